@@ -1,0 +1,26 @@
+cmake_minimum_required(VERSION 3.25)
+project(lzbox VERSION 0.1.0 LANGUAGES C ASM)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+option(BUILD_TESTING "Build the tests and the benchmark" ON)
+
+include(cmake/flags.cmake)
+
+add_subdirectory(runtime)
+add_subdirectory(policy)
+add_subdirectory(scanner)
+add_subdirectory(gate)
+add_subdirectory(sigstack)
+add_subdirectory(monitor)
+add_subdirectory(cli)
+
+if(BUILD_TESTING)
+  enable_testing()
+  add_subdirectory(tests)
+  add_subdirectory(bench)
+endif()

@@ -1,0 +1,25 @@
+/* The last step of the command: become the monitor. */
+#ifndef LZBOX_CLI_LAUNCH_H
+#define LZBOX_CLI_LAUNCH_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+struct launch_request {
+    const void *policy; /* the compiled image */
+    size_t policy_size;
+    const char *program; /* as execve would get it: after the search of PATH, links not resolved */
+    char *const *argv;
+    char *const *envp;
+    bool keys;          /* false under --no-mpk */
+    bool intercept_all; /* --intercept all */
+    bool rewrite;       /* false under --rewrite off */
+    bool signal_outside;
+    bool quiet;
+};
+
+/* Capabilities, no_new_privs and Landlock are in place already. The monitor opens the program, and exits
+ * with 126 or 127 and a line if it cannot. Returns only on failure, having written one line. */
+void launch(const struct launch_request *request);
+
+#endif

@@ -1,0 +1,61 @@
+/* Questions put to a compiled profile. The image is flat and pointer-free. These functions are pure, use no
+ * libc and no vector registers, and need under 2 KiB of stack: they run inside the monitor and in the command. */
+#ifndef LZBOX_POLICY_POLICY_H
+#define LZBOX_POLICY_POLICY_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct policy;
+
+enum access {
+    ACCESS_LIST = 1 << 0,  /* open a directory to list it */
+    ACCESS_READ = 1 << 1,  /* comes with ACCESS_LIST */
+    ACCESS_WRITE = 1 << 2, /* comes with ACCESS_READ */
+    ACCESS_EXEC = 1 << 3,  /* comes with ACCESS_READ */
+    /* Not a right: the file may be writable under another name, through a bind mount or an inherited
+     * descriptor, so code must not stay mapped from it. */
+    ACCESS_ALIASED = 1 << 4,
+};
+
+struct path_verdict {
+    uint32_t access;
+    /* The rule that took rights away, as "FILE:LINE" or other text that follows "denied by ". Else NULL. */
+    const char *denied_by;
+};
+
+/* True if every offset in the image stays inside it. The other functions assume that. */
+bool policy_valid(const void *image, size_t size);
+
+/* `path` is absolute, has no link, ".", "..", doubled or trailing slash, and need not end in a NUL. The
+ * caller spells its own process's entry as /proc/self. */
+struct path_verdict policy_path(const struct policy *policy, const char *path, size_t length);
+
+/* False only if naming the file `from` as `to` gives it no right that it lacked, and with `tree`, none to
+ * anything that could lie below it. Both are NUL-terminated paths of the form above. */
+bool policy_move_may_gain(const struct policy *policy, const char *from, const char *to, bool tree);
+
+enum net_op { NET_BIND, NET_CONNECT };
+enum net_kind { NET_TCP, NET_UDP, NET_UNIX, NET_ABSTRACT };
+
+struct net_target {
+    enum net_kind kind;
+    uint8_t address[16]; /* IPv6; IPv4 in its mapped form */
+    uint16_t port;       /* host order */
+    const char *name;    /* NET_UNIX: a path as for policy_path. NET_ABSTRACT: the bytes after the first NUL */
+    size_t name_length;
+};
+
+bool policy_network(const struct policy *policy, enum net_op op, const struct net_target *target);
+
+/* True if the rule `any` stands in that list, so that no address needs to be looked at. */
+bool policy_network_any(const struct policy *policy, enum net_op op);
+
+/* True if `family:NAME` or `any` stands in either list. Sockets other than TCP, UDP and Unix ones need it. */
+bool policy_family(const struct policy *policy, uint32_t family);
+
+/* The NAME of `family:NAME` for an AF_ number, or NULL. */
+const char *policy_family_name(uint32_t family);
+
+#endif

@@ -1,0 +1,26 @@
+/* Finds the byte sequences that no executable page may hold, at any alignment. */
+#ifndef LZBOX_SCANNER_BANNED_H
+#define LZBOX_SCANNER_BANNED_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* A sequence is at most one instruction long, so it reaches this many bytes across a border. */
+#define BANNED_REACH 14
+
+enum banned_kind { BANNED_WRPKRU, BANNED_XRSTOR, BANNED_WRGSBASE };
+
+struct banned_hit {
+    enum banned_kind kind;
+    size_t start;  /* its first byte: the 0F, or for WRGSBASE the nearest F3 */
+    size_t opcode; /* the 0F; the sequence ends three bytes from here */
+};
+
+/* Finds the first sequence that lies wholly in `bytes` and whose 0F is at `from` or later. Reads nothing
+ * outside `bytes`. Uses XMM registers, and YMM registers if `avx2`. */
+bool banned_find(const uint8_t *bytes, size_t size, size_t from, bool avx2, struct banned_hit *hit);
+
+const char *banned_name(enum banned_kind kind);
+
+#endif

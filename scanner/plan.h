@@ -1,0 +1,47 @@
+/* Plans the jump from a site to its stub, and writes the stub.
+ *
+ * One instruction is replaced and no other byte changes, so every jump target stays valid. Where it is shorter
+ * than a jump, the bytes after it form the top of the displacement, and so limit where the stub may lie.
+ *
+ * A stub is a head and a tail. No part changes the flags.
+ *     head of PLAN_BEFORE:   the replaced instruction
+ *     head of PLAN_SYSCALL:  nothing
+ *     head of PLAN_XRSTOR:   lea -STUB_SPILL(%rsp), %rsp; then %rax, %rcx, %r11 stored at 0, 8, 16(%rsp)
+ *     tail:                  mov %rdx, %r11; movabs $(site << 32), %rcx; jmp *0(%rip); .quad gate */
+#ifndef LZBOX_SCANNER_PLAN_H
+#define LZBOX_SCANNER_PLAN_H
+
+#include "scanner/decode.h"
+
+#define JUMP_SIZE 5
+#define STUB_MAX 64
+#define STUB_SPILL 152 /* the red zone and three registers */
+
+enum plan_kind {
+    PLAN_BEFORE,  /* replaces the instruction before a syscall */
+    PLAN_SYSCALL, /* replaces the syscall itself */
+    PLAN_XRSTOR,
+};
+
+struct plan {
+    enum plan_kind kind;
+    struct instruction replaced;
+    uint64_t stub_low, stub_high; /* the stub may start at any address from the one to the other */
+};
+
+/* Plans for the syscall instruction at `address`, best first. `start` is its function's start, or 0 if that
+ * is not known. Returns how many: none if there is no syscall there, or if it is a signal return by its
+ * bytes, which unwinders look for. */
+size_t plan_syscall(const struct reader *memory, uint64_t start, uint64_t address, struct plan plans[2]);
+
+/* `xrstor` is the instruction as it first was; `memory` supplies the bytes after it. */
+bool plan_xrstor(const struct reader *memory, const struct instruction *xrstor, struct plan *plan);
+
+/* Writes the stub for the address `stub`. Returns its size, and the size of its head in `head`. */
+size_t plan_stub(const struct plan *plan, uint64_t stub, uint32_t site, uint64_t gate, uint8_t code[STUB_MAX],
+                 uint8_t *head);
+
+/* Writes the `plan->replaced.length` bytes that take the replaced instruction's place. */
+void plan_jump(const struct plan *plan, uint64_t stub, uint8_t code[INSTRUCTION_MAX]);
+
+#endif
