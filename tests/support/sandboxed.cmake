@@ -1,0 +1,78 @@
+# Tests that run the lzbox command, each with keys and with --no-mpk.
+
+set(lzbox_path ${PROJECT_BINARY_DIR}/lzbox)
+set(protections keys no-mpk)
+set(options_keys)
+set(options_no-mpk --no-mpk)
+
+# test_program(FOLDER NAME SOURCE) builds tests/FOLDER/NAME. The end of NAME chooses how it is linked.
+function(test_program folder name source)
+  set(target ${folder}_${name})
+  add_executable(${target} ${source})
+  set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY ${folder})
+  target_link_libraries(${target} PRIVATE strict m)
+  target_compile_options(${target} PRIVATE -fPIE)
+  if(name MATCHES "_static$")
+    target_link_options(${target} PRIVATE -static)
+  elseif(name MATCHES "_static_pie$")
+    target_link_options(${target} PRIVATE -static-pie)
+  elseif(name MATCHES "_no_pie$")
+    target_link_options(${target} PRIVATE -no-pie -Wl,-z,lazy)
+  else()
+    target_link_options(${target} PRIVATE -pie -Wl,-z,lazy)
+  endif()
+endfunction()
+
+set(options_trapped --rewrite off)
+set(options_rewritten)
+set(options_intercepted --intercept all)
+
+function(behaviour_test name source)
+  test_program(behaviour ${name} ${source})
+  set(program $<TARGET_FILE:behaviour_${name}>)
+  lzbox_test(behaviour/${name}/native native ${program} native)
+  foreach(path IN ITEMS trapped rewritten intercepted)
+    foreach(protection IN LISTS protections)
+      set(test behaviour/${name}/${path}/${protection})
+      lzbox_test(${test} ${protection}
+        ${lzbox_path} --profile unconfined ${options_${path}} ${options_${protection}} -- ${program} ${path})
+      set_tests_properties(${test} PROPERTIES TIMEOUT 60)
+    endforeach()
+  endforeach()
+endfunction()
+
+# What these show depends on where the program is loaded, or on whose copy of libc it runs.
+set(in_every_linkage loaded_image site_is_rewritten)
+
+find_sources(sources behaviour/*.c)
+foreach(source IN LISTS sources)
+  cmake_path(GET source STEM name)
+  behaviour_test(${name} ${source})
+  if(name IN_LIST in_every_linkage)
+    foreach(linkage IN ITEMS static static_pie no_pie)
+      behaviour_test(${name}_${linkage} ${source})
+    endforeach()
+  endif()
+endforeach()
+
+foreach(folder IN ITEMS cli programs guard)
+  find_sources(sources ${folder}/*.c)
+  foreach(source IN LISTS sources)
+    cmake_path(GET source STEM name)
+    test_program(${folder} ${name} ${source})
+  endforeach()
+
+  find_sources(scripts ${folder}/*.py)
+  foreach(script IN LISTS scripts)
+    cmake_path(GET script STEM name)
+    foreach(protection IN LISTS protections)
+      set(test ${folder}/${name}/${protection})
+      lzbox_test(${test} ${protection} /usr/bin/python3 ${CMAKE_CURRENT_SOURCE_DIR}/support/run_file.py ${script})
+      set_property(TEST ${test} PROPERTY ENVIRONMENT
+        LZBOX=${lzbox_path}
+        LZBOX_TEST_MODE=${protection}
+        LZBOX_TEST_HELPERS=${CMAKE_CURRENT_BINARY_DIR}/${folder}
+        PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/support)
+    endforeach()
+  endforeach()
+endforeach()
