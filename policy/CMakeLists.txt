@@ -1,0 +1,1 @@
+pure_layer(policy family.c glob.c move.c network.c path.c valid.c walk.c)

@@ -36,6 +36,10 @@ struct path_verdict policy_path(const struct policy *policy, const char *path, s
  * anything that could lie below it. Both are NUL-terminated paths of the form above. */
 bool policy_move_may_gain(const struct policy *policy, const char *from, const char *to, bool tree);
 
+/* True if a write rule starts at exactly this path. No symbolic link may be made there, by symlink, link or
+ * rename: the next start would resolve the rule through it, and could not tell it from one of the user's. */
+bool policy_link_forbidden(const struct policy *policy, const char *path, size_t length);
+
 enum net_op { NET_BIND, NET_CONNECT };
 enum net_kind { NET_TCP, NET_UDP, NET_UNIX, NET_ABSTRACT };
 

@@ -1,0 +1,96 @@
+/* The format of the policy image, shared by its readers here and by its writer, cli/compile.c.
+ *
+ * Paths form a trie of components. All its edges lie in one hash table, keyed by parent and name, so a lookup
+ * costs one probe per component however many rules there are. A glob hangs on the node of its literal prefix.
+ */
+#ifndef LZBOX_POLICY_LAYOUT_H
+#define LZBOX_POLICY_LAYOUT_H
+
+#include "policy/policy.h"
+
+#define POLICY_MAGIC 0x31707a6cU /* "lzp1" */
+#define POLICY_FAMILIES 64U
+#define GLOB_MAX_PARTS 63U /* with the accepting state, one bit each in 64 */
+
+/* The bits of enum access go on with these, which policy_path does not show. */
+enum {
+    RIGHT_BIND = 1 << 8, /* a Unix socket */
+    RIGHT_CONNECT = 1 << 9,
+    MARK_WRITE_ROOT = 1 << 10,
+
+    RIGHTS_READ = ACCESS_LIST | ACCESS_READ,
+    RIGHTS_WRITE = RIGHTS_READ | ACCESS_WRITE,
+    RIGHTS_EXEC = RIGHTS_READ | ACCESS_EXEC,
+    RIGHTS_FILE = RIGHTS_WRITE | RIGHTS_EXEC,
+    RIGHTS_ALL = RIGHTS_FILE | RIGHT_BIND | RIGHT_CONNECT,
+};
+
+struct policy_span {
+    uint32_t first, count;
+};
+
+struct policy_effect {
+    uint32_t grant;      /* to the path and all below it */
+    uint32_t grant_here; /* to the path alone */
+    uint32_t remove;     /* from the path and all below it, whatever grants it */
+    uint32_t origin;     /* text: the rule that removes */
+};
+
+struct policy_node {
+    uint32_t parent;
+    struct policy_span name; /* text */
+    struct policy_effect effect;
+    struct policy_span globs;
+    uint32_t grant_below, remove_below; /* the union over all descendants and their globs */
+};
+
+struct policy_slot {
+    uint32_t hash;
+    uint32_t node; /* 0, the root, marks a free slot */
+};
+
+struct policy_glob {
+    struct policy_span parts;
+    struct policy_effect effect;
+};
+
+struct policy_address {
+    uint8_t op, kind;
+    uint8_t prefix;    /* how many leading bits of the address count */
+    uint8_t ipv6_only; /* a short IPv6 prefix spans the mapped addresses, but does not mean them */
+    uint16_t low_port, high_port;
+    uint8_t address[16];
+    struct policy_span name; /* text: the pattern of a NET_ABSTRACT rule */
+};
+
+/* In these spans `first` is a byte offset into the image. In all others it is an index into a section. */
+struct policy {
+    uint32_t magic;
+    uint32_t any; /* a bit per enum net_op */
+    uint8_t families[POLICY_FAMILIES / 8];
+    struct policy_span nodes;
+    struct policy_span slots; /* a power of two */
+    struct policy_span globs;
+    struct policy_span parts; /* spans of text, a component of a glob each; an empty one stands for ** */
+    struct policy_span addresses;
+    struct policy_span text; /* ends in a NUL */
+};
+
+#define POLICY_SECTION(policy, type, section)                                                                \
+    ((const type *)(const void *)((const char *)(policy) + (policy)->section.first))
+
+static inline const char *policy_text(const struct policy *policy, uint32_t offset)
+{
+    return POLICY_SECTION(policy, char, text) + offset;
+}
+
+/* FNV-1a, with the high half folded in because the table uses the low bits. */
+static inline uint32_t policy_hash(uint32_t parent, const char *name, size_t length)
+{
+    uint32_t hash = 0x811c9dc5U ^ (parent * 0x9e3779b1U);
+    for (size_t i = 0; i < length; i++)
+        hash = (hash ^ (uint8_t)name[i]) * 0x01000193U;
+    return hash ^ (hash >> 16);
+}
+
+#endif

@@ -1,0 +1,63 @@
+/* Whether a new name gives a file more rights. For the file itself the answer is exact. For what lies below
+ * it, a right is gained only where a grant starts to apply or a removal stops to, so the rules that could
+ * still match below one name are held against those that are sure to match below the other. */
+#include "policy/glob.h"
+#include "policy/walk.h"
+#include "runtime/string.h"
+
+struct unmatched {
+    uint32_t grant, remove;
+};
+
+/* True if the glob, which hangs where `walk` stands, matches below `other` all that `pending` can match. */
+static bool matches_below_other(const struct walk *walk, const struct policy_glob *glob, uint64_t pending,
+                                const struct walk *other)
+{
+    const size_t at = walk->at;
+    if (other->length < at || memcmp(walk->path, other->path, at) != 0 ||
+        (other->length > at && other->path[at] != '/'))
+        return false;
+    return (pending & ~glob_run(walk->policy, glob, other->path + at, other->length - at).pending) == 0;
+}
+
+/* The rules that may start to match below one name, and not at the same place below the other. */
+static struct unmatched unmatched_below(struct walk walk, const struct walk *other)
+{
+    struct unmatched sum = {0};
+    for (; walk.node != NULL; walk_next(&walk)) {
+        for (uint32_t i = 0; i < walk.node->globs.count; i++) {
+            const struct policy_glob *glob = walk_glob(&walk, i);
+            const uint64_t pending =
+                glob_run(walk.policy, glob, walk.path + walk.at, walk.length - walk.at).pending;
+            if (pending != 0 && !matches_below_other(&walk, glob, pending, other)) {
+                sum.grant |= glob->effect.grant | glob->effect.grant_here;
+                sum.remove |= glob->effect.remove;
+            }
+        }
+        if (walk.at == walk.length) {
+            sum.grant |= walk.node->grant_below;
+            sum.remove |= walk.node->remove_below;
+        }
+    }
+    return sum;
+}
+
+bool policy_move_may_gain(const struct policy *policy, const char *from, const char *to, bool tree)
+{
+    if (strcmp(from, to) == 0)
+        return false;
+    /* A socket can be connected to under its new name. Binding makes a file, so no file holds that right. */
+    const uint32_t rights = RIGHTS_FILE | (policy_network_any(policy, NET_CONNECT) ? 0 : RIGHT_CONNECT);
+    const struct policy_effect before = walk_effect(policy, from, strlen(from));
+    const struct policy_effect after = walk_effect(policy, to, strlen(to));
+    if ((effect_rights(after) & ~effect_rights(before) & rights) != 0)
+        return true;
+    if (!tree)
+        return false;
+
+    const struct walk source = walk_start(policy, from, strlen(from));
+    const struct walk target = walk_start(policy, to, strlen(to));
+    const uint32_t granted = (after.grant | unmatched_below(target, &source).grant) & ~before.grant;
+    const uint32_t released = before.remove | unmatched_below(source, &target).remove;
+    return ((granted | released) & ~after.remove & rights) != 0;
+}

@@ -1,0 +1,81 @@
+/* The one check of an image's bounds. */
+#include "policy/layout.h"
+
+static bool section_fits(struct policy_span section, size_t item_size, size_t image_size)
+{
+    return section.first % sizeof(uint32_t) == 0 &&
+           section.first + (uint64_t)section.count * item_size <= image_size;
+}
+
+static bool span_fits(struct policy_span span, struct policy_span section)
+{
+    return (uint64_t)span.first + span.count <= section.count;
+}
+
+static bool sections_fit(const struct policy *policy, size_t size)
+{
+    return section_fits(policy->nodes, sizeof(struct policy_node), size) &&
+           section_fits(policy->slots, sizeof(struct policy_slot), size) &&
+           section_fits(policy->globs, sizeof(struct policy_glob), size) &&
+           section_fits(policy->parts, sizeof(struct policy_span), size) &&
+           section_fits(policy->addresses, sizeof(struct policy_address), size) &&
+           section_fits(policy->text, 1, size);
+}
+
+static bool text_valid(const struct policy *policy)
+{
+    return policy->text.count > 0 && *policy_text(policy, policy->text.count - 1) == '\0';
+}
+
+static bool nodes_valid(const struct policy *policy)
+{
+    const struct policy_node *nodes = POLICY_SECTION(policy, struct policy_node, nodes);
+    for (uint32_t i = 0; i < policy->nodes.count; i++)
+        if (!span_fits(nodes[i].name, policy->text) || !span_fits(nodes[i].globs, policy->globs) ||
+            nodes[i].effect.origin >= policy->text.count)
+            return false;
+    return policy->nodes.count > 0;
+}
+
+static bool slots_valid(const struct policy *policy)
+{
+    const struct policy_slot *slots = POLICY_SECTION(policy, struct policy_slot, slots);
+    bool has_free = false;
+    for (uint32_t i = 0; i < policy->slots.count; i++) {
+        if (slots[i].node >= policy->nodes.count)
+            return false;
+        has_free = has_free || slots[i].node == 0;
+    }
+    return has_free && (policy->slots.count & (policy->slots.count - 1)) == 0;
+}
+
+static bool globs_valid(const struct policy *policy)
+{
+    const struct policy_glob *globs = POLICY_SECTION(policy, struct policy_glob, globs);
+    for (uint32_t i = 0; i < policy->globs.count; i++)
+        if (!span_fits(globs[i].parts, policy->parts) || globs[i].parts.count > GLOB_MAX_PARTS ||
+            globs[i].effect.origin >= policy->text.count)
+            return false;
+    const struct policy_span *parts = POLICY_SECTION(policy, struct policy_span, parts);
+    for (uint32_t i = 0; i < policy->parts.count; i++)
+        if (!span_fits(parts[i], policy->text))
+            return false;
+    return true;
+}
+
+static bool addresses_valid(const struct policy *policy)
+{
+    const struct policy_address *rules = POLICY_SECTION(policy, struct policy_address, addresses);
+    for (uint32_t i = 0; i < policy->addresses.count; i++)
+        if (rules[i].prefix > 8 * sizeof rules[i].address || !span_fits(rules[i].name, policy->text))
+            return false;
+    return true;
+}
+
+bool policy_valid(const void *image, size_t size)
+{
+    const struct policy *policy = image;
+    return size >= sizeof *policy && policy->magic == POLICY_MAGIC && sections_fit(policy, size) &&
+           text_valid(policy) && nodes_valid(policy) && slots_valid(policy) && globs_valid(policy) &&
+           addresses_valid(policy);
+}

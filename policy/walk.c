@@ -1,0 +1,59 @@
+#include "policy/walk.h"
+
+#include "policy/glob.h"
+#include "runtime/string.h"
+
+static const struct policy_node *find_child(const struct policy *policy, const struct policy_node *parent,
+                                            const char *name, size_t length)
+{
+    const struct policy_node *nodes = POLICY_SECTION(policy, struct policy_node, nodes);
+    const struct policy_slot *slots = POLICY_SECTION(policy, struct policy_slot, slots);
+    const uint32_t parent_index = (uint32_t)(parent - nodes);
+    const uint32_t hash = policy_hash(parent_index, name, length);
+    const uint32_t mask = policy->slots.count - 1;
+    /* policy_valid has seen a free slot, so this ends. */
+    for (uint32_t i = hash & mask; slots[i].node != 0; i = (i + 1) & mask) {
+        const struct policy_node *node = &nodes[slots[i].node];
+        if (slots[i].hash == hash && node->parent == parent_index && node->name.count == length &&
+            memcmp(policy_text(policy, node->name.first), name, length) == 0)
+            return node;
+    }
+    return NULL;
+}
+
+struct walk walk_start(const struct policy *policy, const char *path, size_t length)
+{
+    return (struct walk){
+        .policy = policy,
+        .path = path,
+        .length = length == 1 ? 0 : length,
+        .node = POLICY_SECTION(policy, struct policy_node, nodes),
+    };
+}
+
+void walk_next(struct walk *walk)
+{
+    if (walk->at == walk->length) {
+        walk->node = NULL;
+        return;
+    }
+    const size_t start = walk->at + 1;
+    walk->at = component_end(walk->path, walk->length, start);
+    walk->node = find_child(walk->policy, walk->node, walk->path + start, walk->at - start);
+}
+
+struct policy_effect walk_effect(const struct policy *policy, const char *path, size_t length)
+{
+    struct policy_effect sum = {0};
+    for (struct walk walk = walk_start(policy, path, length); walk.node != NULL; walk_next(&walk)) {
+        effect_add(&sum, &walk.node->effect, walk.at == walk.length);
+        for (uint32_t i = 0; i < walk.node->globs.count; i++) {
+            const struct policy_glob *glob = walk_glob(&walk, i);
+            const struct glob_progress progress =
+                glob_run(policy, glob, path + walk.at, walk.length - walk.at);
+            if (progress.covered)
+                effect_add(&sum, &glob->effect, progress.here);
+        }
+    }
+    return sum;
+}
