@@ -6,6 +6,7 @@
 
 #define INSTRUCTION_MAX 15
 #define NO_REGISTER 0xff
+#define DECODE_SPAN_MAX 0x20000 /* decode_forward fails rather than go further: some milliseconds of work */
 
 enum instruction_kind {
     INSTRUCTION_PLAIN, /* does the same at any address, once a rip-relative displacement is adjusted */

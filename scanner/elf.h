@@ -7,6 +7,8 @@
 #include <elf.h>
 
 #define ELF_MAX_SEGMENTS 73 /* one page of program headers */
+#define ELF_PAGE_SIZE UINT64_C(4096)
+#define ELF_ADDRESS_END (UINT64_C(1) << 47)
 
 struct elf_file {
     const struct reader *file; /* by file offset */

@@ -29,6 +29,10 @@ struct plan {
     uint64_t stub_low, stub_high; /* the stub may start at any address from the one to the other */
 };
 
+/* The planner knows nothing of earlier patches. `memory` must show the code as it first was, because a short
+ * jump overlaps its neighbours and would lead the decoder astray. And no later patch may change any of the
+ * JUMP_SIZE bytes from `replaced.address`, nor may this one change another's. */
+
 /* Plans for the syscall instruction at `address`, best first. `start` is its function's start, or 0 if that
  * is not known. Returns how many: none if there is no syscall there, or if it is a signal return by its
  * bytes, which unwinders look for. */
