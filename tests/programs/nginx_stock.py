@@ -1,0 +1,97 @@
+"""Debian's nginx with its stock configuration, under the shipped profile, as root."""
+
+import ctypes
+import fcntl
+import os
+import pwd
+import re
+import signal
+import socket
+import struct
+import unittest
+from pathlib import Path
+
+import nginx_site
+import sandbox
+
+CLONE_NEWNS, CLONE_NEWNET = 0x20000, 0x40000000
+MS_REC, MS_PRIVATE = 0x4000, 0x40000
+SIOCSIFFLAGS, IFF_UP = 0x8914, 1
+
+PID_FILE = Path("/run/nginx.pid")
+LOGS = Path("/var/log/nginx")
+DEFAULT_PAGE = Path("/var/www/html/index.nginx-debian.html")
+
+libc = ctypes.CDLL(None, use_errno=True)
+
+
+def mount(kind, target, flags=0, options=None):
+    if libc.mount(kind, os.fsencode(target), kind, ctypes.c_ulong(flags), options) != 0:
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()), str(target))
+
+
+def setUpModule():
+    """Moves this process where port 80, the pid file and the logs are not the machine's own."""
+    sandbox.require_program("nginx")
+    if not sandbox.IS_ROOT:
+        raise unittest.SkipTest("the stock configuration needs root, for port 80 and to become www-data")
+    if libc.unshare(CLONE_NEWNS | CLONE_NEWNET) != 0:
+        raise unittest.SkipTest(f"cannot make namespaces: {os.strerror(ctypes.get_errno())}")
+    mount(None, "/", MS_REC | MS_PRIVATE)
+    for folder in (PID_FILE.parent, LOGS, "/var/lib/nginx"):
+        mount(b"tmpfs", folder, options=b"mode=755")
+    with socket.socket() as handle:
+        fcntl.ioctl(handle, SIOCSIFFLAGS, struct.pack("16sH22x", b"lo", IFF_UP))
+
+
+def user_ids(pid):
+    status = Path(f"/proc/{pid}/status").read_text()
+    return set(map(int, re.search(r"^Uid:(.*)", status, re.MULTILINE)[1].split()))
+
+
+def written_pid():
+    return PID_FILE.exists() and int(PID_FILE.read_text() or 0)
+
+
+def kill_daemon():
+    """The master removes its pid file as it ends, so this acts only after a failure."""
+    master = written_pid()
+    if master in nginx_site.live_parents():
+        for pid in [master, *nginx_site.leaves_below(master)]:
+            os.kill(pid, signal.SIGKILL)
+
+
+class StockConfiguration(unittest.TestCase):
+    def test_daemonises_and_serves_the_default_page(self):
+        empty = sandbox.temp_folder()
+        # A file, because the daemon would hold a pipe open.
+        output = sandbox.temp_folder() / "output"
+        self.addCleanup(kill_daemon)
+        with output.open("ab") as stream:
+            result = sandbox.run(
+                sandbox.lzbox("--profile", "nginx.yaml", "nginx"),
+                cwd=empty,
+                env={"PATH": "/usr/sbin:/usr/bin", "HOME": str(empty)},
+                stdout=stream,
+                stderr=stream,
+            )
+        self.assertEqual(result.returncode, 0, output.read_text())
+
+        master = sandbox.wait_until(written_pid, "the pid file")
+        self.assertEqual(os.getsid(master), master)
+        self.assertEqual(nginx_site.get(80), (200, DEFAULT_PAGE.read_bytes()))
+
+        def workers_are_www_data():
+            users = [user_ids(worker) for worker in nginx_site.leaves_below(master)]
+            return users and all(ids == {pwd.getpwnam("www-data").pw_uid} for ids in users)
+
+        sandbox.wait_until(workers_are_www_data, "every worker to become www-data")
+        self.assertEqual(user_ids(master), {0})
+
+        os.kill(master, signal.SIGQUIT)
+        sandbox.wait_until(lambda: master not in nginx_site.live_parents(), "the master to end")
+        self.assertFalse(PID_FILE.exists())
+        self.assertIn('"GET / HTTP/1.0" 200', (LOGS / "access.log").read_text())
+        self.assertEqual(output.read_text(), "")
+        # Once nginx has replaced descriptor 2, a denial shows only as nginx's own complaint.
+        self.assertEqual((LOGS / "error.log").read_text(), "")
