@@ -23,12 +23,18 @@ function(test_program folder name source)
   endif()
 endfunction()
 
+find_sources(sources behaviour/support/*.[cS])
+add_library(behaviour-support STATIC ${sources})
+target_link_libraries(behaviour-support PRIVATE strict)
+target_compile_options(behaviour-support PRIVATE -fPIE)
+
 set(options_trapped --rewrite off)
 set(options_rewritten)
 set(options_intercepted --intercept all)
 
 function(behaviour_test name source)
   test_program(behaviour ${name} ${source})
+  target_link_libraries(behaviour_${name} PRIVATE behaviour-support)
   set(program $<TARGET_FILE:behaviour_${name}>)
   lzbox_test(behaviour/${name}/native native ${program} native)
   foreach(path IN ITEMS trapped rewritten intercepted)
@@ -42,7 +48,7 @@ function(behaviour_test name source)
 endfunction()
 
 # What these show depends on where the program is loaded, or on whose copy of libc it runs.
-set(in_every_linkage loaded_image site_is_rewritten)
+set(in_every_linkage heap_break loaded_image site_is_rewritten)
 
 find_sources(sources behaviour/*.c)
 foreach(source IN LISTS sources)
