@@ -1,0 +1,53 @@
+# What any ordinary program needs to start, and nothing private.
+version: 1
+files:
+  read:
+    # System libraries and data.
+    - /lib
+    - /lib64
+    - /usr/lib
+    - /usr/lib32
+    - /usr/lib64
+    - /usr/libexec
+    - /usr/share
+    - /usr/local/lib
+    - /usr/local/share
+    - /etc/ld.so.cache
+    - /etc/ld.so.preload
+    - /etc/os-release
+    - /etc/ssl/openssl.cnf
+    # Locale, time zone and terminal types.
+    - /etc/locale.alias
+    - /etc/localtime
+    - /etc/timezone
+    - /etc/terminfo
+    - /etc/inputrc
+    # User and group names. The folders in /run are where libnss-systemd looks for more.
+    - /etc/nsswitch.conf
+    - /etc/passwd
+    - /etc/group
+    - /run/systemd/userdb
+    - /run/userdb
+    # What C libraries and language runtimes ask about the process and the machine.
+    - /proc/self
+    - /proc/cpuinfo
+    - /proc/filesystems
+    - /proc/meminfo
+    - /proc/stat
+    - /proc/sys/kernel/cap_last_cap
+    - /proc/sys/kernel/ngroups_max
+    - /proc/sys/kernel/osrelease
+    - /proc/sys/kernel/random/boot_id
+    - /proc/sys/vm/overcommit_memory
+    - /sys/devices/system/cpu
+    - /sys/kernel/mm/transparent_hugepage
+    - /dev/random
+    - /dev/urandom
+  write:
+    - /dev/null
+    - /dev/zero
+    - /dev/full
+    # The process's own terminal. /dev/pts would also hand over the user's others.
+    - /dev/tty
+env:
+  keep: [PATH, HOME, USER, LOGNAME, TERM, COLORTERM, NO_COLOR, TZ, LANG, LANGUAGE, "LC_*"]
