@@ -1,0 +1,132 @@
+#include "cli/context.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* One malloc per allocation, so that sanitizers see every bound. */
+struct allocation {
+    struct allocation *next;
+    max_align_t data[];
+};
+
+static _Noreturn void out_of_memory(void)
+{
+    fputs("lzbox: out of memory\n", stderr);
+    exit(EXIT_UNUSABLE);
+}
+
+void *allocate(struct context *context, size_t size)
+{
+    struct allocation *allocation = calloc(1, sizeof *allocation + size);
+    if (allocation == NULL)
+        out_of_memory();
+    allocation->next = context->allocations;
+    context->allocations = allocation;
+    return allocation->data;
+}
+
+void context_free(struct context *context)
+{
+    while (context->allocations != NULL) {
+        struct allocation *next = context->allocations->next;
+        free(context->allocations);
+        context->allocations = next;
+    }
+    context->error = NULL;
+}
+
+char *copy_text(struct context *context, const char *text, size_t length)
+{
+    return memcpy(allocate(context, length + 1), text, length);
+}
+
+__attribute__((format(printf, 2, 0))) static char *format_list(struct context *context, const char *pattern,
+                                                               va_list arguments)
+{
+    char *text = NULL;
+    const int length = vasprintf(&text, pattern, arguments);
+    if (length < 0)
+        out_of_memory();
+    char *copy = copy_text(context, text, (size_t)length);
+    free(text);
+    return copy;
+}
+
+char *format(struct context *context, const char *pattern, ...)
+{
+    va_list arguments;
+    va_start(arguments, pattern);
+    char *text = format_list(context, pattern, arguments);
+    va_end(arguments);
+    return text;
+}
+
+void set_error(struct context *context, const struct origin *origin, const char *pattern, ...)
+{
+    va_list arguments;
+    va_start(arguments, pattern);
+    const char *text = format_list(context, pattern, arguments);
+    va_end(arguments);
+    if (origin == NULL)
+        context->error = text;
+    else if (origin->line == 0)
+        context->error = format(context, "%s: %s", origin->name, text);
+    else
+        context->error = format(context, "%s:%u:%u: %s", origin->name, origin->line, origin->column, text);
+}
+
+const char *printable(struct context *context, const char *text)
+{
+    text_buffer result = {0};
+    append_text(context, &result, "", 0);
+    for (; *text != '\0'; text++) {
+        const uint8_t byte = (uint8_t)*text;
+        if (byte < ' ' || byte == 0x7f)
+            append_text(context, &result, format(context, "\\x%02x", byte), 4);
+        else
+            append_text(context, &result, text, 1);
+    }
+    return result.items;
+}
+
+void report_error(struct context *context)
+{
+    fprintf(stderr, "lzbox: %s\n", printable(context, context->error));
+}
+
+void *reserve(struct context *context, void *items, size_t *capacity, size_t needed, size_t item_size)
+{
+    if (items != NULL && needed <= *capacity)
+        return items;
+    void *larger = allocate(context, 2 * needed * item_size);
+    if (items != NULL)
+        memcpy(larger, items, *capacity * item_size);
+    *capacity = 2 * needed;
+    return larger;
+}
+
+void append_text(struct context *context, text_buffer *buffer, const char *text, size_t length)
+{
+    buffer->items = reserve(context, buffer->items, &buffer->capacity, buffer->count + length + 1, 1);
+    memcpy(buffer->items + buffer->count, text, length);
+    buffer->count += length;
+    buffer->items[buffer->count] = '\0';
+}
+
+bool append_file(struct context *context, text_buffer *buffer, int fd, size_t limit)
+{
+    char block[8192];
+    while (buffer->count <= limit) {
+        const ssize_t length = TEMP_FAILURE_RETRY(read(fd, block, sizeof block));
+        if (length < 0)
+            return false;
+        append_text(context, buffer, block, (size_t)length);
+        if (length == 0)
+            break;
+    }
+    return true;
+}

@@ -1,0 +1,212 @@
+#include "cli/keys.h"
+
+#include "cli/spelling.h"
+
+#include <string.h>
+#include <strings.h>
+
+enum key_type { KEY_SECTION, KEY_STRINGS, KEY_PAIRS, KEY_FLAG, KEY_VERSION, KEY_INCLUDE, KEY_UNSUPPORTED };
+
+struct key {
+    const char *name;
+    enum key_type type;
+    enum entry_kind entry;  /* KEY_STRINGS, KEY_PAIRS */
+    size_t flag;            /* KEY_FLAG: an offset into struct profile */
+    const struct key *keys; /* KEY_SECTION */
+};
+
+static const struct key file_keys[] = {
+    {"read", KEY_STRINGS, .entry = ENTRY_READ}, {"write", KEY_STRINGS, .entry = ENTRY_WRITE},
+    {"exec", KEY_STRINGS, .entry = ENTRY_EXEC}, {"list", KEY_STRINGS, .entry = ENTRY_LIST},
+    {"deny", KEY_STRINGS, .entry = ENTRY_DENY}, {"redirect", .type = KEY_UNSUPPORTED},
+    {"hide_metadata", .type = KEY_UNSUPPORTED}, {0},
+};
+
+static const struct key network_keys[] = {
+    {"bind", KEY_STRINGS, .entry = ENTRY_BIND},
+    {"connect", KEY_STRINGS, .entry = ENTRY_CONNECT},
+    {0},
+};
+
+static const struct key env_keys[] = {
+    {"keep", KEY_STRINGS, .entry = ENTRY_ENV_KEEP},
+    {"set", KEY_PAIRS, .entry = ENTRY_ENV_SET},
+    {0},
+};
+
+static const struct key top_keys[] = {
+    {"version", .type = KEY_VERSION},
+    {"include", .type = KEY_INCLUDE},
+    {"vars", KEY_PAIRS, .entry = ENTRY_VARIABLE},
+    {"files", KEY_SECTION, .keys = file_keys},
+    {"network", KEY_SECTION, .keys = network_keys},
+    {"env", KEY_SECTION, .keys = env_keys},
+    {"capabilities", KEY_STRINGS, .entry = ENTRY_CAPABILITY},
+    {"signal_outside", KEY_FLAG, .flag = offsetof(struct profile, signal_outside)},
+    {"landlock", KEY_FLAG, .flag = offsetof(struct profile, landlock)},
+    {"syscalls", .type = KEY_UNSUPPORTED},
+    {"limits", .type = KEY_UNSUPPORTED},
+    {"jit", .type = KEY_UNSUPPORTED},
+    {"on_violation", .type = KEY_UNSUPPORTED},
+    {"domains", .type = KEY_UNSUPPORTED},
+    {"expect", .type = KEY_UNSUPPORTED},
+    {0},
+};
+
+static bool wrong_type(struct context *context, const char *name, const struct value *value,
+                       const char *wanted)
+{
+    static const char *const kinds[] = {
+        [VALUE_EMPTY] = "an empty value", [VALUE_LIST] = "a list", [VALUE_MAPPING] = "a mapping"};
+    const char *found = value->kind == VALUE_TEXT ? format(context, "'%s'", value->text) : kinds[value->kind];
+    return FAIL(context, &value->origin, "%s takes %s, not %s", name, wanted, found);
+}
+
+static bool is_bare_tilde(const struct value *value)
+{
+    return value->kind == VALUE_EMPTY && strcmp(value->text, "~") == 0;
+}
+
+static bool add_string(struct context *context, const char *name, const struct value *value,
+                       struct entry entry, entry_list *entries)
+{
+    if (is_bare_tilde(value))
+        return FAIL(context, &value->origin, "a bare ~ is null in YAML; write \"~\" for the home folder");
+    if (value->kind != VALUE_TEXT)
+        return wrong_type(context, name, value, "strings");
+    entry.text = value->text;
+    entry.origin = value->origin;
+    APPEND(context, entries, entry);
+    return true;
+}
+
+static bool add_item(struct context *context, const char *name, const struct value *value,
+                     enum entry_kind kind, entry_list *entries)
+{
+    if (value->plain && (strstr(value->text, ", ") != NULL || strstr(value->text, ",/") != NULL))
+        return FAIL(context, &value->origin,
+                    "put brackets around a list, or quotes around a name with a comma");
+    return add_string(context, name, value, (struct entry){.kind = kind}, entries);
+}
+
+static bool add_strings(struct context *context, const char *name, const struct value *value,
+                        enum entry_kind kind, entry_list *entries)
+{
+    if (value->kind == VALUE_EMPTY && !is_bare_tilde(value))
+        return true;
+    if (value->kind != VALUE_LIST)
+        return add_item(context, name, value, kind, entries);
+    for (size_t i = 0; i < value->children.count; i++)
+        if (!add_item(context, name, value->children.items[i], kind, entries))
+            return false;
+    return true;
+}
+
+static bool check_mapping(struct context *context, const char *name, const struct value *value)
+{
+    return value->kind == VALUE_MAPPING || value->kind == VALUE_EMPTY ||
+           (value->kind == VALUE_LIST && value->children.count == 0) ||
+           wrong_type(context, name, value, "a mapping (name: value)");
+}
+
+static bool add_pairs(struct context *context, const char *name, const struct value *value,
+                      enum entry_kind kind, entry_list *entries)
+{
+    if (!check_mapping(context, name, value))
+        return false;
+    for (size_t i = 0; i < value->children.count; i += 2) {
+        const struct entry entry = {.kind = kind, .name = value->children.items[i]->text};
+        if (!add_string(context, name, value->children.items[i + 1], entry, entries))
+            return false;
+    }
+    return true;
+}
+
+static bool set_flag(struct context *context, const char *name, const struct value *value, bool *flag)
+{
+    static const char *const words[] = {"false", "true", "no", "yes", "off", "on"};
+    for (size_t i = 0; i < sizeof words / sizeof words[0]; i++) {
+        if (strcasecmp(value->text, words[i]) == 0) {
+            *flag = i % 2 == 1;
+            return true;
+        }
+    }
+    return wrong_type(context, name, value, "true or false");
+}
+
+static const struct key *find_key(const struct key *keys, const char *name)
+{
+    while (keys->name != NULL && strcmp(keys->name, name) != 0)
+        keys++;
+    return keys->name != NULL ? keys : NULL;
+}
+
+/* A key that is right but in the wrong place is mostly a slip in the indentation. */
+static const char *key_hint(struct context *context, const struct key *keys, const char *name)
+{
+    if (find_key(top_keys, name) != NULL)
+        return "; it belongs at the top level";
+    for (const struct key *section = top_keys; section->name != NULL; section++)
+        if (section->type == KEY_SECTION && find_key(section->keys, name) != NULL)
+            return format(context, "; it belongs under '%s'", section->name);
+    struct spelling spelling = {.wrong = name};
+    for (; keys->name != NULL; keys++)
+        spelling_offer(&spelling, keys->name);
+    return spelling_hint(context, &spelling);
+}
+
+static bool apply_section(struct context *context, const char *section, const struct key *keys,
+                          const struct value *mapping, struct profile *profile);
+
+static bool apply_key(struct context *context, const char *name, const struct key *key,
+                      const struct origin *place, const struct value *value, struct profile *profile)
+{
+    switch (key->type) {
+    case KEY_SECTION:
+        return apply_section(context, name, key->keys, value, profile);
+    case KEY_STRINGS:
+        return add_strings(context, name, value, key->entry, &profile->entries);
+    case KEY_PAIRS:
+        return add_pairs(context, name, value, key->entry, &profile->entries);
+    case KEY_FLAG:
+        return set_flag(context, name, value, (bool *)((char *)profile + key->flag));
+    case KEY_VERSION:
+        return strcmp(value->text, "1") == 0 || wrong_type(context, name, value, "the number 1");
+    case KEY_INCLUDE:
+        return true;
+    case KEY_UNSUPPORTED:
+        break;
+    }
+    return FAIL(context, place, "'%s' is not supported yet", name);
+}
+
+static bool apply_section(struct context *context, const char *section, const struct key *keys,
+                          const struct value *mapping, struct profile *profile)
+{
+    if (!check_mapping(context, section != NULL ? section : "a profile", mapping))
+        return false;
+    for (size_t i = 0; i < mapping->children.count; i += 2) {
+        const struct value *word = mapping->children.items[i];
+        const char *name = section != NULL ? format(context, "%s.%s", section, word->text) : word->text;
+        const struct key *key = find_key(keys, word->text);
+        if (key == NULL)
+            return FAIL(context, &word->origin, "unknown key '%s'%s", name,
+                        key_hint(context, keys, word->text));
+        if (!apply_key(context, name, key, &word->origin, mapping->children.items[i + 1], profile))
+            return false;
+    }
+    return true;
+}
+
+bool keys_apply(struct context *context, const struct value *root, struct profile *profile)
+{
+    return apply_section(context, NULL, top_keys, root, profile);
+}
+
+bool keys_includes(struct context *context, const struct value *root, entry_list *names)
+{
+    for (size_t i = 0; root->kind == VALUE_MAPPING && i < root->children.count; i += 2)
+        if (strcmp(root->children.items[i]->text, "include") == 0)
+            return add_strings(context, "include", root->children.items[i + 1], ENTRY_READ, names);
+    return true;
+}

@@ -1,0 +1,123 @@
+/* The lzbox command: read the profile, check the machine, lock the process down, become the monitor. */
+#include "cli/aliases.h"
+#include "cli/capabilities.h"
+#include "cli/compile.h"
+#include "cli/landlock.h"
+#include "cli/launch.h"
+#include "cli/machine.h"
+#include "cli/options.h"
+#include "cli/plan.h"
+#include "cli/program.h"
+#include "cli/source.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+static bool read_profile(struct context *context, const struct options *options, struct profile *profile)
+{
+    if (!profile_load(context, options->profile, profile))
+        return false;
+    for (size_t i = 0; i < options->entries.count; i++)
+        APPEND(context, &profile->entries, options->entries.items[i]);
+    return true;
+}
+
+static uint32_t needs_of(const struct options *options, const struct profile *profile,
+                         const struct rules *rules)
+{
+    return NEED_ALWAYS | (options->no_mpk ? 0 : NEED_KEYS) | (profile->landlock ? NEED_LANDLOCK : 0) |
+           (profile->landlock && landlock_restricts_network(rules) ? NEED_LANDLOCK_NETWORK : 0) |
+           (profile->signal_outside ? 0 : NEED_SIGNAL_SCOPE);
+}
+
+/* Capabilities go last: root may need them to open the folders that Landlock's rules name. */
+static bool lock_down(struct context *context, const struct profile *profile, const struct plan *plan,
+                      const inherited_list *inherited)
+{
+    if (prctl(PR_SET_NO_NEW_PRIVS, 1L, 0L, 0L, 0L) != 0)
+        return FAIL(context, NULL, "cannot set no_new_privs: %s", strerror(errno));
+    return landlock_enforce(context, profile, &plan->rules, inherited) &&
+           capabilities_restrict(context, plan->capabilities);
+}
+
+/* Returns only on failure. */
+static void start(struct context *context, const struct options *options, const struct profile *profile,
+                  struct plan *plan, const char *program)
+{
+    mount_list mounts = {0};
+    inherited_list inherited = {0};
+    if (!program_add_rules(context, program, plan->environment, &plan->rules) ||
+        !mounts_read(context, &mounts) || !inherited_find(context, &inherited))
+        return;
+    aliases_add(context, &mounts, &inherited, &plan->rules);
+    const struct compiled compiled = compile_policy(context, &plan->rules);
+    if (!lock_down(context, profile, plan, &inherited))
+        return;
+    launch(&(struct launch_request){
+        .policy = compiled.policy,
+        .policy_size = compiled.size,
+        .program = program,
+        .argv = options->command,
+        .envp = plan->environment,
+        .keys = !options->no_mpk,
+        .intercept_all = options->intercept_all,
+        .rewrite = !options->rewrite_off,
+        .signal_outside = profile->signal_outside,
+        .quiet = options->quiet,
+    });
+}
+
+static int run(struct context *context, const struct options *options)
+{
+    struct profile profile = PROFILE_DEFAULTS;
+    struct plan plan;
+    if (!read_profile(context, options, &profile) || !plan_make(context, &profile, environ, &plan) ||
+        !machine_check(needs_of(options, &profile, &plan.rules)))
+        return EXIT_UNUSABLE;
+    const char *program = NULL;
+    const int status = program_find(context, options->command[0], plan.environment, &program);
+    if (status != 0)
+        return status;
+    start(context, options, &profile, &plan, program);
+    return EXIT_UNUSABLE;
+}
+
+static void print_help(void)
+{
+    options_print_help(stdout);
+    fputs("\nBuilt-in profiles:", stdout);
+    for (const struct shipped_profile *shipped = shipped_profiles; shipped->name != NULL; shipped++)
+        printf(" %s", shipped->name);
+    putchar('\n');
+}
+
+static int dispatch(struct context *context, const struct options *options)
+{
+    bool complete = true;
+    if (options->help)
+        print_help();
+    else if (options->version)
+        puts("lzbox " LZBOX_VERSION);
+    else if (options->doctor)
+        complete = machine_doctor();
+    else
+        return run(context, options);
+    if (fflush(stdout) != 0)
+        complete = FAIL(context, NULL, "cannot write to stdout: %s", strerror(errno));
+    return complete ? EXIT_SUCCESS : EXIT_UNUSABLE;
+}
+
+int main(int argc, char **argv)
+{
+    struct context context = {0};
+    struct options options;
+    const int status =
+        options_parse(&context, argv + (argc > 0), &options) ? dispatch(&context, &options) : EXIT_UNUSABLE;
+    if (context.error != NULL)
+        report_error(&context);
+    context_free(&context);
+    return status;
+}

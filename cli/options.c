@@ -1,0 +1,199 @@
+#include "cli/options.h"
+
+#include "cli/spelling.h"
+#include "runtime/string.h"
+
+#define HELP_COLUMN 26
+
+struct option;
+typedef bool option_handler(struct context *context, const struct option *option, const char *value,
+                            struct options *options);
+
+struct option {
+    const char *name;
+    const char *value; /* its name in the help; NULL if the option takes none */
+    const char *help;
+    option_handler *handle; /* NULL: not supported yet */
+    enum entry_kind entry;
+    size_t flag; /* an offset into struct options */
+    struct {
+        const char *usual, *other, *unsupported;
+    } choices; /* `other` sets the flag */
+};
+
+static bool *flag_of(const struct option *option, struct options *options)
+{
+    return (bool *)((char *)options + option->flag);
+}
+
+static bool set_flag(struct context *context, const struct option *option, const char *value,
+                     struct options *options)
+{
+    (void)context;
+    (void)value;
+    *flag_of(option, options) = true;
+    return true;
+}
+
+static bool is_word(const char *text, const char *word)
+{
+    return word != NULL && strcmp(text, word) == 0;
+}
+
+static bool choose(struct context *context, const struct option *option, const char *value,
+                   struct options *options)
+{
+    if (is_word(value, option->choices.unsupported))
+        return FAIL(context, NULL, "%s %s is not supported yet", option->name, value);
+    if (!is_word(value, option->choices.usual) && !is_word(value, option->choices.other))
+        return FAIL(context, NULL, "%s takes %s, not '%s'", option->name, option->value, value);
+    if (option->choices.other != NULL)
+        *flag_of(option, options) = is_word(value, option->choices.other);
+    return true;
+}
+
+static bool set_profile(struct context *context, const struct option *option, const char *value,
+                        struct options *options)
+{
+    if (options->profile != NULL)
+        return FAIL(context, NULL, "%s is given twice; use `include` to combine profiles", option->name);
+    options->profile = value;
+    return true;
+}
+
+static bool add_rule(struct context *context, const struct option *option, const char *value,
+                     struct options *options)
+{
+    APPEND(context, &options->entries,
+           (struct entry){option->entry, .text = value, .origin.name = option->name});
+    return true;
+}
+
+static bool add_pair(struct context *context, const struct option *option, const char *value,
+                     struct options *options)
+{
+    const char *equals = strchr(value, '=');
+    if (equals == NULL)
+        return FAIL(context, NULL, "%s takes %s, not '%s'", option->name, option->value, value);
+    const char *name = copy_text(context, value, (size_t)(equals - value));
+    APPEND(context, &options->entries,
+           (struct entry){option->entry, name, equals + 1, {.name = option->name}});
+    return true;
+}
+
+static bool add_env(struct context *context, const struct option *option, const char *value,
+                    struct options *options)
+{
+    if (strchr(value, '=') != NULL)
+        return add_pair(context, option, value, options);
+    APPEND(context, &options->entries,
+           (struct entry){ENTRY_ENV_KEEP, .text = value, .origin.name = option->name});
+    return true;
+}
+
+#define FLAG(member) .flag = offsetof(struct options, member)
+
+static const struct option table[] = {
+    {"--profile", "FILE|NAME", "the profile to enforce (default: base)", .handle = set_profile},
+    {"--read", "PATH", "allow reading PATH and all below it", add_rule, .entry = ENTRY_READ},
+    {"--write", "PATH", "allow reading and changing it", add_rule, .entry = ENTRY_WRITE},
+    {"--exec", "PATH", "allow reading and executing it", add_rule, .entry = ENTRY_EXEC},
+    {"--deny", "PATH", "deny it, whatever allows it", add_rule, .entry = ENTRY_DENY},
+    {"--bind", "ADDRESS", "allow binding, as in tcp:*:8080", add_rule, .entry = ENTRY_BIND},
+    {"--connect", "ADDRESS", "allow connecting, as in tcp:127.0.0.1:6379", add_rule, .entry = ENTRY_CONNECT},
+    {"--env", "NAME[=VALUE]", "keep or set an environment variable", add_env, .entry = ENTRY_ENV_SET},
+    {"--set", "NAME=VALUE", "set a profile variable", add_pair, .entry = ENTRY_VARIABLE},
+    {"--quiet", NULL, "write no denial messages", set_flag, FLAG(quiet)},
+    {"--no-mpk", NULL, "run without protection keys: the monitor is unprotected", set_flag, FLAG(no_mpk)},
+    {"--intercept", "needed|all", "which system calls pass through the monitor", choose, FLAG(intercept_all),
+     .choices = {"needed", "all", NULL}},
+    {"--rewrite", "lazy|off", "whether to patch hot system call sites", choose, FLAG(rewrite_off),
+     .choices = {"lazy", "off", "eager"}},
+    {"--backend", "sud", "how the monitor's own system calls are guarded", choose,
+     .choices = {"sud", NULL, "seccomp"}},
+    {"--doctor", NULL, "show what this machine supports", set_flag, FLAG(doctor)},
+    {"--help", NULL, "show this text", set_flag, FLAG(help)},
+    {"--version", NULL, "show the version", set_flag, FLAG(version)},
+    {.name = "--audit"},
+    {.name = "--permissive"},
+    {.name = "--learn"},
+    {.name = "--trace"},
+    {.name = "--trace-file"},
+    {.name = "--trace-summary"},
+    {.name = "--plugin"},
+    {.name = "--check"},
+    {.name = "--explain"},
+    {.name = "--scan"},
+};
+
+static const struct option *find_option(struct context *context, const char *name)
+{
+    struct spelling spelling = {.wrong = name};
+    for (size_t i = 0; i < COUNT_OF(table); i++)
+        if (strcmp(table[i].name, name) == 0)
+            return &table[i];
+    for (size_t i = 0; i < COUNT_OF(table); i++)
+        spelling_offer(&spelling, table[i].name);
+    if (name[1] == '-' || spelling.distance == 1)
+        set_error(context, NULL, "unknown option '%s'%s", name, spelling_hint(context, &spelling));
+    else
+        set_error(context, NULL, "unknown option '%s'; see lzbox --help", name);
+    return NULL;
+}
+
+/* Takes the option and its value from the front of `options->command`. */
+static bool take_option(struct context *context, struct options *options)
+{
+    const char *word = *options->command++;
+    const size_t length = strcspn(word, "=");
+    const struct option *option = find_option(context, copy_text(context, word, length));
+    if (option == NULL)
+        return false;
+    if (option->handle == NULL)
+        return FAIL(context, NULL, "%s is not supported yet", option->name);
+    const char *value = word[length] == '=' ? word + length + 1 : NULL;
+    if (option->value == NULL && value != NULL)
+        return FAIL(context, NULL, "%s takes no value", option->name);
+    if (option->value != NULL && value == NULL) {
+        if (*options->command == NULL || strncmp(*options->command, "--", 2) == 0)
+            return FAIL(context, NULL, "%s needs a value: %s", option->name, option->value);
+        value = *options->command++;
+    }
+    return option->handle(context, option, value, options);
+}
+
+bool options_parse(struct context *context, char *const *arguments, struct options *options)
+{
+    *options = (struct options){.command = arguments};
+    while (*options->command != NULL && **options->command == '-') {
+        if (strcmp(*options->command, "--") == 0) {
+            options->command++;
+            break;
+        }
+        if (!take_option(context, options))
+            return false;
+    }
+    if (options->profile == NULL)
+        options->profile = "base";
+    if (options->doctor && *options->command != NULL)
+        return FAIL(context, NULL, "--doctor runs no program");
+    return *options->command != NULL || options->help || options->version || options->doctor ||
+           FAIL(context, NULL, "no program to run; see lzbox --help");
+}
+
+void options_print_help(FILE *stream)
+{
+    fputs("Usage: lzbox [OPTIONS] [--] PROGRAM [ARG...]\n"
+          "Runs PROGRAM with only the files and addresses that a profile allows.\n\n",
+          stream);
+    for (const struct option *option = table; option < table + COUNT_OF(table); option++) {
+        if (option->handle == NULL)
+            continue;
+        const int width =
+            fprintf(stream, "  %s %s", option->name, option->value != NULL ? option->value : "");
+        fprintf(stream, "%*s%s\n", HELP_COLUMN - width, "", option->help);
+    }
+    fputs("\nThe exit status is the program's own, or 125 for a bad option or profile or an\n"
+          "unsupported machine, 126 if PROGRAM cannot be run, 127 if it is not found.\n",
+          stream);
+}

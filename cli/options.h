@@ -1,0 +1,22 @@
+/* The command line. */
+#ifndef LZBOX_CLI_OPTIONS_H
+#define LZBOX_CLI_OPTIONS_H
+
+#include "cli/profile.h"
+
+#include <stdio.h>
+
+struct options {
+    const char *profile;
+    entry_list entries;   /* to be added after the profile's own */
+    char *const *command; /* PROGRAM and its arguments; empty only with help, version or doctor */
+    bool help, version, doctor;
+    bool quiet, no_mpk, intercept_all, rewrite_off;
+};
+
+/* `arguments` starts after the command's own name, and ends with NULL. */
+bool options_parse(struct context *context, char *const *arguments, struct options *options);
+
+void options_print_help(FILE *stream);
+
+#endif
