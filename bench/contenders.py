@@ -65,4 +65,5 @@ CONTENDERS = {
 def has_keys(stage: Stage) -> bool:
     """Asks --doctor, so that a broken lzbox shows as a failure and not as a machine without keys."""
     lines = sandbox.run([stage.lzbox, "--doctor"], as_user=True).stdout.splitlines()
-    return not any(line.startswith("missing") and "key" in line.partition(":")[0] for line in lines)
+    lacks = ("missing protection keys:", "missing signals on a key-protected stack:")
+    return not any(line.startswith(lacks) for line in lines)

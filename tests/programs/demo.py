@@ -16,9 +16,9 @@ FALLBACKS = ("--no-mpk", "landlock: false", "signal_outside: true")
 
 def lzbox_lacking(*features):
     """lzbox, but for a --doctor that calls the lines which hold these words missing."""
-    edits = "; ".join(f"/{feature}/I s/^ok/missing/" for feature in features)
+    edits = "; ".join(f"/{feature}/ s/^ok *(.*)/missing \\1: pretend/" for feature in features)
     real = shlex.quote(sandbox.binary())
-    return script(f'[ "$1" = --doctor ] || exec {real} "$@"\n{real} --doctor | sed {shlex.quote(edits)}')
+    return script(f'[ "$1" = --doctor ] || exec {real} "$@"\n{real} --doctor | sed -E {shlex.quote(edits)}')
 
 
 def script(body):

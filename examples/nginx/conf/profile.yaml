@@ -2,5 +2,5 @@
 version: 1
 include: [base]
 files:
-  read: [., ../www, /etc/ssl/openssl.cnf]
+  read: [., ../www]
   write: [../run]
