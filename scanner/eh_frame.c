@@ -20,11 +20,15 @@
 #define LENGTH_EXTENDED UINT32_MAX
 #define LEB128_MAX 10
 #define AUGMENTATION_MAX 8
+#define CIES_MAX 16 /* linkers merge equal ones, which leaves three or four */
 
 struct parser {
     struct cursor records, cies;
-    uint64_t cie;     /* the CIE that was read last; neighbouring FDEs nearly always share one */
-    uint8_t encoding; /* of its FDEs */
+    size_t known_count;
+    struct {
+        uint64_t address;
+        uint8_t encoding; /* of its FDEs */
+    } known[CIES_MAX];
 };
 
 struct index_header {
@@ -100,13 +104,17 @@ static uint8_t read_cie(struct cursor *cursor)
 
 static uint8_t encoding_of(struct parser *parser, uint64_t cie)
 {
-    if (cie != parser->cie) {
-        parser->cie = cie;
-        parser->cies.position = cie;
-        parser->cies.failed = false;
-        parser->encoding = read_cie(&parser->cies);
-    }
-    return parser->encoding;
+    for (size_t i = 0; i < parser->known_count; i++)
+        if (parser->known[i].address == cie)
+            return parser->known[i].encoding;
+    if (parser->known_count == CIES_MAX)
+        return ENCODING_UNUSABLE;
+
+    cursor_init(&parser->cies, parser->records.reader, cie);
+    const uint8_t encoding = read_cie(&parser->cies);
+    parser->known[parser->known_count].address = cie;
+    parser->known[parser->known_count++].encoding = encoding;
+    return encoding;
 }
 
 /* With the cursor just after a record's length: the start of its function if that holds `address`, or 0. */
@@ -131,9 +139,7 @@ static uint64_t start_in_record(struct parser *parser, uint64_t address)
 static void parser_init(struct parser *parser, const struct reader *memory, uint64_t record)
 {
     cursor_init(&parser->records, memory, record);
-    cursor_init(&parser->cies, memory, 0);
-    parser->cie = 0;
-    parser->encoding = ENCODING_UNUSABLE;
+    parser->known_count = 0;
 }
 
 /* A length of 0 ends the list. No linker writes an extended one. */
