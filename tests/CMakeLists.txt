@@ -1,5 +1,5 @@
 # Tests are found by their folder, so adding one needs no change here. See docs/testing.md.
-# Each has one label that says what it needs: native (no sandbox), keys, no-mpk or fuzz.
+# Each has one label that says what it needs: native (no sandbox), keys, no-mpk, vm or fuzz.
 
 option(LZBOX_SANITIZE "Build only the unit tests and the fuzz targets, under clang's sanitizers" OFF)
 
@@ -17,4 +17,5 @@ endfunction()
 include(support/libraries.cmake)
 if(NOT LZBOX_SANITIZE)
   include(support/sandboxed.cmake)
+  include(support/machines.cmake)
 endif()

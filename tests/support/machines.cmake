@@ -1,0 +1,14 @@
+# Tests that each boot an emulated machine which lacks something.
+
+# machine_test(NAME SETTING) runs tests/machines/NAME.py under scripts/in-vm with SETTING in its environment.
+function(machine_test name setting)
+  set(tests ${CMAKE_CURRENT_SOURCE_DIR})
+  lzbox_test(machines/${name} vm env ${setting} ${PROJECT_SOURCE_DIR}/scripts/in-vm
+    env LZBOX=${PROJECT_BINARY_DIR}/lzbox PYTHONPATH=${tests}/support
+    /usr/bin/python3 ${tests}/support/run_file.py ${tests}/machines/${name}.py)
+  # The first run also downloads a kernel.
+  set_tests_properties(machines/${name} PROPERTIES TIMEOUT 600)
+endfunction()
+
+machine_test(old_kernel LZBOX_VM_KERNEL=linux-image-amd64)
+machine_test(cpu_without_keys LZBOX_VM_CPU=pku=off)
