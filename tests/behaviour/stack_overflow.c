@@ -31,9 +31,17 @@ static void *overflow_and_recover(void *unused)
     return unused;
 }
 
+static void limit_stacks(void)
+{
+    pthread_attr_t small;
+    CHECK(setrlimit(RLIMIT_STACK, &(struct rlimit){STACK_LIMIT, STACK_LIMIT}) == 0);
+    CHECK(pthread_attr_init(&small) == 0 && pthread_attr_setstacksize(&small, STACK_LIMIT / 8) == 0);
+    CHECK(pthread_setattr_default_np(&small) == 0);
+}
+
 void behaviour(void)
 {
-    CHECK(setrlimit(RLIMIT_STACK, &(struct rlimit){STACK_LIMIT, STACK_LIMIT}) == 0);
+    limit_stacks();
     on_signal(SIGSEGV, caught, SA_ONSTACK);
     signals_counted = 0;
 
