@@ -38,22 +38,26 @@ bool file_rule_add_literal(struct context *context, const char *path, struct pat
     return true;
 }
 
-/* Each of these would be a valid relative path, but hardly ever the one that was meant. */
-static bool check_start(struct context *context, const char *text, const struct origin *origin)
+static bool starts_with_quote(const char *text)
 {
+    return strncmp(text, "\u201c", strlen("\u201c")) == 0 || strncmp(text, "\u2018", strlen("\u2018")) == 0;
+}
+
+/* Each of these is a valid path, but hardly ever the one that was meant, and a deny would miss in silence. */
+static const char *likely_slip(const char *text)
+{
+    const size_t length = strlen(text);
     if (text[0] == '~' && text[1] != '\0' && text[1] != '/')
-        return FAIL(context, origin,
-                    "~USER is not supported; write the folder, or ./%s for a file of that name", text);
+        return "~USER is not supported; write the folder, or put ./ before a name that starts with ~";
     if (text[0] == '$' && (isalpha((unsigned char)text[1]) || text[1] == '_'))
-        return FAIL(context, origin, "a variable is written ${NAME}; write ./%s for a file of that name",
-                    text);
-    if (isspace((unsigned char)text[0]) || strncmp(text, "-/", 2) == 0 || strncmp(text, "\u201c", 3) == 0 ||
-        strncmp(text, "\u2018", 3) == 0 || strncmp(text, "\u00a0", 2) == 0)
-        return FAIL(
-            context, origin,
-            "the path '%s' starts with a stray space, dash or curly quote; put ./ before it if that is meant",
-            text);
-    return true;
+        return "a variable is written ${NAME}; put ./ before a name that starts with $";
+    if (isspace((unsigned char)text[0]) || strncmp(text, "-/", 2) == 0 || starts_with_quote(text))
+        return "it starts with a stray space, dash or curly quote; put ./ before it if that is meant";
+    if (strpbrk(text, "\r\n") != NULL)
+        return "it holds a line break; write a list, or ? to match one";
+    if (length > 1 && isblank((unsigned char)text[length - 1]) && text[length - 2] != '\\')
+        return "it ends with a space; put / after it if that is meant";
+    return NULL;
 }
 
 bool file_rule_add(struct context *context, struct variables *variables, const char *text,
@@ -62,8 +66,10 @@ bool file_rule_add(struct context *context, struct variables *variables, const c
     const struct origin *origin = &rule.origin;
     struct expansion expansion;
     struct pattern pattern;
-    if (!check_start(context, text, origin) ||
-        !variables_expand(context, variables, text, origin, EXPAND_TILDE | EXPAND_GLOB, &expansion) ||
+    const char *slip = likely_slip(text);
+    if (slip != NULL)
+        return FAIL(context, origin, "doubtful path '%s': %s", text, slip);
+    if (!variables_expand(context, variables, text, origin, EXPAND_TILDE | EXPAND_GLOB, &expansion) ||
         !pattern_parse(context, expansion.text, origin, &pattern))
         return false;
     const char *path = path_absolute(context, origin, expansion.folder, pattern.prefix);
