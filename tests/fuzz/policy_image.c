@@ -1,0 +1,50 @@
+/* No question reads outside an image that policy_valid accepts. Random bytes would hardly ever be accepted,
+ * so the input is a list of changes to a real image, followed by a path to ask about. */
+#include "cli/compile.h"
+#include "runtime/string.h"
+
+#include <stdlib.h>
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static struct compiled sample_image(struct context *context)
+{
+    static const char *parts[] = {"**", "[!a-c]*.?\\x"};
+    const string_list glob = {parts, COUNT_OF(parts), COUNT_OF(parts)};
+    struct rules rules = {0};
+    APPEND(context, &rules.paths, (struct path_rule){"/a", .grant = RIGHTS_ALL});
+    APPEND(context, &rules.paths, (struct path_rule){"/a/b", .remove = ACCESS_WRITE, .origin.name = "x"});
+    APPEND(context, &rules.paths, (struct path_rule){"/", glob, .remove = RIGHTS_ALL, .origin.name = "y"});
+    APPEND(context, &rules.addresses, (struct address_rule){.address = {.kind = NET_TCP, .prefix = 100}});
+    APPEND(context, &rules.addresses, (struct address_rule){{.kind = NET_ABSTRACT}, "*a"});
+    return compile_policy(context, &rules);
+}
+
+static void ask(const struct policy *policy, size_t size, const char *path)
+{
+    const struct path_verdict verdict = policy_path(policy, path, strlen(path));
+    if (verdict.denied_by != NULL && strlen(verdict.denied_by) >= size)
+        abort();
+    policy_link_forbidden(policy, path, strlen(path));
+    policy_move_may_gain(policy, path, "/a/b", true);
+    policy_move_may_gain(policy, "/a", path, true);
+    for (enum net_kind kind = NET_TCP; kind <= NET_ABSTRACT; kind++)
+        policy_network(policy, NET_BIND,
+                       &(struct net_target){kind, .name = path, .name_length = strlen(path)});
+    policy_family(policy, (uint32_t)strlen(path));
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    struct context context = {0};
+    const struct compiled sample = sample_image(&context);
+    uint8_t *image = memcpy(allocate(&context, sample.size), sample.policy, sample.size);
+    for (; size >= 3 && data[0] != '/'; data += 3, size -= 3)
+        image[(size_t)(data[0] << 8 | data[1]) % sample.size] = data[2];
+    const char *path =
+        size > 0 && data[0] == '/' ? copy_text(&context, (const char *)data, size) : "/a/b/d.ex";
+    if (policy_valid(image, sample.size))
+        ask((const struct policy *)image, sample.size, path);
+    context_free(&context);
+    return 0;
+}

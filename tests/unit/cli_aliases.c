@@ -1,0 +1,107 @@
+/* Rules that follow from the table of mounts, which these tests make up, and from inherited descriptors. */
+#include "cli_fixture.h"
+
+#include "cli/aliases.h"
+
+#include <fcntl.h>
+
+/* In `lines`, @ stands for the working folder. */
+static void add_aliases(const char *lines, const inherited_list *inherited)
+{
+    text_buffer text = {0};
+    for (const char *next = format(&fixture.context, "1 0 8:1 / / rw - ext4 /dev/a rw\n%s", lines);
+         *next != '\0'; next++)
+        append_text(&fixture.context, &text, *next == '@' ? fixture.folder : next,
+                    *next == '@' ? strlen(fixture.folder) : 1);
+    mount_list mounts = {0};
+    assert_true(mounts_parse(&fixture.context, text.items, &mounts));
+    aliases_add(&fixture.context, &mounts, inherited != NULL ? inherited : &(inherited_list){0},
+                &fixture.plan.rules);
+    compile_fixture();
+}
+
+TEST(other_names_of_writable_files_are_marked)
+{
+    load("files: {write: data/w}");
+    add_aliases("2 1 8:1 @/data /m/out\\040er rw shared:1 - ext4 /dev/a rw\n"
+                "3 1 8:1 @/data/w/sub /m/inner ro - ext4 /dev/a rw\n"
+                "4 1 8:2 @/data /m/other rw - ext4 /dev/b rw\n"
+                "5 1 8:2 /lib @/data/w/mounted rw - ext4 /dev/b rw\n"
+                "6 1 8:2 / /m/disk rw - ext4 /dev/b rw\n",
+                NULL);
+    assert_access("/m/out er/w/file", ACCESS_ALIASED);
+    assert_access("/m/out er/beside", 0);
+    assert_access("/m/inner/file", ACCESS_ALIASED);
+    assert_access("/m/other/w/file", 0);
+    assert_access("/m/disk/lib/file", ACCESS_ALIASED);
+    assert_access("/m/disk/bin/file", 0);
+}
+
+TEST(overlay_layers_are_other_names)
+{
+    make_folders(at("upper"));
+    load("files: {write: upper/a}");
+    add_aliases("2 1 0:9 / /m rw - overlay overlay rw,lowerdir=/none/a:/none/b,upperdir=@/upper,workdir=/w\n",
+                NULL);
+    assert_access("/m/a/file", ACCESS_ALIASED);
+    assert_access("/m/b", 0);
+}
+
+TEST(the_profile_is_protected_under_its_other_names)
+{
+    load("files: {write: m}");
+    add_aliases("2 1 8:1 @ @/m rw - ext4 /dev/a rw\n", NULL);
+    assert_int_equal(verdict("m/p.yaml").access & RIGHTS_FILE, RIGHTS_READ);
+    assert_int_equal(verdict("m/other").access & RIGHTS_FILE, RIGHTS_WRITE);
+}
+
+TEST(a_mounted_file_of_a_process_is_denied)
+{
+    write_file("file", "");
+    make_folders(at("folder"));
+    load("files: {read: .}");
+    add_aliases("2 1 0:5 /12/mem @/file rw - proc proc rw\n"
+                "3 1 0:5 /12/net @/folder rw - proc proc rw\n"
+                "4 1 0:5 /cpuinfo @/cpuinfo rw - proc proc rw\n",
+                NULL);
+    assert_access("file", 0);
+    assert_contains(verdict("file").denied_by, "/proc/PID");
+    assert_access("folder", RIGHTS_READ);
+    assert_access("cpuinfo", RIGHTS_READ);
+}
+
+TEST(a_file_that_is_open_for_writing_is_marked)
+{
+    write_file("read", "");
+    write_file("written", "");
+    load("files: {read: .}");
+    const int reader = open("read", O_RDONLY);
+    const int writer = open("written", O_WRONLY);
+    inherited_list inherited = {0};
+    assert_true(inherited_find(&fixture.context, &inherited));
+    assert_int_equal(close(reader) | close(writer), 0);
+    add_aliases("2 1 8:1 @ /m rw - ext4 /dev/a rw\n", &inherited);
+    assert_access("read", RIGHTS_READ);
+    assert_access("written", RIGHTS_READ | ACCESS_ALIASED);
+    assert_access("/m/written", ACCESS_ALIASED);
+}
+
+TEST(a_line_that_is_not_understood_is_an_error)
+{
+    char line[] = "1 0 8:1 - ext4";
+    mount_list mounts = {0};
+    assert_false(mounts_parse(&fixture.context, line, &mounts));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        FOLDER_TEST(other_names_of_writable_files_are_marked),
+        FOLDER_TEST(overlay_layers_are_other_names),
+        FOLDER_TEST(the_profile_is_protected_under_its_other_names),
+        FOLDER_TEST(a_mounted_file_of_a_process_is_denied),
+        FOLDER_TEST(a_file_that_is_open_for_writing_is_marked),
+        FOLDER_TEST(a_line_that_is_not_understood_is_an_error),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
