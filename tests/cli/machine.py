@@ -1,0 +1,78 @@
+"""Machines that lack something, played by a seccomp filter that makes one system call fail."""
+
+import ctypes
+import errno
+import struct
+import unittest
+
+import sandbox
+
+SIGALTSTACK, STATFS, PRCTL, SECCOMP, MEMFD_CREATE = 131, 137, 157, 317, 319
+PKEY_ALLOC, OPENAT2, LANDLOCK_CREATE_RULESET = 330, 437, 444
+PR_SET_SECCOMP, PR_SET_NO_NEW_PRIVS, PR_SET_SYSCALL_USER_DISPATCH = 22, 38, 59
+SECCOMP_MODE_FILTER = 2
+LOAD, JUMP_IF_EQUAL, RETURN = 0x20, 0x15, 0x06
+ALLOW, KILL, FAIL = 0x7FFF0000, 0x80000000, 0x00050000 | errno.ENOSYS
+
+
+def lacking(number, first_argument=None, action=FAIL):
+    """The instructions that answer one call, or one use of it, with `action`."""
+    answer = [(RETURN, 0, 0, action)]
+    if first_argument is not None:
+        answer = [(LOAD, 0, 0, 16), (JUMP_IF_EQUAL, 0, 1, first_argument), *answer]
+    return [(LOAD, 0, 0, 0), (JUMP_IF_EQUAL, 0, len(answer), number), *answer]
+
+
+def run_on(machine, *arguments):
+    steps = [*machine, (RETURN, 0, 0, ALLOW)]
+    code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *step) for step in steps))
+    program = struct.pack("HP", len(steps), ctypes.addressof(code))
+    prctl = ctypes.CDLL(None).prctl
+    prctl.argtypes = [ctypes.c_int, ctypes.c_ulong, ctypes.c_char_p, ctypes.c_ulong, ctypes.c_ulong]
+
+    def install():
+        if prctl(PR_SET_NO_NEW_PRIVS, 1, None, 0, 0) or prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, program, 0, 0):
+            raise OSError("cannot install the filter")
+
+    return sandbox.run([sandbox.binary(), *arguments], preexec_fn=install)
+
+
+class Machine(unittest.TestCase):
+    def test_the_doctors_status_follows_its_lines(self):
+        result = run_on([], "--doctor")
+        verdicts = [line.split()[0] for line in result.stdout.splitlines()]
+        self.assertEqual(len(verdicts), 10)
+        self.assertLessEqual(set(verdicts), {"ok", "missing"})
+        self.assertEqual(result.returncode, 125 if "missing" in verdicts else 0)
+
+    def test_a_start_and_the_doctor_say_the_same(self):
+        for machine, feature, remedy in [
+            (lacking(PKEY_ALLOC), "protection keys", "--no-mpk"),
+            (lacking(SIGALTSTACK, action=KILL), "signals on a key-protected stack", "--no-mpk"),
+            (lacking(PRCTL, PR_SET_SYSCALL_USER_DISPATCH), "Syscall User Dispatch", "5.11"),
+            (lacking(SECCOMP), "seccomp", "CONFIG_SECCOMP_FILTER"),
+            (lacking(OPENAT2), "openat2", "5.6"),
+            (lacking(MEMFD_CREATE), "executable memfd", "vm.memfd_noexec"),
+            (lacking(STATFS), "/proc", "mount"),
+            (lacking(LANDLOCK_CREATE_RULESET), "Landlock", "landlock: false"),
+            (lacking(LANDLOCK_CREATE_RULESET), "Landlock network rules", "landlock: false"),
+            (lacking(LANDLOCK_CREATE_RULESET), "Landlock signal scope", "signal_outside: true"),
+        ]:
+            with self.subTest(feature):
+                doctor = run_on(machine, "--doctor")
+                [line] = [line for line in doctor.stdout.splitlines() if line.startswith(f"missing {feature}:")]
+                self.assertIn(remedy, line)
+                start = run_on(machine, "echo", "ran")
+                self.assertEqual((doctor.returncode, start.returncode, start.stdout), (125, 125, ""))
+                self.assertIn(f"lzbox: {line}\n", start.stderr)
+
+    def test_only_what_the_run_needs_is_asked_for_and_the_remedies_work(self):
+        machine = lacking(PKEY_ALLOC) + lacking(LANDLOCK_CREATE_RULESET)
+        folder = sandbox.temp_folder()
+        profile = sandbox.write_profile(folder, "include: base\nlandlock: false\n")
+        result = run_on(machine, "--no-mpk", "--profile", profile, "echo", "ran")
+        self.assertRegex(result.stderr, r"\Alzbox: missing Landlock signal scope: [^\n]*\n\Z")
+
+        sandbox.write_profile(folder, "include: base\nlandlock: false\nsignal_outside: true\n")
+        result = run_on(machine, "--no-mpk", "--profile", profile, "echo", "ran")
+        self.assertEqual((result.returncode, result.stdout, result.stderr), (0, "ran\n", ""))
