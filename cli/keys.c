@@ -72,6 +72,8 @@ static bool add_string(struct context *context, const char *name, const struct v
 {
     if (is_bare_tilde(value))
         return FAIL(context, &value->origin, "a bare ~ is null in YAML; write \"~\" for the home folder");
+    if (value->kind == VALUE_EMPTY && entry.name != NULL)
+        return FAIL(context, &value->origin, "'%s' has no value; write \"\" for an empty value", entry.name);
     if (value->kind != VALUE_TEXT)
         return wrong_type(context, name, value, "strings");
     entry.text = value->text;

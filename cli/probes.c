@@ -28,10 +28,11 @@ bool probe_keys(void)
     return key > 0 && pkey_free(key) == 0;
 }
 
+_Static_assert(SYS_exit_group == 231, "the number in exit_without_stack");
+
 /* A handler starts with the key closed, so this one must not touch its stack. */
 __attribute__((naked)) static void exit_without_stack(__attribute__((unused)) int signal_number)
 {
-    _Static_assert(SYS_exit_group == 231, "the number below");
     __asm__("mov $231, %eax; xor %edi, %edi; syscall");
 }
 

@@ -25,8 +25,8 @@ TEST(other_forms_mean_the_same)
         "files:   \n  read: a   # a comment\n\n",
         "{\"version\": 1, \"files\": {\"read\": [\"a\"]}}",
         "---\nfiles: {read: [./a/, ]}\n...\n",
-        "include:\nvars:\nnetwork: {}\nenv: []\ncapabilities: null\nfiles:\n  write:\n  deny: []\n  read: "
-        "a\n",
+        "include:\nvars:\nnetwork: {}\nenv: []\ncapabilities: null\nfiles: {read: a}",
+        "files:\n  write:\n  deny: []\n  read: a\n",
         "vars: {A: &name a}\nfiles: {list: &list [*name], read: *list}",
     };
     for (size_t i = 0; i < COUNT_OF(forms); i++) {
@@ -50,6 +50,8 @@ TEST(errors_give_place_and_cause)
         {"files: {read: [[a]]}", "p.yaml:1:16: files.read takes strings, not a list"},
         {"landlock: maybe", "p.yaml:1:11: landlock takes true or false, not 'maybe'"},
         {"landlock:", "landlock takes true or false, not an empty value"},
+        {"version:\u00a01", "p.yaml:1:1: a no-break space"},
+        {"env: {set: {A: }}", "write \"\" for an empty value"},
         {"version: 2", "p.yaml:1:10: version takes the number 1"},
         {"capabilities: [setiud]", "p.yaml:1:16: unknown capability 'setiud'; did you mean 'setuid'?"},
         {"env: {keep: [A=b]}", "p.yaml:1:14: 'A=b' cannot name an environment variable"},
