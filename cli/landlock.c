@@ -44,6 +44,8 @@ struct ruleset {
     struct context *context;
     int fd;
     struct ruleset_attributes handled;
+    const char *last_folder; /* rules tend to share folders, and one that is covered needs no system call */
+    uint64_t last_rights;
 };
 
 uint32_t landlock_abi(void)
@@ -114,10 +116,12 @@ static bool allow_descriptor(const struct ruleset *ruleset, int fd, uint64_t rig
 }
 
 /* A Landlock rule binds to an inode, so one on a file would be lost when the file is replaced. */
-static bool allow_nearest_folder(const struct ruleset *ruleset, const char *path, uint64_t rights)
+static bool allow_nearest_folder(struct ruleset *ruleset, const char *path, uint64_t rights)
 {
     if (path_below(path, "/proc") != NULL)
         path = "/proc";
+    if ((rights & ~ruleset->last_rights) == 0 && path_below(path, ruleset->last_folder) != NULL)
+        return true;
     int fd = -1;
     while ((fd = open(path, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)) < 0) {
         if (errno == EMFILE || errno == ENFILE || errno == ENOMEM || strcmp(path, "/") == 0)
@@ -126,6 +130,8 @@ static bool allow_nearest_folder(const struct ruleset *ruleset, const char *path
     }
     const bool allowed = allow_descriptor(ruleset, fd, rights, path);
     close(fd);
+    ruleset->last_folder = path;
+    ruleset->last_rights = rights;
     return allowed;
 }
 
@@ -138,7 +144,7 @@ static uint64_t file_rights(uint32_t rights)
            ((rights & RIGHT_BIND) != 0 ? LANDLOCK_ACCESS_FS_MAKE_SOCK : 0);
 }
 
-static bool allow_paths(const struct ruleset *ruleset, const struct rules *rules)
+static bool allow_paths(struct ruleset *ruleset, const struct rules *rules)
 {
     for (size_t i = 0; i < rules->paths.count; i++) {
         const struct path_rule *rule = &rules->paths.items[i];
