@@ -2,5 +2,3 @@ find_library(ZYDIS_LIBRARY Zydis REQUIRED)
 
 pure_layer(scanner banned.c cursor.c decode.c eh_frame.c elf.c function.c go_table.c plan.c section.c)
 target_link_libraries(scanner PUBLIC ${ZYDIS_LIBRARY})
-# clang would turn memcmp into bcmp, which the monitor does not have.
-target_compile_options(monitor_scanner PRIVATE -fno-builtin-bcmp)

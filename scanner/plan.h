@@ -1,7 +1,8 @@
 /* Plans the jump from a site to its stub, and writes the stub.
  *
- * One instruction is replaced and no other byte changes, so every jump target stays valid. Where it is shorter
- * than a jump, the bytes after it form the top of the displacement, and so limit where the stub may lie.
+ * One instruction is replaced and no other byte changes, so every jump target stays valid. Where it is
+ * shorter than a jump, the bytes after it form the top of the displacement, and so limit where the stub may
+ * lie.
  *
  * A stub is a head and a tail. No part changes the flags.
  *     head of PLAN_BEFORE:   the replaced instruction

@@ -1,0 +1,100 @@
+/* The way from a stub into the monitor, and the one way out. */
+#include "gate/rights.inc"
+
+/* From a stub, under the program's PKRU:
+ *     %eax   the call's number        %rcx   the site's index << 32        %r11   the program's %rdx
+ * All else is the program's. There is no stack, and the flags must survive. WRPKRU reads only the low halves
+ * of %rax, %rcx and %rdx, so the high halves carry the number and the index across it.
+ * Up to gate_entered, a signal finds the thread outside the monitor, and sigstack winds it back to the site. */
+label gate_entry
+        mov %eax, %edx
+        bswap %rdx
+label gate_packed
+        mov $PKRU_MONITOR, %eax
+wrpkru_entry:
+        wrpkru
+        lea -PKRU_MONITOR(%rcx, %rax), %rcx     /* WRPKRU faults unless %ecx is 0 */
+        jecxz 1f
+        jmp gate_tampered
+1:      movb $1, %gs:GS_IN_MONITOR
+label gate_entered
+        mov %rsp, %gs:GS_RSP
+        mov %gs:GS_STACK, %rsp
+        pushfq
+        movb $SELECTOR_OPEN, %gs:GS_SELECTOR
+        pop %rax
+        mov %rax, %gs:GS_FLAGS
+        test $FLAGS_UNSAFE, %eax
+        jz 2f
+        push $0
+        popfq
+2:      bswap %rdx
+        mov %rdx, %gs:GS_RAX
+        mov %r11, %gs:GS_RDX
+        mov %rbx, %gs:GS_RBX
+        mov %rbp, %gs:GS_RBP
+        mov %rsi, %gs:GS_RSI
+        mov %rdi, %gs:GS_RDI
+        mov %r8, %gs:GS_R8
+        mov %r9, %gs:GS_R9
+        mov %r10, %gs:GS_R10
+        mov %r12, %gs:GS_R12
+        mov %r13, %gs:GS_R13
+        mov %r14, %gs:GS_R14
+        mov %r15, %gs:GS_R15
+        movq $USER_CS, %gs:GS_CS
+        shr $32, %rcx
+        mov %ecx, %edi
+        call monitor_enter
+
+/* Inside the monitor, at the top of its stack. Goes on with the program's saved registers. */
+label gate_return
+        call sigstack_finish
+/* A signal from here to gate_left resumes at gate_return, so none is left held. */
+label gate_leaving
+        cmpb $0, %gs:GS_INTERRUPT
+        jne gate_return
+        mov %gs:GS_RIP, %rax
+        mov %rax, %gs:GS_IRET
+        mov %gs:GS_CS, %rax
+        mov %rax, %gs:GS_IRET + 8
+        mov %gs:GS_FLAGS, %rax
+        mov %rax, %gs:GS_IRET + 16
+        mov %gs:GS_RSP, %rax
+        mov %rax, %gs:GS_IRET + 24
+        movq $USER_SS, %gs:GS_IRET + 32
+        movb $SELECTOR_CLOSED, %gs:GS_SELECTOR
+        movb $0, %gs:GS_IN_MONITOR
+/* From here to gate_end, a signal is delivered as if the saved registers were loaded already. */
+label gate_left
+        lower wrpkru_exit
+        mov %gs:GS_IRET_ADDRESS, %rsp
+        mov %gs:GS_RAX, %rax
+        mov %gs:GS_RCX, %rcx
+        mov %gs:GS_RDX, %rdx
+        mov %gs:GS_RBX, %rbx
+        mov %gs:GS_RBP, %rbp
+        mov %gs:GS_RSI, %rsi
+        mov %gs:GS_RDI, %rdi
+        mov %gs:GS_R8, %r8
+        mov %gs:GS_R9, %r9
+        mov %gs:GS_R10, %r10
+        mov %gs:GS_R11, %r11
+        mov %gs:GS_R12, %r12
+        mov %gs:GS_R13, %r13
+        mov %gs:GS_R14, %r14
+        mov %gs:GS_R15, %r15
+        /* Only iretq can change the mode, or set the trap flag without a trap in here. It is much slower. */
+        testl $FLAG_TF, %gs:GS_FLAGS
+        jnz 3f
+        cmpl $USER_CS, %gs:GS_CS
+        jne 3f
+        add $16, %rsp
+        popfq
+        pop %rsp
+        jmp *%gs:GS_RIP
+3:      iretq
+label gate_end
+
+label gate_tampered
+        hlt

@@ -1,0 +1,55 @@
+/* Numbers that C and assembly share. thread.h checks the offsets against the structures. */
+#ifndef LZBOX_GATE_LAYOUT_H
+#define LZBOX_GATE_LAYOUT_H
+
+/* The program keeps key 0. */
+#define KEY_PRIVATE 1 /* the program has no access */
+#define KEY_VISIBLE 2 /* the program may read */
+
+#define PKRU_PROGRAM 0x55555564
+/* The monitor cannot touch key 0. So it cannot follow a program's pointer by mistake, and when a thread is
+ * killed inside it, the kernel cannot read the robust list that would steer writes into the monitor. */
+#define PKRU_MONITOR 0x55555541
+
+#define XFEATURE_PKRU 0x200
+
+#define FLAG_TF 0x100
+#define FLAGS_UNSAFE 0x44500 /* TF, DF, NT and AC, under which compiled code must not run */
+#define USER_CS 0x33
+#define USER_SS 0x2b
+
+#define SELECTOR_OPEN 0
+#define SELECTOR_CLOSED 1
+
+/* Offsets from %gs. They are negative, so that they fault once the program has set the base to 0. */
+#define GS_SELF (-4160)
+#define GS_STACK (-4152)
+#define GS_FRAME (-4144)
+#define GS_IN_MONITOR (-4136)
+#define GS_INTERRUPT (-4135)
+
+#define GS_R8 (-4096)
+#define GS_R9 (-4088)
+#define GS_R10 (-4080)
+#define GS_R11 (-4072)
+#define GS_R12 (-4064)
+#define GS_R13 (-4056)
+#define GS_R14 (-4048)
+#define GS_R15 (-4040)
+#define GS_RDI (-4032)
+#define GS_RSI (-4024)
+#define GS_RBP (-4016)
+#define GS_RBX (-4008)
+#define GS_RDX (-4000)
+#define GS_RAX (-3992)
+#define GS_RCX (-3984)
+#define GS_RSP (-3976)
+#define GS_RIP (-3968)
+#define GS_FLAGS (-3960)
+#define GS_CS (-3952)
+#define GS_IRET (-3944)
+#define GS_IRET_ADDRESS (-3904)
+#define GS_PKRU (-3896)
+#define GS_SELECTOR (-3892)
+
+#endif

@@ -1,0 +1,86 @@
+#include "gate/program.h"
+
+#include "gate/thread.h"
+#include "runtime/string.h"
+
+#include <errno.h>
+
+#define BLOCK 64
+
+extern const uint8_t access_loaded[], access_done[];
+
+/* Reads up to one block, never across a page's end, so that a fault means that the first byte is bad. */
+static size_t read_block(uint8_t *to, uint64_t from, size_t size)
+{
+    const size_t room = lesser(BLOCK, PAGE - from % PAGE);
+    if (room == BLOCK && size >= BLOCK)
+        return access_load(to, from) ? BLOCK : 0;
+    uint8_t block[BLOCK];
+    if (!access_load(block, from + room - BLOCK))
+        return 0;
+    memcpy(to, block + BLOCK - room, lesser(room, size));
+    return lesser(room, size);
+}
+
+size_t program_read(void *to, uint64_t from, size_t size)
+{
+    size_t done = 0;
+    for (size_t count = 1; done < size && count > 0; done += count)
+        count = read_block((uint8_t *)to + done, from + done, size - done);
+    return done;
+}
+
+bool program_load(void *to, uint64_t from, size_t size)
+{
+    return program_read(to, from, size) == size;
+}
+
+int64_t program_string(char *to, uint64_t from, size_t size)
+{
+    for (size_t done = 0; done < size;) {
+        const size_t count = read_block((uint8_t *)to + done, from + done, size - done);
+        if (count == 0)
+            return -EFAULT;
+        const char *end = memchr(to + done, '\0', count);
+        if (end != NULL)
+            return end - to;
+        done += count;
+    }
+    return -ENAMETOOLONG;
+}
+
+int64_t program_struct(void *to, size_t size, size_t least, uint64_t from, uint64_t given)
+{
+    uint8_t bytes[PAGE];
+    if (given < least || given > sizeof bytes)
+        return given < least ? -EINVAL : -E2BIG;
+    if (!program_load(bytes, from, given))
+        return -EFAULT;
+    for (size_t i = size; i < given; i++)
+        if (bytes[i] != 0)
+            return -E2BIG;
+    memset(to, 0, size);
+    memcpy(to, bytes, lesser(size, given));
+    return 0;
+}
+
+bool program_store(uint64_t to, const void *from, size_t size)
+{
+    struct visible *visible = &thread_self()->visible;
+    for (size_t done = 0; done < size; done += sizeof visible->outbox) {
+        const size_t count = lesser(size - done, sizeof visible->outbox);
+        memcpy(visible->outbox, (const uint8_t *)from + done, count);
+        if (!access_store(to + done, visible->outbox, count))
+            return false;
+    }
+    return true;
+}
+
+uint64_t program_fault_exit(uint64_t address)
+{
+    if (address >= (uint64_t)access_load && address < (uint64_t)access_loaded)
+        return (uint64_t)access_loaded;
+    if (address >= (uint64_t)access_store && address < (uint64_t)access_done)
+        return (uint64_t)access_done;
+    return 0;
+}

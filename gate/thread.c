@@ -1,0 +1,39 @@
+#include "gate/thread.h"
+
+#include "gate/call.h"
+#include "runtime/lock.h"
+
+/* In the file, not in .bss, so that the command can fill it in. */
+__attribute__((section(".data"))) struct machine machine;
+
+bool keys_allocate(void)
+{
+    const int64_t first = KERNEL(SYS_pkey_alloc, 0, 0);
+    const int64_t second = KERNEL(SYS_pkey_alloc, 0, 0);
+    return first == KEY_PRIVATE && second == KEY_VISIBLE;
+}
+
+int64_t keys_protect(uint64_t address, uint64_t size, uint32_t protection, uint32_t key)
+{
+    return KERNEL(machine.keys ? SYS_pkey_mprotect : SYS_mprotect, address, size, protection, key);
+}
+
+void thread_prepare(struct thread *thread, void *stack, struct signal_state *signals)
+{
+    thread->self = thread;
+    thread->stack = stack;
+    thread->frame = (uint64_t)thread->signal_stack + sizeof thread->signal_stack - machine.frame_depth;
+    *(uint64_t *)thread->frame = 0; /* the marker: see sigstack/entry.S */
+    thread->in_monitor = true;
+    thread->interrupt = false;
+    thread->signals = signals;
+    thread->visible.cs = USER_CS;
+    thread->visible.iret_address = thread->visible.iret;
+    thread->visible.pkru = PKRU_PROGRAM;
+    thread->visible.selector = SELECTOR_OPEN;
+}
+
+int64_t gate_futex(_Atomic uint32_t *word, uint32_t operation, uint32_t value, const void *timeout)
+{
+    return KERNEL(SYS_futex, word, operation, value, timeout);
+}

@@ -1,0 +1,113 @@
+/* The per-thread context. %gs points just past it. */
+#ifndef LZBOX_GATE_THREAD_H
+#define LZBOX_GATE_THREAD_H
+
+#include "gate/layout.h"
+#include "runtime/page.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* What the command has found out about this machine. It writes these into the image. */
+struct machine {
+    bool keys; /* false under --no-mpk, where the command has also blanked every WRPKRU */
+    bool avx2;
+    uint32_t
+        frame_depth; /* how far below the top of a 64-byte aligned stack the kernel starts a signal frame */
+    uint32_t xstate_size; /* as in that frame */
+    uint64_t xfeatures;
+};
+extern struct machine machine;
+
+#define XSTATE_MAX 4096
+
+/* In the order of the kernel's sigcontext. */
+struct registers {
+    uint64_t r8, r9, r10, r11, r12, r13, r14, r15, rdi, rsi, rbp, rbx, rdx, rax, rcx, rsp, rip, flags;
+};
+
+/* The page under the visible key: what has to be read under the program's PKRU. */
+struct visible {
+    struct registers registers; /* the program's, while the monitor runs; its vector state stays in the CPU */
+    uint64_t cs;
+    uint64_t iret[5];
+    uint64_t *iret_address;
+    uint32_t pkru; /* "the program's PKRU" for this thread */
+    uint8_t selector;
+    _Alignas(64) uint8_t checked[2560]; /* the kernel's copy of arguments that a decision has read */
+    uint8_t outbox[1024];               /* on its way to the program's memory */
+};
+
+struct signal_state;
+
+struct thread {
+    uint8_t signal_stack[4 * PAGE - 64];
+    struct thread *self;
+    void *stack;    /* the top of the monitor's stack */
+    uint64_t frame; /* where the kernel starts its signal frames */
+    /* Set from the gate's check until after the selector is closed. While it is set no program code runs on
+     * this thread, so the registers can be trusted. */
+    volatile bool in_monitor;
+    volatile bool interrupt; /* a signal is held: do not sleep, and do not leave without delivering it */
+    struct signal_state *signals;
+    _Alignas(PAGE) struct visible visible;
+};
+
+#define GS_CHECK(member, offset)                                                                             \
+    _Static_assert(offsetof(struct thread, member) - sizeof(struct thread) == (size_t)(offset), #member)
+GS_CHECK(self, GS_SELF);
+GS_CHECK(stack, GS_STACK);
+GS_CHECK(frame, GS_FRAME);
+GS_CHECK(in_monitor, GS_IN_MONITOR);
+GS_CHECK(interrupt, GS_INTERRUPT);
+GS_CHECK(visible.registers.r8, GS_R8);
+GS_CHECK(visible.registers.r9, GS_R9);
+GS_CHECK(visible.registers.r10, GS_R10);
+GS_CHECK(visible.registers.r11, GS_R11);
+GS_CHECK(visible.registers.r12, GS_R12);
+GS_CHECK(visible.registers.r13, GS_R13);
+GS_CHECK(visible.registers.r14, GS_R14);
+GS_CHECK(visible.registers.r15, GS_R15);
+GS_CHECK(visible.registers.rdi, GS_RDI);
+GS_CHECK(visible.registers.rsi, GS_RSI);
+GS_CHECK(visible.registers.rbp, GS_RBP);
+GS_CHECK(visible.registers.rbx, GS_RBX);
+GS_CHECK(visible.registers.rdx, GS_RDX);
+GS_CHECK(visible.registers.rax, GS_RAX);
+GS_CHECK(visible.registers.rcx, GS_RCX);
+GS_CHECK(visible.registers.rsp, GS_RSP);
+GS_CHECK(visible.registers.rip, GS_RIP);
+GS_CHECK(visible.registers.flags, GS_FLAGS);
+GS_CHECK(visible.cs, GS_CS);
+GS_CHECK(visible.iret, GS_IRET);
+GS_CHECK(visible.iret_address, GS_IRET_ADDRESS);
+GS_CHECK(visible.pkru, GS_PKRU);
+GS_CHECK(visible.selector, GS_SELECTOR);
+
+static inline struct thread *thread_self(void)
+{
+    struct thread *self;
+    __asm__("mov %%gs:%c1, %0" : "=r"(self) : "i"(GS_SELF));
+    return self;
+}
+
+static inline struct registers *program_registers(void)
+{
+    return &thread_self()->visible.registers;
+}
+
+static inline void *checked_arguments(void)
+{
+    return thread_self()->visible.checked;
+}
+
+/* Allocates the two keys. False if the kernel has none, or gives other numbers. */
+bool keys_allocate(void);
+
+/* pkey_mprotect, or mprotect where there are no keys. */
+int64_t keys_protect(uint64_t address, uint64_t size, uint32_t protection, uint32_t key);
+
+/* Makes a context ready for gate_begin or gate_spawn, as that of a thread that is inside the monitor. */
+void thread_prepare(struct thread *thread, void *stack, struct signal_state *signals);
+
+#endif

@@ -1,0 +1,29 @@
+#include "gate/vector.h"
+
+#include "gate/call.h"
+#include "runtime/string.h"
+
+#include <asm/prctl.h>
+
+void vector_reset(void)
+{
+    /* An empty header resets every component, but MXCSR is loaded all the same. */
+    static const _Alignas(64) uint32_t initial[XSTATE_MAX / 4] = {[6] = 0x1f80};
+    vector_load(initial, vector_features(UINT64_MAX));
+}
+
+void vector_borrow(struct borrowed *saved)
+{
+    static const uint64_t thread_block[8];
+    const uint64_t features = vector_features(UINT64_MAX);
+    memset(saved->xstate + XSTATE_HEADER, 0, XSTATE_MIN - XSTATE_HEADER);
+    __asm__ volatile("xsave64 %0" : "+m"(saved->xstate) : "a"((uint32_t)features), "d"(features >> 32));
+    KERNEL(SYS_arch_prctl, ARCH_GET_FS, &saved->fs);
+    KERNEL(SYS_arch_prctl, ARCH_SET_FS, thread_block);
+}
+
+void vector_return(const struct borrowed *saved)
+{
+    KERNEL(SYS_arch_prctl, ARCH_SET_FS, saved->fs);
+    vector_load(saved->xstate, vector_features(UINT64_MAX));
+}

@@ -1,0 +1,32 @@
+/* The vector registers. They hold the program's values all the time that the monitor runs, except between
+ * vector_borrow and vector_return. */
+#ifndef LZBOX_GATE_VECTOR_H
+#define LZBOX_GATE_VECTOR_H
+
+#include "gate/thread.h"
+
+#define XSTATE_HEADER 512 /* its offset */
+#define XSTATE_MIN 576
+
+/* What XRSTOR may load of `features`: never PKRU. */
+static inline uint64_t vector_features(uint64_t features)
+{
+    return features & machine.xfeatures & ~(uint64_t)XFEATURE_PKRU;
+}
+
+/* XRSTOR from the monitor's own memory. In access.S. */
+void vector_load(const void *from, uint64_t features);
+
+/* The state that a signal handler and a new program start with. */
+void vector_reset(void);
+
+struct borrowed {
+    _Alignas(64) uint8_t xstate[XSTATE_MAX];
+    uint64_t fs;
+};
+
+/* Brackets the scanner and Zydis, which use vector registers, and read a stack guard through %fs. */
+void vector_borrow(struct borrowed *saved);
+void vector_return(const struct borrowed *saved);
+
+#endif

@@ -1,0 +1,24 @@
+#include "runtime/lock.h"
+
+#include <linux/futex.h>
+#include <time.h>
+
+void lock(struct lock *mutex)
+{
+    for (uint32_t spins = 0; spins < 100; spins++) {
+        uint32_t expected = 0;
+        if (atomic_compare_exchange_weak(&mutex->word, &expected, 1))
+            return;
+        __builtin_ia32_pause();
+    }
+    /* Futex calls ignore keys, so the program can wake this sleep or requeue it out of unlock's reach. */
+    static const struct timespec patience = {.tv_nsec = 20000000};
+    while (atomic_exchange(&mutex->word, 2) != 0)
+        gate_futex(&mutex->word, FUTEX_WAIT_PRIVATE, 2, &patience);
+}
+
+void unlock(struct lock *mutex)
+{
+    if (atomic_exchange(&mutex->word, 0) == 2)
+        gate_futex(&mutex->word, FUTEX_WAKE_PRIVATE, 1, NULL);
+}
