@@ -1,0 +1,112 @@
+/* What happens to a frame that the kernel wrote. All signals are blocked on entry. */
+#include "gate/call.h"
+#include "gate/gate.h"
+#include "gate/program.h"
+#include "gate/vector.h"
+#include "sigstack/internal.h"
+
+#include <linux/audit.h>
+
+#define TRAPPED_BY_FILTER 1
+#define TRAPPED_BY_DISPATCH 2
+
+#define FAULT_SIGNALS                                                                                        \
+    (SIGNAL_BIT(SIGSEGV) | SIGNAL_BIT(SIGBUS) | SIGNAL_BIT(SIGILL) | SIGNAL_BIT(SIGFPE) | SIGNAL_BIT(SIGTRAP))
+
+/* A positive code means that the kernel made the signal, or that the program sent it to itself. */
+static bool is_fault(const siginfo_t *info)
+{
+    return info->si_code > 0 && (FAULT_SIGNALS & SIGNAL_BIT(info->si_signo)) != 0;
+}
+
+/* The program can send itself a SIGSYS that passes this test, and gets a system call judged like any other.
+ */
+static bool is_trapped_call(const struct frame *frame)
+{
+    const siginfo_t *info = &frame->info;
+    return info->si_signo == SIGSYS &&
+           (info->si_code == TRAPPED_BY_FILTER || info->si_code == TRAPPED_BY_DISPATCH) &&
+           (uint64_t)info->si_call_addr == frame->context.registers.rip;
+}
+
+/* Saves the registers as the program is to see them. Returns false if it is not to see the signal at all. */
+static bool save_registers(const struct frame *frame)
+{
+    struct visible *visible = &thread_self()->visible;
+    const struct registers *found = &frame->context.registers;
+    if (between(found->rip, gate_left, gate_end))
+        return true;
+    visible->registers = *found;
+    visible->cs = frame->context.cs;
+    const bool stepping = frame->info.si_signo == SIGTRAP && frame->info.si_code == TRAP_TRACE;
+    if (!between(found->rip, gate_entry, gate_entered))
+        return monitor_rewind(NO_SITE, stepping);
+    if (found->rip >= (uint64_t)gate_packed)
+        visible->registers.rax = (uint32_t)__builtin_bswap64(found->rdx);
+    visible->registers.rdx = found->r11;
+    return monitor_rewind((uint32_t)(found->rcx >> 32), stepping);
+}
+
+/* The frame is the program's, whatever its %rip and PKRU say. Runs on the monitor's stack. */
+void sigstack_from_program(const struct frame *frame)
+{
+    struct signal_state *state = signal_state();
+    const struct context *context = &frame->context;
+    const uint64_t found_at = context->registers.rip;
+    const struct fault fault = {context->error, context->trap, context->fault_address};
+    const bool trapped = is_trapped_call(frame);
+    siginfo_t info = frame->info;
+    vector_load((const void *)context->xstate, vector_features(UINT64_MAX));
+    state->stale = true;
+    if (!save_registers(frame))
+        return;
+
+    if (trapped && program_registers()->rip == found_at) {
+        sigstack_unblock();
+        monitor_trapped(info.si_arch == AUDIT_ARCH_X86_64);
+    } else if (is_fault(&info)) {
+        if ((uint64_t)info.si_addr == found_at)
+            info.si_addr = (void *)program_registers()->rip;
+        if (monitor_faulted(&info, &fault))
+            return;
+        state->fault = fault;
+        deliver(&info, true);
+    } else {
+        hold(&info);
+    }
+}
+
+/* Where the monitor goes on, if it was between a test of `interrupt` and what that test guards. */
+static uint64_t after_interrupt(uint64_t address)
+{
+    if (address >= (uint64_t)gate_wait && address < (uint64_t)gate_wait_done)
+        return (uint64_t)gate_wait_interrupted;
+    if (address >= (uint64_t)gate_delegate && address < (uint64_t)gate_delegate_done)
+        return (uint64_t)gate_delegate_interrupted;
+    return between(address, gate_leaving, gate_left) ? (uint64_t)gate_return : address;
+}
+
+/* The frame is the monitor's own, and the kernel will resume it. Runs on the signal stack. */
+void sigstack_from_monitor(struct frame *frame)
+{
+    struct registers *registers = &frame->context.registers;
+    /* Early 6.12 kernels on AMD leave this bit out, and sigreturn would then open every key. */
+    *(uint64_t *)(frame->context.xstate + XSTATE_HEADER) |= machine.xfeatures & XFEATURE_PKRU;
+
+    if (is_fault(&frame->info) && registers->rip != (uint64_t)gate_delegate_done) {
+        registers->rip = program_fault_exit(registers->rip);
+        registers->rsi = 0;
+        if (registers->rip == 0)
+            monitor_tampered("a fault inside the monitor");
+        return;
+    }
+    hold(&frame->info);
+    frame->context.mask = ~RESERVED_SIGNALS;
+    signal_state()->stale = true;
+    registers->rip = after_interrupt(registers->rip);
+}
+
+void sigstack_forged(void)
+{
+    monitor_tampered("a signal frame that the kernel did not put in its place");
+}

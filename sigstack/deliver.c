@@ -1,0 +1,120 @@
+/* Holds signals, and hands them to the program's handlers. */
+#include "gate/call.h"
+#include "gate/gate.h"
+#include "sigstack/internal.h"
+
+static siginfo_t *reserved_slot(int32_t number)
+{
+    return &signal_state()->held_reserved[number == SIGSEGV ? 0 : number == SIGBUS ? 1 : 2];
+}
+
+void hold(const siginfo_t *info)
+{
+    siginfo_t *slot = is_reserved(info->si_signo) ? reserved_slot(info->si_signo) : &signal_state()->held;
+    if (slot->si_signo == 0)
+        *slot = *info;
+    else if (!is_reserved(info->si_signo)) /* a reserved signal merges, as it would in the kernel */
+        requeue(info);
+    thread_self()->interrupt = true;
+}
+
+static bool take(siginfo_t *slot, siginfo_t *info)
+{
+    atomic_signal_fence(memory_order_seq_cst);
+    if (slot->si_signo == 0)
+        return false;
+    *info = *slot;
+    atomic_signal_fence(memory_order_seq_cst);
+    slot->si_signo = 0;
+    return true;
+}
+
+uint64_t held_reserved(void)
+{
+    uint64_t set = 0;
+    atomic_signal_fence(memory_order_seq_cst);
+    for (size_t i = 0; i < RESERVED_COUNT; i++) {
+        const int32_t number = signal_state()->held_reserved[i].si_signo;
+        set |= number != 0 ? SIGNAL_BIT(number) : 0;
+    }
+    return set;
+}
+
+bool take_reserved(uint64_t set, siginfo_t *info)
+{
+    set &= held_reserved();
+    return set != 0 && take(reserved_slot(__builtin_ctzll(set) + 1), info);
+}
+
+void requeue(const siginfo_t *info)
+{
+    KERNEL(SYS_rt_tgsigqueueinfo, KERNEL(SYS_getpid), KERNEL(SYS_gettid), info->si_signo, info);
+}
+
+static uint64_t mask_in_force(const struct signal_state *state)
+{
+    return state->woken ? state->wait_mask : state->mask;
+}
+
+/* Returns false if the frame could not be written. */
+static bool try_deliver(const siginfo_t *info, bool forced)
+{
+    struct signal_state *state = signal_state();
+    const int32_t number = info->si_signo;
+    if ((mask_in_force(state) & SIGNAL_BIT(number)) != 0) {
+        if (forced)
+            action_die(info);
+        requeue(info);
+        return true;
+    }
+    const struct action action = action_take(number);
+    if (action.handler <= HANDLER_IGNORE) {
+        if (forced || (action.handler == HANDLER_DEFAULT && is_reserved(number)))
+            action_die(info);
+        if (action.handler == HANDLER_DEFAULT) /* it was changed after the signal came */
+            requeue(info);
+        return true;
+    }
+
+    const uint64_t saved = state->mask;
+    state->mask = mask_in_force(state) | action.mask | (action.flags & SA_NODEFER ? 0 : SIGNAL_BIT(number));
+    state->woken = false;
+    state->stale = true;
+    sigstack_unblock();
+    if (frame_push(info, &action, saved))
+        return true;
+    state->mask = saved;
+    state->stale = true;
+    return false;
+}
+
+static const siginfo_t protection_fault = {.si_signo = SIGSEGV, .si_code = SI_KERNEL};
+
+void deliver(const siginfo_t *info, bool forced)
+{
+    if (!try_deliver(info, forced) && (info->si_signo == SIGSEGV || !try_deliver(&protection_fault, true)))
+        action_die(&protection_fault);
+}
+
+void sigstack_force_segv(void)
+{
+    deliver(&protection_fault, true);
+}
+
+void sigstack_finish(void)
+{
+    struct thread *thread = thread_self();
+    struct signal_state *state = thread->signals;
+    while (thread->interrupt || state->stale || state->woken) {
+        thread->interrupt = false;
+        siginfo_t info;
+        /* The one slot is emptied first, because a delivery unblocks the signals that would need it. */
+        if (take(&state->held, &info) || take_reserved(~mask_in_force(state), &info)) {
+            deliver(&info, false);
+            thread->interrupt = true;
+        } else {
+            state->woken = false;
+            sigstack_unblock();
+        }
+    }
+}

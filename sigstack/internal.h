@@ -1,0 +1,67 @@
+/* What the files of this layer share. */
+#ifndef LZBOX_SIGSTACK_INTERNAL_H
+#define LZBOX_SIGSTACK_INTERNAL_H
+
+#include "sigstack/sigstack.h"
+
+#define HANDLER_DEFAULT 0
+#define HANDLER_IGNORE 1
+#define SA_RESTORER 0x04000000
+#define SS_AUTODISARM INT32_MIN
+#define UNBLOCKABLE (SIGNAL_BIT(SIGKILL) | SIGNAL_BIT(SIGSTOP))
+
+/* The kernel's struct ucontext and struct rt_sigframe. */
+struct context {
+    uint64_t flags, link;
+    stack_t stack;
+    struct registers registers;
+    uint16_t cs, gs, fs, ss;
+    uint64_t error, trap, old_mask, fault_address, xstate, reserved[8];
+    uint64_t mask;
+};
+
+struct frame {
+    uint64_t return_address;
+    struct context context;
+    siginfo_t info;
+};
+_Static_assert(sizeof(struct frame) == 440, "the kernel's frame");
+
+static inline struct signal_state *signal_state(void)
+{
+    return thread_self()->signals;
+}
+
+static inline bool is_reserved(int32_t number)
+{
+    return (RESERVED_SIGNALS & SIGNAL_BIT(number)) != 0;
+}
+
+/* entry.S, and what it calls in arrive.c */
+void sigstack_entry(void);
+void sigstack_from_program(const struct frame *frame);
+void sigstack_from_monitor(struct frame *frame);
+_Noreturn void sigstack_forged(void);
+
+/* action.c */
+struct action action_take(int32_t number); /* for one delivery: SA_RESETHAND takes effect */
+_Noreturn void action_die(const siginfo_t *info);
+
+/* altstack.c */
+bool altstack_holds(uint64_t address);
+int64_t altstack_set(const stack_t *wanted);
+
+/* deliver.c */
+void deliver(const siginfo_t *info, bool forced); /* forced: a fault, which cannot be blocked or ignored */
+void hold(const siginfo_t *info);
+bool take_reserved(uint64_t set, siginfo_t *info);
+uint64_t held_reserved(void);
+void requeue(const siginfo_t *info);
+
+/* frame.c */
+bool frame_push(const siginfo_t *info, const struct action *action, uint64_t saved_mask);
+
+/* mask.c */
+int64_t mask_set(uint64_t mask); /* 0 or INTERRUPTED */
+
+#endif

@@ -1,0 +1,108 @@
+/* Signals as the program sees them. Handlers, masks and alternate stacks are virtual; the kernel knows one
+ * handler and one stack per thread. A signal that finds the thread inside the monitor is held until it
+ * leaves. */
+#ifndef LZBOX_SIGSTACK_SIGSTACK_H
+#define LZBOX_SIGSTACK_SIGSTACK_H
+
+#include "gate/thread.h"
+#include "runtime/lock.h"
+
+#include <signal.h>
+
+#define SIGNAL_COUNT 64
+#define SIGNAL_BIT(number) (UINT64_C(1) << ((number)-1))
+
+/* The monitor needs these, so they are never really blocked or ignored while the program runs or waits. */
+#define RESERVED_SIGNALS (SIGNAL_BIT(SIGSEGV) | SIGNAL_BIT(SIGBUS) | SIGNAL_BIT(SIGSYS))
+#define RESERVED_COUNT 3
+
+/* A system call's handler returns this when it has set all the registers itself. */
+#define REGISTERS_SET (INT64_MIN + 1)
+
+/* The kernel's struct sigaction. */
+struct action {
+    uint64_t handler, flags, restorer, mask;
+};
+
+/* Shared as the kernel shares handlers: by CLONE_SIGHAND. */
+struct actions {
+    struct lock lock;
+    struct action action[SIGNAL_COUNT];
+};
+
+/* What the kernel's frame says of the thread's last fault. */
+struct fault {
+    uint64_t error, trap, address;
+};
+
+struct signal_state {
+    struct actions *actions;
+    uint64_t mask;
+    volatile bool stale; /* the real mask is not `mask` less the reserved signals */
+    bool woken;          /* a call that waited under `wait_mask` has ended with EINTR */
+    uint64_t wait_mask;
+    stack_t altstack;
+    struct fault fault;
+    /* One slot is enough for the other signals, since all stay blocked while it is full. si_signo is 0 in an
+     * empty slot. */
+    siginfo_t held;
+    siginfo_t held_reserved[RESERVED_COUNT];
+};
+
+/* What survives execve, beyond what the kernel keeps. */
+struct signal_legacy {
+    uint64_t mask, ignored;
+};
+
+/* Once a process, with all signals blocked: installs the handler for the reserved signals. */
+bool sigstack_init(struct actions *actions, struct signal_legacy legacy);
+
+/* Once a thread, with all signals blocked: installs its signal stack. */
+bool sigstack_arm(void);
+
+/* Really blocks all signals, for clone, execve and exit, until the monitor is left. False if one is held: the
+ * call is then INTERRUPTED. The program's memory must not be touched after this. */
+bool sigstack_block(void);
+
+/* Makes the real mask agree with the virtual one, unless a signal is held. */
+void sigstack_unblock(void);
+
+/* The state of a child that clone is about to make. */
+void sigstack_inherit(struct signal_state *child, struct actions *actions, bool keep_altstack);
+void sigstack_clear_handlers(void);
+
+/* After sigstack_block, for execve: also hands the signals that are held back to the kernel. */
+struct signal_legacy sigstack_bequeath(void);
+
+/* Delivers SIGSEGV as the kernel does for a general protection fault. */
+void sigstack_force_segv(void);
+
+/* Around a call that waits under the mask at `address`. `real` receives the mask for the kernel. */
+int64_t sigstack_wait_begin(uint64_t address, uint64_t size, uint64_t *real);
+int64_t sigstack_wait_end(int64_t result);
+
+/* The system calls. */
+int64_t sigstack_sigaction(int32_t number, uint64_t wanted, uint64_t old, uint64_t size);
+int64_t sigstack_sigprocmask(int32_t how, uint64_t wanted, uint64_t old, uint64_t size);
+int64_t sigstack_sigpending(uint64_t set, uint64_t size);
+int64_t sigstack_sigtimedwait(uint64_t set, uint64_t info, uint64_t timeout, uint64_t size);
+int64_t sigstack_sigaltstack(uint64_t wanted, uint64_t old);
+int64_t sigstack_sigreturn(void);
+
+/* Entry points to the layer above. */
+
+/* The saved registers are those just after a `syscall` that the kernel did not run. */
+void monitor_trapped(bool native_abi);
+
+/* The program has faulted. True if the monitor caused that, and has dealt with it. */
+bool monitor_faulted(const siginfo_t *info, const struct fault *fault);
+
+/* If the saved %rip is in a stub, or `site` is not NO_SITE, winds the registers back to the site. `stepping`
+ * tells of a single-step trap. Returns false if the program is not to see that trap. */
+#define NO_SITE UINT32_MAX
+bool monitor_rewind(uint32_t site, bool stepping);
+
+/* Writes one line and kills the process. */
+_Noreturn void monitor_tampered(const char *what);
+
+#endif
