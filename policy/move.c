@@ -61,3 +61,19 @@ bool policy_move_may_gain(const struct policy *policy, const char *from, const c
     const uint32_t released = before.remove | unmatched_below(source, &target).remove;
     return ((granted | released) & ~after.remove & rights) != 0;
 }
+
+bool policy_move_may_plant(const struct policy *policy, const char *from, const char *to)
+{
+    const struct walk source = walk_start(policy, from, strlen(from));
+    const struct walk target = walk_start(policy, to, strlen(to));
+    return strcmp(from, to) != 0 && (unmatched_below(target, &source).remove & ACCESS_WRITE) != 0;
+}
+
+bool policy_writes_everywhere(const struct policy *policy)
+{
+    const struct policy_node *root = POLICY_SECTION(policy, struct policy_node, nodes);
+    uint32_t removed = root->effect.remove | root->remove_below;
+    for (uint32_t i = 0; i < root->globs.count; i++)
+        removed |= POLICY_SECTION(policy, struct policy_glob, globs)[root->globs.first + i].effect.remove;
+    return (root->effect.grant & ACCESS_WRITE) != 0 && (removed & ACCESS_READ) == 0;
+}

@@ -1,5 +1,6 @@
 /* Questions put to a compiled profile. The image is flat and pointer-free. These functions are pure, use no
- * libc and no vector registers, and need under 2 KiB of stack: they run inside the monitor and in the command. */
+ * libc and no vector registers, and need under 2 KiB of stack: they run inside the monitor and in the
+ * command. */
 #ifndef LZBOX_POLICY_POLICY_H
 #define LZBOX_POLICY_POLICY_H
 
@@ -36,6 +37,12 @@ struct path_verdict policy_path(const struct policy *policy, const char *path, s
  * anything that could lie below it. Both are NUL-terminated paths of the form above. */
 bool policy_move_may_gain(const struct policy *policy, const char *from, const char *to, bool tree);
 
+/* False only if nothing that could be written below `from` would land where writing is denied below `to`. */
+bool policy_move_may_plant(const struct policy *policy, const char *from, const char *to);
+
+/* True if every path may be written, apart from single files that are protected and so exist. */
+bool policy_writes_everywhere(const struct policy *policy);
+
 /* True if a write rule starts at exactly this path. No symbolic link may be made there, by symlink, link or
  * rename: the next start would resolve the rule through it, and could not tell it from one of the user's. */
 bool policy_link_forbidden(const struct policy *policy, const char *path, size_t length);
@@ -47,7 +54,7 @@ struct net_target {
     enum net_kind kind;
     uint8_t address[16]; /* IPv6; IPv4 in its mapped form */
     uint16_t port;       /* host order */
-    const char *name;    /* NET_UNIX: a path as for policy_path. NET_ABSTRACT: the bytes after the first NUL */
+    const char *name; /* NET_UNIX: a path as for policy_path. NET_ABSTRACT: the bytes after the first NUL */
     size_t name_length;
 };
 
