@@ -1,0 +1,14 @@
+/* The one seccomp filter, made from the syscall table. It allows or traps, and never answers for itself. */
+#ifndef LZBOX_CLI_FILTER_H
+#define LZBOX_CLI_FILTER_H
+
+#include <linux/filter.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Mediated calls pass from `start` up to `end`. Returns the program's length, or 0. */
+uint16_t filter_compile(struct sock_filter *program, size_t room, bool intercept_all, uint64_t start,
+                        uint64_t end);
+
+#endif

@@ -1,0 +1,179 @@
+#include "cli/image.h"
+
+#include "cli/filter.h"
+#include "cli/link.h"
+#include "scanner/banned.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/random.h>
+#include <unistd.h>
+
+/* Clear of programs, of their heaps, of ASan's shadow, and of where the kernel starts to place mappings with
+ * the usual stack limit, an unlimited one, or the legacy layout. */
+#define BASE_LOW UINT64_C(0x340000000000)
+#define BASE_RANGE (UINT64_C(1) << 44)
+
+#define MEMFD_EXEC 0x10U /* MFD_EXEC, since Linux 6.3 */
+#define FILTER_ROOM (2 * PAGE)
+
+extern const uint8_t embedded_monitor[], embedded_zydis[];
+
+/* The buffer is the file. Its first page holds the headers, and the rest is loaded from `base` on. */
+struct image {
+    uint8_t *file;
+    uint64_t base, size;
+    struct module zydis, monitor;
+    struct settings *settings;
+};
+
+static void add_segment(struct settings *into, uint64_t start, uint64_t end, uint32_t protection)
+{
+    struct segment *next = &into->segments[into->segment_count];
+    if (into->segment_count > 0 && next[-1].protection == protection) {
+        next[-1].end = end;
+        return;
+    }
+    if (into->segment_count > 0)
+        next[-1].end = start;
+    *next = (struct segment){start, end, protection};
+    into->segment_count++;
+}
+
+static void add_segments(struct settings *into, const struct module *module, bool writable)
+{
+    for (size_t i = 0; i < module_header(module)->e_phnum && into->segment_count < IMAGE_SEGMENTS; i++) {
+        const Elf64_Phdr *segment = &module_segments(module)[i];
+        const uint64_t start = module->base + segment->p_vaddr;
+        const uint32_t protection = PROT_READ | (segment->p_flags & PF_X ? PROT_EXEC : 0) |
+                                    (writable && (segment->p_flags & PF_W) != 0 ? PROT_WRITE : 0);
+        if (segment->p_type == PT_LOAD)
+            add_segment(into, page_down(start), page_up(start + segment->p_memsz), protection);
+    }
+}
+
+static void write_headers(const struct image *image)
+{
+    const struct settings *layout = image->settings;
+    Elf64_Ehdr *header = (Elf64_Ehdr *)image->file;
+    Elf64_Phdr *segments = (Elf64_Phdr *)(header + 1);
+    *header = *module_header(&image->monitor);
+    header->e_type = ET_EXEC;
+    header->e_entry += image->monitor.base;
+    header->e_phoff = sizeof *header;
+    header->e_phnum = (uint16_t)(layout->segment_count + 1);
+    header->e_shoff = header->e_shnum = header->e_shstrndx = 0;
+    for (size_t i = 0; i < layout->segment_count; i++) {
+        const struct segment *part = &layout->segments[i];
+        const uint64_t offset = PAGE + part->start - image->base;
+        segments[i] = (Elf64_Phdr){
+            .p_type = PT_LOAD,
+            .p_flags =
+                PF_R | (part->protection & PROT_WRITE ? PF_W : 0) | (part->protection & PROT_EXEC ? PF_X : 0),
+            .p_offset = offset,
+            .p_vaddr = part->start,
+            .p_filesz = lesser(part->end - part->start, image->size - offset),
+            .p_memsz = part->end - part->start,
+            .p_align = PAGE,
+        };
+    }
+    segments[layout->segment_count] = (Elf64_Phdr){.p_type = PT_GNU_STACK, .p_flags = PF_R | PF_W};
+}
+
+/* The build has made sure that every WRPKRU in there is meant as one. The checks after them still pass. */
+static void blank_key_instructions(const struct module *monitor)
+{
+    static const uint8_t nop[] = {0x0f, 0x1f, 0x00};
+    for (size_t i = 0; i < module_header(monitor)->e_phnum; i++) {
+        const Elf64_Phdr *segment = &module_segments(monitor)[i];
+        uint8_t *code = monitor->bytes + segment->p_vaddr;
+        struct banned_hit hit;
+        if (segment->p_type != PT_LOAD || (segment->p_flags & PF_X) == 0)
+            continue;
+        for (size_t from = 0; banned_find(code, segment->p_filesz, from, false, &hit); from = hit.opcode + 1)
+            if (hit.kind == BANNED_WRPKRU)
+                memcpy(code + hit.opcode, nop, sizeof nop);
+    }
+}
+
+static bool lay_out(struct image *image, size_t policy_size)
+{
+    uint64_t random = 0;
+    if (getrandom(&random, sizeof random, 0) != sizeof random)
+        return false;
+    image->base = BASE_LOW + page_down(random % BASE_RANGE);
+    image->zydis = (struct module){embedded_zydis, image->base + FILTER_ROOM + page_up(policy_size), NULL};
+    image->monitor =
+        (struct module){embedded_monitor, image->zydis.base + module_size(&image->zydis, true), NULL};
+    image->size = PAGE + image->monitor.base - image->base + module_size(&image->monitor, false);
+    image->file = calloc(1, image->size);
+    if (image->file == NULL)
+        return false;
+    image->zydis.bytes = image->file + PAGE + (image->zydis.base - image->base);
+    image->monitor.bytes = image->file + PAGE + (image->monitor.base - image->base);
+    image->settings = (struct settings *)(image->monitor.bytes + module_symbol(&image->monitor, "settings"));
+    return true;
+}
+
+/* Returns the step that failed, or NULL. */
+static const char *fill(const struct image *image, const struct launch_request *request,
+                        const struct machine *found, const struct settings *wanted)
+{
+    const struct module *monitor = &image->monitor;
+    const char *missing = module_link(&image->zydis, monitor);
+    if (missing != NULL || (missing = module_link(monitor, &image->zydis)) != NULL)
+        return missing;
+    if (!found->keys)
+        blank_key_instructions(monitor);
+    memcpy(monitor->bytes + module_symbol(monitor, "machine"), found, sizeof *found);
+    memcpy(image->file + PAGE + FILTER_ROOM, request->policy, request->policy_size);
+
+    struct settings *filled = image->settings;
+    *filled = *wanted;
+    filled->policy = (const struct policy *)(image->base + FILTER_ROOM);
+    filled->filter = image->base;
+    filled->filter_length =
+        filter_compile((struct sock_filter *)(image->file + PAGE), FILTER_ROOM / sizeof(struct sock_filter),
+                       request->intercept_all, monitor->base + module_symbol(monitor, "guarded_start"),
+                       monitor->base + module_symbol(monitor, "guarded_end"));
+    add_segment(filled, image->base, image->zydis.base, PROT_READ);
+    add_segments(filled, &image->zydis, false); /* only relocation writes its data */
+    add_segments(filled, monitor, true);
+    write_headers(image);
+    return filled->filter_length == 0 ? "the seccomp filter" : NULL;
+}
+
+static int seal(const struct image *image)
+{
+    int fd = memfd_create("lzbox", MFD_CLOEXEC | MFD_ALLOW_SEALING | MEMFD_EXEC);
+    if (fd < 0 && errno == EINVAL)
+        fd = memfd_create("lzbox", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    for (uint64_t done = 0; fd >= 0 && done < image->size;) {
+        const ssize_t count = write(fd, image->file + done, image->size - done);
+        if (count <= 0)
+            return -1;
+        done += count;
+    }
+    return fd >= 0 && fcntl(fd, F_ADD_SEALS, F_SEAL_SEAL | F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_WRITE) == 0
+               ? fd
+               : -1;
+}
+
+int image_make(const struct launch_request *request, const struct machine *found,
+               const struct settings *wanted, const char **failed)
+{
+    struct image image;
+    *failed = "memory";
+    if (!lay_out(&image, request->policy_size))
+        return -1;
+    errno = 0;
+    *failed = fill(&image, request, found, wanted);
+    const int fd = *failed == NULL ? seal(&image) : -1;
+    if (*failed == NULL)
+        *failed = "memfd";
+    free(image.file);
+    return fd;
+}

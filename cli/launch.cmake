@@ -1,0 +1,13 @@
+# The lzbox executable: the command, with the monitor and Zydis inside it.
+find_library(SECCOMP_LIBRARY NAMES libseccomp.a seccomp REQUIRED)
+set(monitor_file ${PROJECT_BINARY_DIR}/monitor/monitor.stripped)
+
+add_executable(lzbox embedded.S filter.c frame_probe.c image.c launch.c link.c main.c)
+target_link_libraries(lzbox PRIVATE strict cli ${SECCOMP_LIBRARY})
+target_link_options(lzbox PRIVATE LINKER:--as-needed)
+target_compile_definitions(lzbox PRIVATE LZBOX_VERSION="${PROJECT_VERSION}")
+set_target_properties(lzbox PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+set_source_files_properties(embedded.S PROPERTIES
+  COMPILE_DEFINITIONS "MONITOR_FILE=\"${monitor_file}\";ZYDIS_FILE=\"${ZYDIS_LIBRARY}\""
+  OBJECT_DEPENDS "${monitor_file};${ZYDIS_LIBRARY}")
+add_dependencies(lzbox monitor_checked)

@@ -1,0 +1,131 @@
+/* From the monitor's first instruction to the program's. Any step that fails ends the process. */
+#include "gate/backend.h"
+#include "gate/gate.h"
+#include "gate/vector.h"
+#include "monitor/clone.h"
+#include "monitor/code.h"
+#include "monitor/dispatch.h"
+#include "monitor/exec.h"
+#include "monitor/place.h"
+#include "monitor/report.h"
+#include "monitor/space.h"
+#include "monitor/startup.h"
+#include "monitor/stub.h"
+#include "runtime/string.h"
+
+#include <fcntl.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <sys/mman.h>
+
+#define INITIAL_FLAGS 0x202
+
+_Noreturn void boot(uint64_t *stack);
+
+static struct startup startup;
+static bool booted;
+
+static void require(bool done, const char *step)
+{
+    if (!done)
+        report_fatal(EXIT_UNSUPPORTED, "cannot lock the sandbox down: %s failed; see lzbox --doctor", step);
+}
+
+static void protect_image(void)
+{
+    const uint64_t size = space_end() - image_start();
+    if (machine.keys) {
+        require(keys_allocate(), "pkey_alloc");
+        for (const struct segment *part = settings.segments;
+             part < settings.segments + settings.segment_count; part++)
+            require(keys_protect(part->start, part->end - part->start, part->protection, KEY_PRIVATE) == 0,
+                    "pkey_mprotect");
+    }
+    require(KERNEL(SYS_madvise, image_start(), size, MADV_DONTDUMP) == 0, "madvise");
+    /* A second wall, which kernels before 6.10 lack. */
+    const int64_t sealed = KERNEL(SYS_mseal, image_start(), size, 0);
+    require(sealed == 0 || sealed == -ENOSYS || sealed == -EPERM, "mseal");
+}
+
+/* The program does not exist yet, so this may use its stack. */
+void boot(uint64_t *stack)
+{
+    require(startup_read(&startup, stack), "reading the handover");
+    protect_image();
+    if (startup.fd < 0) {
+        const uint64_t all = UINT64_MAX;
+        KERNEL(SYS_rt_sigprocmask, SIG_SETMASK, &all, &startup.legacy.mask, sizeof all);
+    }
+    struct task *task = task_first();
+    require(task != NULL, "mapping the monitor's memory");
+    gate_begin(&task->thread + 1);
+}
+
+static _Noreturn void cannot_run(int64_t result)
+{
+    report_fatal(result == -ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN, "cannot run %s: %s", startup.filename,
+                 error_text(result));
+}
+
+/* The first monitor installs the filter, which lasts, and starts the program as any execve would. */
+static _Noreturn void begin_sandbox(void)
+{
+    const struct sock_fprog filter = {settings.filter_length, (struct sock_filter *)settings.filter};
+    require(KERNEL(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, &filter) == 0, "seccomp");
+    for (;;) {
+        sigstack_finish();
+        const int64_t result = exec_program(AT_FDCWD, startup.filename, startup.argv, startup.envp, 0);
+        if (result != INTERRUPTED)
+            cannot_run(result);
+    }
+}
+
+static void begin_program(void)
+{
+    struct loaded loaded = {0};
+    require(startup.vdso == 0 || code_adopt_vdso(startup.vdso), "scanning the vDSO");
+    stub_init(startup.stack, startup.vdso);
+    int64_t result = descriptor_name(startup.fd, program_name);
+    if (result >= 0)
+        result = load_program(startup.fd, &loaded);
+    if (result < 0)
+        cannot_run(result);
+    KERNEL(SYS_close, startup.fd);
+    require(startup_describe(&startup, &loaded), "writing the auxiliary vector");
+
+    backend_init(loaded.start);
+    clone_arm();
+    vector_reset();
+    *program_registers() =
+        (struct registers){.rip = loaded.start, .rsp = startup.stack, .flags = INITIAL_FLAGS};
+}
+
+void monitor_begin(void)
+{
+    if (booted) {
+        clone_begin();
+        return;
+    }
+    booted = true;
+    task_self()->pid = (int32_t)KERNEL(SYS_getpid);
+    require(sigstack_arm() && sigstack_init(&process_actions, startup.legacy),
+            "installing the signal handler");
+    sigstack_unblock();
+    if (startup.fd < 0)
+        begin_sandbox();
+    begin_program();
+}
+
+/* Zydis imports these two. */
+_Noreturn void __stack_chk_fail(void);
+_Noreturn void __assert_fail(void);
+
+void __stack_chk_fail(void)
+{
+    monitor_tampered("the decoder's stack is corrupt");
+}
+
+void __assert_fail(void)
+{
+    monitor_tampered("an assertion in the decoder failed");
+}

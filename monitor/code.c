@@ -1,0 +1,127 @@
+#include "monitor/code.h"
+
+#include "gate/call.h"
+#include "monitor/draft.h"
+#include "monitor/judge.h"
+#include "monitor/place.h"
+#include "monitor/readers.h"
+#include "monitor/remedy.h"
+#include "monitor/report.h"
+#include "monitor/space.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <sys/statfs.h>
+#include <sys/statvfs.h>
+
+/* A private mapping shows later writes to its file, so code stays mapped from one only if the sandbox cannot
+ * write it: by the kernel's permissions, or by the rules for its one name. */
+static bool cannot_change(int32_t fd, const struct stat *status)
+{
+    char name[NAME_SIZE];
+    const int64_t length = descriptor_name(fd, name);
+    if (length < 0 || undeleted_length(name, length) < (size_t)length)
+        return false;
+    const uint32_t access = judge_descriptor_name(name, length).access;
+    if ((access & ACCESS_ALIASED) != 0)
+        return false;
+    const uint32_t owner = status->st_uid;
+    if (!settings.privileged && owner != settings.uids[0] && owner != settings.uids[1] &&
+        owner != settings.uids[2] && (status->st_mode & (S_IWGRP | S_IWOTH)) == 0)
+        return true;
+    /* A name that is denied outright may have been renamed there by someone who still has it open. */
+    return status->st_nlink == 1 && (access & (ACCESS_READ | ACCESS_WRITE)) == ACCESS_READ;
+}
+
+static int64_t draft_file(struct draft *draft, uint64_t address, uint64_t size, int32_t fd, uint64_t offset)
+{
+    struct stat status = {0};
+    struct statfs system = {0};
+    const int64_t mode = KERNEL(SYS_fcntl, fd, F_GETFL);
+    if (mode < 0 || (mode & O_PATH) != 0 || KERNEL(SYS_fstat, fd, &status) < 0)
+        return -EBADF;
+    if ((mode & O_ACCMODE) != O_RDONLY && (mode & O_ACCMODE) != O_RDWR)
+        return -EACCES;
+    if (!S_ISREG(status.st_mode))
+        return -ENODEV;
+    if (KERNEL(SYS_fstatfs, fd, &system) < 0 || (system.f_flags & ST_NOEXEC) != 0)
+        return -EPERM;
+    /* Pages past the end of the file could not be scanned. */
+    const uint64_t present = page_up(status.st_size) - lesser(offset, page_up(status.st_size));
+    if (size <= present && cannot_change(fd, &status))
+        return draft_of_file(draft, address, size, fd, offset);
+
+    const int64_t result = draft_blank(draft, address, size);
+    const struct reader file = file_reader(fd);
+    const uint64_t wanted = lesser(size, status.st_size - lesser(offset, status.st_size));
+    if (result < 0 || reader_exact(&file, offset, draft->bytes, wanted))
+        return result;
+    draft_discard(draft);
+    return -EIO;
+}
+
+/* `fd` is -1 for memory. */
+static int64_t install(struct draft *draft, const struct region *region, const struct reader *tables,
+                       int32_t fd, uint64_t offset)
+{
+    struct remedies remedies;
+    if (remedy_all(draft, &region->functions, tables, &remedies)) {
+        const int64_t result = draft_install(draft, region);
+        if (result == 0)
+            remedy_record(&remedies, region->start, region->end);
+        return result;
+    }
+    draft_discard(draft);
+    if (remedies.refused == 0)
+        return -ENOMEM;
+    char name[NAME_SIZE];
+    if (fd < 0 || descriptor_name(fd, name) < 0)
+        return report_refused(EACCES, "code at 0x%lx: its bytes spell %s", remedies.refused,
+                              remedies.refused_name);
+    return report_refused(EACCES, "code in %s at offset 0x%lx: its bytes spell %s", name,
+                          offset + remedies.refused - region->start, remedies.refused_name);
+}
+
+int64_t code_from_file(uint64_t address, uint64_t size, int32_t fd, uint64_t offset)
+{
+    struct draft draft;
+    const int64_t result = draft_file(&draft, address, size, fd, offset);
+    if (result < 0)
+        return result;
+    struct region region = {address, address + size, REGION_CODE, .from_file = true};
+    const struct reader file = file_reader(fd);
+    struct elf_file elf;
+    struct elf_memory loaded;
+    uint64_t linked = 0;
+    if (!elf_parse(&file, &elf) || !elf_code_address(&elf, offset, &linked))
+        return install(&draft, &region, &program_reader, fd, offset);
+    function_tables_find(&elf, address - linked, &region.functions);
+    elf_memory_init(&loaded, &elf, address - linked);
+    return install(&draft, &region, &loaded.reader, fd, offset);
+}
+
+int64_t code_from_memory(const struct region *old)
+{
+    struct draft draft;
+    struct region region = *old;
+    region.kind = REGION_CODE;
+    const int64_t result = draft_of_memory(&draft, region.start, region.end - region.start);
+    return result < 0 ? result : install(&draft, &region, &program_reader, -1, 0);
+}
+
+/* The mapping is the whole ELF file, whose section headers come last. */
+bool code_adopt_vdso(uint64_t address)
+{
+    Elf64_Ehdr header;
+    if (!reader_exact(&program_reader, address, &header, sizeof header))
+        return false;
+    const uint64_t size = page_up(header.e_shoff + (uint64_t)header.e_shnum * header.e_shentsize);
+    struct draft draft;
+    if (draft_of_memory(&draft, address, size) < 0)
+        return false;
+    const bool clean = draft_is_clean(&draft);
+    draft_discard(&draft);
+    regions_set(&(struct region){.start = address, .end = address + size, .kind = REGION_VDSO});
+    return clean;
+}

@@ -1,0 +1,57 @@
+#include "monitor/dispatch.h"
+
+#include "monitor/report.h"
+#include "monitor/rewrite.h"
+#include "sigstack/sigstack.h"
+
+static int64_t refuse(const char *name, int32_t error)
+{
+    /* ENOSYS is what a kernel without the call says, and programs fall back without the user's help. */
+    return error == EPERM ? report_refused(error, "%s: no profile can allow this call", name) : -error;
+}
+
+static int64_t run(const struct call *call)
+{
+    switch (call->number) {
+#define FREE(number, name) case number:
+#include "monitor/syscalls.def"
+        return pass(call);
+#define MEDIATED(number, name, handler)                                                                      \
+    case number:                                                                                             \
+        return handler(call);
+#define REFUSED(number, name, error)                                                                         \
+    case number:                                                                                             \
+        return refuse(#name, error);
+#include "monitor/syscalls.def"
+    default:
+        return -ENOSYS;
+    }
+}
+
+void dispatch(void)
+{
+    struct registers *registers = program_registers();
+    const struct call call = {
+        (uint32_t)registers->rax,
+        {registers->rdi, registers->rsi, registers->rdx, registers->r10, registers->r8, registers->r9},
+    };
+    registers->rcx = registers->rip;
+    registers->r11 = registers->flags;
+    const int64_t result = run(&call);
+    if (result == INTERRUPTED)
+        registers->rip -= SYSCALL_SIZE;
+    else if (result != REGISTERS_SET)
+        registers->rax = result;
+}
+
+void monitor_trapped(bool native_abi)
+{
+    struct registers *registers = program_registers();
+    if (!native_abi) {
+        registers->rax = -ENOSYS;
+        return;
+    }
+    if ((uint32_t)registers->rax != SYS_rt_sigreturn)
+        rewrite_count(registers->rip - SYSCALL_SIZE);
+    dispatch();
+}

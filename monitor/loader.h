@@ -1,0 +1,17 @@
+/* Loads a program and its ELF loader as the kernel would, but through the monitor's own mmap. */
+#ifndef LZBOX_MONITOR_LOADER_H
+#define LZBOX_MONITOR_LOADER_H
+
+#include <stdint.h>
+
+struct loaded {
+    uint64_t start;                        /* the first instruction */
+    uint64_t entry, headers, header_count; /* the program's, for the auxiliary vector */
+    uint64_t loader_base;                  /* 0 without a loader */
+    uint64_t low, high;                    /* the program's span */
+};
+
+/* Returns 0 or a negative errno. The process is alone, and ends if this fails. */
+int64_t load_program(int32_t fd, struct loaded *loaded);
+
+#endif

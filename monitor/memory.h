@@ -1,0 +1,10 @@
+/* mmap, for the loader as for the program. */
+#ifndef LZBOX_MONITOR_MEMORY_H
+#define LZBOX_MONITOR_MEMORY_H
+
+#include <stdint.h>
+
+int64_t memory_map(uint64_t address, uint64_t size, uint64_t protection, uint64_t flags, int32_t fd,
+                   uint64_t offset);
+
+#endif

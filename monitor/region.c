@@ -1,0 +1,95 @@
+#include "monitor/region.h"
+
+#include "runtime/page.h"
+#include "runtime/string.h"
+
+#define REGIONS_MAX 16384
+
+struct lock code_lock;
+
+static struct region regions[REGIONS_MAX]; /* sorted, and without overlaps */
+static size_t count;
+static _Atomic uint32_t version; /* odd during a change */
+
+/* The index of the first region that ends after `address`. */
+static size_t search(uint64_t address)
+{
+    size_t low = 0;
+    for (size_t high = count; low < high;) {
+        const size_t middle = (low + high) / 2;
+        if (regions[middle].end > address)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return low;
+}
+
+struct region region_at(uint64_t address, uint64_t end)
+{
+    const size_t index = search(address);
+    struct region region = {.end = index < count ? regions[index].start : end};
+    if (index < count && regions[index].start <= address)
+        region = regions[index];
+    region.start = address;
+    region.end = lesser(region.end, end);
+    return region;
+}
+
+bool regions_reach(uint64_t start, uint64_t end, enum region_kind least)
+{
+    const uint32_t before = version;
+    bool found = false;
+    for (size_t i = search(start); i < count && regions[i].start < end && !found; i++)
+        found = regions[i].kind >= least;
+    atomic_thread_fence(memory_order_acquire);
+    /* After a change meanwhile, send the caller to the lock. One who holds it sees no change. */
+    return found || before % 2 != 0 || version != before;
+}
+
+bool regions_have_room(void)
+{
+    return count + 2 <= REGIONS_MAX;
+}
+
+/* Generated code comes a page at a time, and would fill the list. */
+static bool joins(const struct region *first, const struct region *second)
+{
+    return first->end == second->start && first->kind == second->kind && first->kind == REGION_CODE &&
+           !first->from_file && !second->from_file;
+}
+
+void regions_set(const struct region *region)
+{
+    size_t first = search(region->start);
+    size_t last = first;
+    while (last < count && regions[last].start < region->end)
+        last++;
+
+    /* What replaces regions[first..last): the part before, the region itself, and the part after. */
+    struct region parts[3];
+    size_t made = 0;
+    if (first < last && regions[first].start < region->start) {
+        parts[made] = regions[first];
+        parts[made++].end = region->start;
+    } else if (first > 0 && joins(&regions[first - 1], region)) {
+        parts[made++] = regions[--first];
+    }
+    if (made > 0 && joins(&parts[0], region))
+        parts[0].end = region->end;
+    else if (region->kind != REGION_PLAIN)
+        parts[made++] = *region;
+    if (first < last && regions[last - 1].end > region->end) {
+        parts[made] = regions[last - 1];
+        parts[made++].start = region->end;
+    }
+    if (count - (last - first) + made > REGIONS_MAX)
+        return;
+
+    version++;
+    if (first + made != last)
+        memmove(&regions[first + made], &regions[last], (count - last) * sizeof *regions);
+    memcpy(&regions[first], parts, made * sizeof *regions);
+    count = count - (last - first) + made;
+    version++;
+}

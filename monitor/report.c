@@ -1,0 +1,145 @@
+#include "monitor/report.h"
+
+#include "gate/call.h"
+#include "monitor/claim.h"
+#include "monitor/settings.h"
+#include "runtime/format.h"
+#include "runtime/string.h"
+#include "sigstack/sigstack.h"
+
+#include <errno.h>
+#include <linux/prctl.h>
+#include <poll.h>
+#include <sys/stat.h>
+
+#define LINE_SIZE 4096 /* one write of this much to a pipe is atomic */
+#define TARGET_SHOWN 1500
+
+/* Hashes of the causes reported so far. A collision costs only a repeated line. */
+static _Atomic uint64_t reported[1024];
+
+static bool first_time(const char *cause)
+{
+    uint64_t hash = UINT64_C(0xcbf29ce484222325); /* FNV-1a */
+    for (; *cause != '\0'; cause++)
+        hash = (hash ^ (uint8_t)*cause) * UINT64_C(0x100000001b3);
+    for (size_t i = 0; i < 8; i++) {
+        uint64_t found = 0;
+        if (atomic_compare_exchange_strong(&reported[(hash + i) % COUNT_OF(reported)], &found, hash))
+            return true;
+        if (found == hash)
+            return false;
+    }
+    atomic_store(&reported[hash % COUNT_OF(reported)], hash);
+    return true;
+}
+
+static void write_line(const char *text)
+{
+    struct stat status = {0};
+    struct pollfd output = {.fd = 2};
+    if (KERNEL(SYS_fstat, 2, &status) < 0 || status.st_dev != settings.stderr_device ||
+        status.st_ino != settings.stderr_inode)
+        return;
+    if (KERNEL(SYS_poll, &output, 1, 0) > 0) /* nobody reads, so a write would raise SIGPIPE */
+        return;
+    char line[LINE_SIZE];
+    size_t length = format(line, sizeof line, "lzbox: ");
+    length += format_escaped(line + length, sizeof line - length - 1, text, strlen(text));
+    line[length++] = '\n';
+    while (KERNEL(SYS_write, 2, line, length) == -EINTR)
+        continue;
+}
+
+/* "WHAT (nginx, pid 812): WHY" */
+static void write_about_program(const char *verb, const char *what, size_t what_length, const char *why)
+{
+    char name[16] = "";
+    char text[LINE_SIZE];
+    KERNEL(SYS_prctl, PR_GET_NAME, name);
+    format(text, sizeof text, "%s %.*s (%s, pid %d)%s", verb, (int32_t)what_length, what, name,
+           (int32_t)KERNEL(SYS_getpid), why);
+    write_line(text);
+}
+
+/* `cause` is "WHAT: WHY", with the colon at `split`. */
+static void write_once(const char *verb, const char *cause, size_t split)
+{
+    CLAIM(output);
+    if (!settings.quiet && first_time(cause) && claim_use(&output, 2) == 0)
+        write_about_program(verb, cause, split, cause + split);
+}
+
+int64_t report_denied(const char *section, const char *key, const char *target, const char *denied_by)
+{
+    char cause[LINE_SIZE];
+    const size_t split = format(cause, sizeof cause, "%s %.*s", key, TARGET_SHOWN, target);
+    if (denied_by != NULL)
+        format(cause + split, sizeof cause - split, ": denied by %s", denied_by);
+    else
+        format(cause + split, sizeof cause - split, ": no rule allows it; add it to %s.%s or pass --%s %.*s",
+               section, key, key, TARGET_SHOWN, target);
+    write_once("denied", cause, split);
+    return -EACCES;
+}
+
+int64_t report_refused(int32_t error, const char *pattern, ...)
+{
+    char cause[LINE_SIZE];
+    va_list values;
+    va_start(values, pattern);
+    size_t split = format_list(cause, sizeof cause, pattern, values);
+    va_end(values);
+    while (split > 0 && (cause[split] != ':' || cause[split + 1] != ' '))
+        split--;
+    write_once("refused", cause, split);
+    return -error;
+}
+
+void report_fatal(int32_t code, const char *pattern, ...)
+{
+    char text[LINE_SIZE];
+    va_list values;
+    va_start(values, pattern);
+    format_list(text, sizeof text, pattern, values);
+    va_end(values);
+    write_line(text);
+    for (;;)
+        KERNEL(SYS_exit_group, code);
+}
+
+/* Takes no lock, since the thread may hold any. */
+void monitor_tampered(const char *what)
+{
+    char why[256];
+    format(why, sizeof why, ": %s", what);
+    write_about_program("killed", "the program", strlen("the program"), why);
+    KERNEL(SYS_kill, KERNEL(SYS_getpid), SIGKILL);
+    for (;;)
+        KERNEL(SYS_exit_group, 128 + SIGKILL);
+}
+
+const char *error_text(int64_t result)
+{
+    static const struct {
+        int32_t error;
+        const char *text;
+    } texts[] = {
+        {ENOENT, "No such file or directory"},
+        {EACCES, "Permission denied"},
+        {EPERM, "Operation not permitted"},
+        {ENOEXEC, "Exec format error"},
+        {ELIBBAD, "Its ELF loader is not valid"},
+        {ENOTDIR, "Not a directory"},
+        {ELOOP, "Too many levels of links or interpreters"},
+        {ENAMETOOLONG, "File name too long"},
+        {E2BIG, "Argument list too long"},
+        {ENOMEM, "Out of memory or mappings"},
+        {EMFILE, "Too many open files"},
+        {EEXIST, "Its addresses are taken"},
+    };
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        if (result == -texts[i].error)
+            return texts[i].text;
+    return "The file cannot be loaded";
+}

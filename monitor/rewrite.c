@@ -1,0 +1,159 @@
+#include "monitor/rewrite.h"
+
+#include "gate/gate.h"
+#include "gate/program.h"
+#include "monitor/dispatch.h"
+#include "monitor/readers.h"
+#include "monitor/remedy.h"
+#include "monitor/space.h"
+#include "monitor/stub.h"
+#include "monitor/task.h"
+
+/* A patch costs about as much as this many traps. */
+#define HOT 8
+
+#define TRAP_PROTECTION 13 /* the processor's #GP */
+
+static size_t make_plans(const struct site *site, struct plan plans[2])
+{
+    const struct region region = region_at(site->address, site->address + 1);
+    if (region.kind != REGION_CODE)
+        return 0;
+    struct borrowed saved;
+    vector_borrow(&saved);
+    const size_t count =
+        site->kind == INSTRUCTION_XRSTOR
+            ? plan_xrstor(&original_code, &site->replaced, plans)
+            : plan_syscall(&original_code, function_start(&region.functions, &program_reader, site->address),
+                           site->address, plans);
+    vector_return(&saved);
+    return count;
+}
+
+static bool apply(struct site *site, const struct plan *plan)
+{
+    const struct instruction *old = &plan->replaced;
+    const uint64_t others_from = site->kind == INSTRUCTION_XRSTOR ? old->address + old->length : old->address;
+    const uint64_t end = old->address + greater(old->length, JUMP_SIZE);
+    if ((others_from < end && sites_cover(others_from, end)) || region_at(end - 1, end).kind != REGION_CODE ||
+        !stub_make(site, plan))
+        return false;
+    uint8_t jump[INSTRUCTION_MAX];
+    plan_jump(plan, site->stub, jump);
+    site->replaced = *old; /* before any thread can take the jump */
+    if (draft_patch(old->address, jump, old->length))
+        return true;
+    site->stub = 0;
+    if (site->kind == INSTRUCTION_SYSCALL)
+        site->replaced.length = 0;
+    return false;
+}
+
+static void count(struct site *site)
+{
+    if (site == NULL || site->hits == HOT || ++site->hits < HOT)
+        return;
+    struct plan plans[2];
+    const size_t made = make_plans(site, plans);
+    for (size_t i = 0; i < made && !apply(site, &plans[i]); i++)
+        continue;
+}
+
+void rewrite_count(uint64_t address)
+{
+    if (!settings.rewrite)
+        return;
+    task_lock(&code_lock);
+    struct site *site = site_find(address);
+    /* Half of the table is kept for banned instructions, which cannot do without an entry. */
+    if (site == NULL && (site_count < SITES_MAX / 2 || sites_free() > SITES_MAX / 2))
+        site = site_add(address, INSTRUCTION_SYSCALL);
+    count(site);
+    task_unlock(&code_lock);
+}
+
+/* Undoes the head of an XRSTOR stub. */
+static void unspill(bool registers_changed)
+{
+    struct registers *registers = program_registers();
+    uint64_t spilt[3];
+    if (registers_changed && program_load(spilt, registers->rsp, sizeof spilt)) {
+        registers->rax = spilt[0];
+        registers->rcx = spilt[1];
+        registers->r11 = spilt[2];
+    }
+    registers->rsp += STUB_SPILL;
+}
+
+/* Without the lock: an entry changes under a thread only if the program unmaps code that it is running. */
+static struct site *site_of(uint32_t index)
+{
+    if (index >= site_count || sites[index].address == 0)
+        monitor_tampered("it entered the gate without a stub");
+    return &sites[index];
+}
+
+void monitor_enter(uint32_t index)
+{
+    const struct site *site = site_of(index);
+    program_registers()->rip = site->address;
+    if (site->kind == INSTRUCTION_SYSCALL) {
+        program_registers()->rip += SYSCALL_SIZE;
+        dispatch();
+    } else {
+        unspill(true);
+        remedy_emulate(&site->replaced);
+    }
+}
+
+bool monitor_faulted(const siginfo_t *info, const struct fault *fault)
+{
+    if (info->si_signo != SIGSEGV || fault->trap != TRAP_PROTECTION)
+        return false;
+    sigstack_unblock();
+    task_lock(&code_lock);
+    struct site *site = site_find(program_registers()->rip);
+    const bool ours = site != NULL && site->kind != INSTRUCTION_SYSCALL;
+    const struct instruction banned = ours ? site->replaced : (struct instruction){0};
+    if (ours && settings.rewrite && site->kind == INSTRUCTION_XRSTOR)
+        count(site);
+    task_unlock(&code_lock);
+    if (ours)
+        remedy_emulate(&banned);
+    return ours;
+}
+
+/* Nothing in a stub has an effect that the program can see, apart from the instruction that was moved there.
+ */
+static bool rewind_stub(struct site *site, uint64_t offset, bool stepping)
+{
+    struct registers *registers = program_registers();
+    if (offset > 0 && site->kind == INSTRUCTION_XRSTOR)
+        unspill(offset > site->stub_head);
+    registers->rip = offset == 0 ? site->replaced.address : site->address;
+    if (!stepping)
+        return true;
+    /* A program that steps through itself would be wound back for ever. */
+    sigstack_unblock();
+    site_unpatch(site);
+    return offset > 0 || site->stub != 0;
+}
+
+bool monitor_rewind(uint32_t index, bool stepping)
+{
+    const uint64_t address = program_registers()->rip;
+    if (index == NO_SITE && space_overlaps(address, 1))
+        monitor_tampered("it jumped into the monitor");
+    if (index == NO_SITE && !stub_page_holds(address))
+        return true;
+    bool visible = true;
+    task_lock(&code_lock);
+    if (index != NO_SITE)
+        visible = rewind_stub(site_of(index), STUB_MAX, stepping);
+    else
+        FOR_SITES (site)
+            if (site->stub != 0 && address - site->stub < site->stub_size)
+                visible = rewind_stub(site, address - site->stub, stepping);
+    task_unlock(&code_lock);
+    return visible;
+}

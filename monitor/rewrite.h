@@ -1,0 +1,11 @@
+/* Lazy rewriting: a site that keeps trapping gets a jump to a stub. This is only for speed; a site that
+ * cannot be patched safely goes on trapping. */
+#ifndef LZBOX_MONITOR_REWRITE_H
+#define LZBOX_MONITOR_REWRITE_H
+
+#include <stdint.h>
+
+/* The `syscall` instruction at this address has trapped. */
+void rewrite_count(uint64_t address);
+
+#endif

@@ -1,0 +1,36 @@
+/* What the command tells the monitor. It writes this into the image, which is then sealed. */
+#ifndef LZBOX_MONITOR_SETTINGS_H
+#define LZBOX_MONITOR_SETTINGS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define IMAGE_SEGMENTS 12
+
+/* An execve of the monitor ends its environment with one more string:
+ *     LZBOX=<descriptor>:<mask>:<ignored>:<path>     from a monitor: the program is open and has been judged
+ *     LZBOX=:<path>                                  from the command
+ * The numbers are hexadecimal. The program cannot forge one, since only the monitor can call execve. */
+#define HANDOVER "LZBOX="
+
+struct settings {
+    const struct policy *policy;
+    uint64_t filter;
+    uint16_t filter_length;
+
+    /* The image, in ascending order and without gaps. */
+    uint32_t segment_count;
+    struct segment {
+        uint64_t start, end;
+        uint32_t protection;
+    } segments[IMAGE_SEGMENTS];
+
+    bool rewrite, quiet, signal_outside;
+    bool privileged;  /* has a capability, and so may get around a file's owner and mode */
+    uint32_t uids[3]; /* the only ones that it can hold otherwise */
+    uint64_t stderr_device, stderr_inode;
+};
+
+extern struct settings settings;
+
+#endif

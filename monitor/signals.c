@@ -1,0 +1,90 @@
+/* The system calls for signals, which sigstack emulates. */
+#include "gate/program.h"
+#include "monitor/dispatch.h"
+#include "sigstack/sigstack.h"
+
+int64_t sys_rt_sigaction(const struct call *call)
+{
+    return sigstack_sigaction(int_arg(call, 0), call->arg[1], call->arg[2], call->arg[3]);
+}
+
+int64_t sys_rt_sigprocmask(const struct call *call)
+{
+    return sigstack_sigprocmask(int_arg(call, 0), call->arg[1], call->arg[2], call->arg[3]);
+}
+
+int64_t sys_rt_sigreturn(const struct call *call)
+{
+    (void)call;
+    return sigstack_sigreturn();
+}
+
+int64_t sys_rt_sigpending(const struct call *call)
+{
+    return sigstack_sigpending(call->arg[0], call->arg[1]);
+}
+
+int64_t sys_rt_sigtimedwait(const struct call *call)
+{
+    return sigstack_sigtimedwait(call->arg[0], call->arg[1], call->arg[2], call->arg[3]);
+}
+
+int64_t sys_sigaltstack(const struct call *call)
+{
+    return sigstack_sigaltstack(call->arg[0], call->arg[1]);
+}
+
+/* pselect6 takes its mask and the mask's size through one more pointer. */
+struct mask_argument {
+    uint64_t address, size;
+};
+
+struct checked {
+    uint64_t mask;
+    struct mask_argument argument;
+};
+
+/* Argument `index` becomes `replacement`, which leads to the checked mask. */
+static int64_t wait_under(const struct call *call, struct mask_argument mask, size_t index,
+                          const void *replacement)
+{
+    struct checked *checked = checked_arguments();
+    struct call changed = *call;
+    changed.arg[index] = mask.address != 0 ? (uint64_t)replacement : 0;
+    if (mask.address == 0)
+        return pass(&changed);
+    checked->argument = (struct mask_argument){(uint64_t)&checked->mask, sizeof checked->mask};
+    const int64_t result = sigstack_wait_begin(mask.address, mask.size, &checked->mask);
+    return result < 0 ? result : sigstack_wait_end(pass(&changed));
+}
+
+static int64_t wait_under_argument(const struct call *call, size_t index)
+{
+    const struct checked *checked = checked_arguments();
+    return wait_under(call, (struct mask_argument){call->arg[index], call->arg[index + 1]}, index,
+                      &checked->mask);
+}
+
+int64_t sys_rt_sigsuspend(const struct call *call)
+{
+    return wait_under_argument(call, 0);
+}
+
+int64_t sys_ppoll(const struct call *call)
+{
+    return wait_under_argument(call, 3);
+}
+
+int64_t sys_epoll_pwait(const struct call *call)
+{
+    return wait_under_argument(call, 4);
+}
+
+int64_t sys_pselect6(const struct call *call)
+{
+    const struct checked *checked = checked_arguments();
+    struct mask_argument mask = {0};
+    if (call->arg[5] != 0 && !program_load(&mask, call->arg[5], sizeof mask))
+        return -EFAULT;
+    return wait_under(call, mask, 5, &checked->argument);
+}

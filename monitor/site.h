@@ -1,0 +1,49 @@
+/* The instructions of the program that the monitor counts or has replaced. Guarded by code_lock. None of this
+ * is trusted: a wrong entry can only send the program to a wrong place in its own code. */
+#ifndef LZBOX_MONITOR_SITE_H
+#define LZBOX_MONITOR_SITE_H
+
+#include "scanner/plan.h"
+
+#define SITES_MAX 4096
+#define TRAP_BYTE 0xf4 /* hlt, which raises SIGSEGV at its own address */
+
+struct site {
+    uint64_t address;           /* of the instruction; 0 in a free entry */
+    enum instruction_kind kind; /* a syscall, or a banned instruction that has been turned into a trap */
+    uint32_t hits;
+    struct instruction replaced; /* as it was; its length is 0 while the code is untouched */
+    uint64_t stub;               /* 0 if there is none */
+    uint8_t stub_size, stub_head;
+};
+
+extern struct site sites[SITES_MAX];
+extern uint32_t site_count; /* entries from here on have never been used */
+
+#define FOR_SITES(site)                                                                                      \
+    for (struct site *site = sites; (site) < sites + site_count; (site)++)                                   \
+        if ((site)->address != 0)
+
+struct site *site_find(uint64_t address);
+struct site *site_add(uint64_t address, enum instruction_kind kind); /* NULL if the table is full */
+uint32_t sites_free(void);
+
+/* The program's code as it was before any patch. */
+extern const struct reader original_code;
+
+/* True if a patch has changed one of these bytes, or its jump depends on one. */
+bool sites_cover(uint64_t start, uint64_t end);
+
+/* Takes the jump to the stub out again. */
+void site_unpatch(struct site *site);
+
+/* Before code in the range stops being executable: takes out every jump that lies in it or depends on it. */
+void sites_unpatch(uint64_t start, uint64_t end);
+
+/* Once it is writable and not executable: puts banned instructions back, and forgets the sites. */
+void sites_restore(uint64_t start, uint64_t end);
+
+/* Once it is gone. */
+void sites_forget(uint64_t start, uint64_t end);
+
+#endif

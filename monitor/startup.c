@@ -1,0 +1,108 @@
+#include "monitor/startup.h"
+
+#include "gate/call.h"
+#include "gate/program.h"
+#include "monitor/settings.h"
+#include "runtime/format.h"
+#include "runtime/string.h"
+
+#include <linux/prctl.h>
+
+static const char *read_field(const char *text, uint64_t *value)
+{
+    text = text != NULL ? parse_number(text, 16, value) : NULL;
+    return text != NULL && *text == ':' ? text + 1 : NULL;
+}
+
+static bool read_handover(struct startup *startup, const char *text)
+{
+    if (strncmp(text, HANDOVER, strlen(HANDOVER)) != 0)
+        return false;
+    text += strlen(HANDOVER);
+    uint64_t fd = UINT64_MAX;
+    if (*text == ':')
+        text++;
+    else
+        text = read_field(read_field(read_field(text, &fd), &startup->legacy.mask), &startup->legacy.ignored);
+    startup->fd = (int32_t)fd;
+    startup->filename_address = (uint64_t)text;
+    return text != NULL && format(startup->filename, sizeof startup->filename, "%s", text) == strlen(text);
+}
+
+bool startup_read(struct startup *startup, uint64_t *stack)
+{
+    uint64_t *envp = stack + stack[0] + 2;
+    uint64_t *last = envp;
+    while (last[0] != 0 && last[1] != 0)
+        last++;
+    if (*last == 0 || !read_handover(startup, (const char *)*last))
+        return false;
+    startup->stack = (uint64_t)stack;
+    startup->argv = (uint64_t)(stack + 1);
+    startup->envp = (uint64_t)envp;
+    startup->envp_end = (uint64_t)last;
+    startup->strings = stack[1];
+    startup->variables = *envp;
+    startup->handover = *last;
+    *last = 0;
+
+    for (const Elf64_auxv_t *entry = (const Elf64_auxv_t *)(last + 2); startup->auxv_count < AUXV_MAX;
+         entry++) {
+        startup->auxv[startup->auxv_count++] = *entry;
+        if (entry->a_type == AT_SYSINFO_EHDR)
+            startup->vdso = entry->a_un.a_val;
+        if (entry->a_type == AT_NULL)
+            return true;
+    }
+    return false;
+}
+
+static uint64_t program_value(const Elf64_auxv_t *entry, const struct startup *startup,
+                              const struct loaded *loaded)
+{
+    switch (entry->a_type) {
+    case AT_PHDR:
+        return loaded->headers;
+    case AT_PHNUM:
+        return loaded->header_count;
+    case AT_ENTRY:
+        return loaded->entry;
+    case AT_BASE:
+        return loaded->loader_base;
+    case AT_EXECFN:
+        return startup->filename_address;
+    default:
+        return entry->a_un.a_val;
+    }
+}
+
+bool startup_describe(struct startup *startup, const struct loaded *loaded)
+{
+    const size_t auxv_size = startup->auxv_count * sizeof *startup->auxv;
+    for (size_t i = 0; i < startup->auxv_count; i++)
+        startup->auxv[i].a_un.a_val = program_value(&startup->auxv[i], startup, loaded);
+
+    const char *name = startup->filename + strlen(startup->filename);
+    while (name > startup->filename && name[-1] != '/')
+        name--;
+    KERNEL(SYS_prctl, PR_SET_NAME, name);
+
+    /* For /proc/PID/auxv, which debuggers read, and environ. A kernel without checkpoint support refuses. */
+    const uint64_t heap = KERNEL(SYS_brk, 0);
+    const struct prctl_mm_map map = {.start_code = loaded->low,
+                                     .end_code = loaded->high,
+                                     .start_data = loaded->high,
+                                     .end_data = loaded->high,
+                                     .start_brk = heap,
+                                     .brk = heap,
+                                     .start_stack = startup->stack,
+                                     .arg_start = startup->strings,
+                                     .arg_end = startup->variables,
+                                     .env_start = startup->variables,
+                                     .env_end = startup->handover,
+                                     .auxv = (__u64 *)startup->auxv,
+                                     .auxv_size = (uint32_t)auxv_size,
+                                     .exe_fd = UINT32_MAX};
+    KERNEL(SYS_prctl, PR_SET_MM, PR_SET_MM_MAP, &map, sizeof map);
+    return program_store(startup->envp_end + sizeof(uint64_t), startup->auxv, auxv_size);
+}

@@ -1,0 +1,33 @@
+/* The initial stack. The kernel made it for the monitor, and the program inherits it, so it grows natively.
+ */
+#ifndef LZBOX_MONITOR_STARTUP_H
+#define LZBOX_MONITOR_STARTUP_H
+
+#include "monitor/loader.h"
+#include "sigstack/sigstack.h"
+
+#include <elf.h>
+#include <linux/limits.h>
+
+#define AUXV_MAX 48
+
+struct startup {
+    uint64_t stack, argv, envp;
+    uint64_t envp_end;                     /* where the handover's pointer stood */
+    uint64_t strings, variables, handover; /* where the strings of argv, of envp and of the handover begin */
+    uint64_t filename_address;
+    char filename[PATH_MAX + 32];
+    int32_t fd; /* -1 in the first monitor */
+    struct signal_legacy legacy;
+    uint64_t vdso;
+    size_t auxv_count;
+    Elf64_auxv_t auxv[AUXV_MAX];
+};
+
+/* While the stack can still be read directly. False if the handover is not there. */
+bool startup_read(struct startup *startup, uint64_t *stack);
+
+/* Makes the stack, and what /proc says of the process, describe the program. */
+bool startup_describe(struct startup *startup, const struct loaded *loaded);
+
+#endif

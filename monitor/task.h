@@ -1,0 +1,67 @@
+/* A task is the monitor's memory for one thread, or for a process that shares this address space. */
+#ifndef LZBOX_MONITOR_TASK_H
+#define LZBOX_MONITOR_TASK_H
+
+#include "sigstack/sigstack.h"
+
+struct task {
+    _Alignas(16) uint8_t stack[32 * PAGE - 3072]; /* lowest, so that an overflow runs into a hole */
+    struct signal_state signals;
+    struct task *next;  /* in the list of free or of leaving tasks */
+    struct task *older; /* in the list of all tasks */
+    int32_t pid, tid;   /* the tid only once it is leaving */
+    uint64_t files;     /* the same in tasks that share a descriptor table */
+    uint32_t locks;     /* how many it holds or waits for */
+    bool counted;       /* may still run the program's code */
+    bool is_thread;
+    struct {
+        uint64_t flags, stack;
+    } birth; /* what clone was asked for */
+    uint64_t spare_size;
+    struct actions actions; /* used only by a process that shares the address space but not the handlers */
+    struct thread thread;
+};
+
+static inline struct task *task_self(void)
+{
+    return (struct task *)((uintptr_t)thread_self() - offsetof(struct task, thread));
+}
+
+/* For locks that other processes in this address space share: one of them may be killed while it holds one.
+ */
+static inline void task_lock(struct lock *mutex)
+{
+    task_self()->locks++;
+    lock(mutex);
+}
+
+static inline void task_unlock(struct lock *mutex)
+{
+    unlock(mutex);
+    task_self()->locks--;
+}
+
+/* Returns NULL if memory has run out. The first call needs no context. */
+struct task *task_first(void);
+struct task *task_new(void);
+
+/* Nothing runs on it any more. */
+void task_free(struct task *task);
+
+/* To be freed once the kernel no longer knows its pid and tid. `exiting`: it will run no more of the program.
+ */
+void task_leave(struct task *task, bool exiting);
+
+/* True if no other thread or process can use this address space, and so none can race with this one. */
+bool task_alone(void);
+
+uint64_t task_new_files(void);
+
+/* At least `size` bytes under the visible key, or NULL. */
+void *task_spare(uint64_t size);
+
+/* Around fork. In the child, every other task is gone. */
+void tasks_before_fork(void);
+void tasks_after_fork(bool child);
+
+#endif
