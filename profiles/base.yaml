@@ -22,12 +22,11 @@ files:
     - /etc/timezone
     - /etc/terminfo
     - /etc/inputrc
-    # User and group names. The folders in /run are where libnss-systemd looks for more.
+    # User and group names. libnss-systemd lists the folder in /run to find its sources.
     - /etc/nsswitch.conf
     - /etc/passwd
     - /etc/group
     - /run/systemd/userdb
-    - /run/userdb
     # What C libraries and language runtimes ask about the process and the machine.
     - /proc/self
     - /proc/cpuinfo
@@ -49,5 +48,9 @@ files:
     - /dev/full
     # The process's own terminal. /dev/pts would also hand over the user's others.
     - /dev/tty
+network:
+  # The one source of user names that a stock systemd has. Its other sockets can give root password hashes, and
+  # nscd's would look up host names; without them glibc reads the files.
+  connect: unix:/run/systemd/userdb/io.systemd.DynamicUser
 env:
   keep: [PATH, HOME, USER, LOGNAME, TERM, COLORTERM, NO_COLOR, TZ, LANG, LANGUAGE, "LC_*"]
