@@ -120,7 +120,8 @@ static bool allow_nearest_folder(struct ruleset *ruleset, const char *path, uint
 {
     if (path_below(path, "/proc") != NULL)
         path = "/proc";
-    if ((rights & ~ruleset->last_rights) == 0 && path_below(path, ruleset->last_folder) != NULL)
+    if (ruleset->last_folder != NULL && (rights & ~ruleset->last_rights) == 0 &&
+        path_below(path, ruleset->last_folder) != NULL)
         return true;
     int fd = -1;
     while ((fd = open(path, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)) < 0) {

@@ -52,6 +52,11 @@ class Rules(unittest.TestCase):
         script = "echo 1 >a/new && rm a/new && echo 2 >a/new && cat a/new"
         self.assert_prints(self.run_in("--write", "a/new", "--exec", "/bin", "sh", "-c", script), "2\n")
 
+    def test_no_link_can_be_planted_for_the_next_start(self):
+        result = self.run_in("--write", "a/new", "ln", "-s", "../b", "a/new")
+        self.assertEqual(result.returncode, 1, result.stderr)
+        self.assertFalse((self.folder / "a/new").is_symlink())
+
     def test_a_rename_between_writable_folders(self):
         script = "import os; os.mkdir('a/d'); os.rename('a/d', 'b/d'); os.rename('a/file', 'b/d/f')"
         rules = ["--write", "a", "--write", "b", "--deny", "**/*.key"]

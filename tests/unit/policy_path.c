@@ -104,6 +104,23 @@ TEST(renames_that_gain)
     assert_true(may_gain("w/other", "w/socket", false));
 }
 
+TEST(renames_that_fill_a_denied_name)
+{
+    load("files: {write: w, deny: [w/d/secret, '**/*.key']}");
+    assert_true(policy_move_may_plant(fixture.policy, at("w/x"), at("w/d")));
+    assert_false(policy_move_may_plant(fixture.policy, at("w/x"), at("w/y")));
+}
+
+TEST(writing_everywhere)
+{
+    load("include: unconfined");
+    assert_true(policy_writes_everywhere(fixture.policy));
+    load("include: unconfined\nfiles: {deny: '**/*.key'}");
+    assert_false(policy_writes_everywhere(fixture.policy));
+    load("include: base");
+    assert_false(policy_writes_everywhere(fixture.policy));
+}
+
 TEST(the_profiles_files_cannot_be_written_or_moved)
 {
     write_file("real/inner.yaml", "files: {write: ..}");
@@ -146,6 +163,8 @@ int main(void)
         FOLDER_TEST(ten_thousand_rules),
         FOLDER_TEST(ordinary_renames_gain_nothing),
         FOLDER_TEST(renames_that_gain),
+        FOLDER_TEST(renames_that_fill_a_denied_name),
+        FOLDER_TEST(writing_everywhere),
         FOLDER_TEST(the_profiles_files_cannot_be_written_or_moved),
         FOLDER_TEST(no_link_where_a_write_rule_starts),
         FOLDER_TEST(a_cut_image_is_not_valid),
