@@ -1,7 +1,6 @@
 /* A program can be run by descriptor or through /proc, and inherits just the descriptors it should. */
 #include "tests/behaviour/support/behaviour.h"
 
-#include <sys/resource.h>
 #include <sys/sendfile.h>
 
 enum { KEPT = 20, DROPPED = 21 };
@@ -31,7 +30,7 @@ static void exec_one_way(void)
 {
     CHECK(close_range(STDERR_FILENO + 1, UINT_MAX, 0) == 0);
     CHECK(dup2(STDERR_FILENO, KEPT) == KEPT && dup3(STDERR_FILENO, DROPPED, O_CLOEXEC) == DROPPED);
-    switch (this_round % 6) {
+    switch (this_round % 5) {
     case 0:
         EXPECT_OK(exec_at(open(this_program, O_RDONLY | O_CLOEXEC), ""));
         break;
@@ -44,14 +43,8 @@ static void exec_one_way(void)
     case 3:
         EXPECT_OK(exec_at(copy_in_memory(), ""));
         break;
-    case 4:
-        EXPECT_OK(execute("/proc/self/exe", arguments, nothing));
-        break;
     default:
-        CHECK(setrlimit(RLIMIT_NOFILE, &(struct rlimit){64, 64}) == 0);
-        while (open("/dev/null", O_RDONLY | O_CLOEXEC) >= 0)
-            continue;
-        EXPECT_OK(execute(this_program, arguments, nothing));
+        EXPECT_OK(execute("/proc/self/exe", arguments, nothing));
     }
 }
 

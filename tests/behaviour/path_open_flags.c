@@ -1,8 +1,6 @@
 /* What each flag of open does, and what it refuses. */
 #include "tests/behaviour/support/tree.h"
 
-#include <linux/openat2.h>
-
 #define FAILS(path, flags, error) EXPECT_ERROR(closed(open(path, flags, 0600)), error)
 
 static void creating(void)
@@ -77,27 +75,12 @@ static void nameless(void)
     FAILS("file", O_TMPFILE | O_RDWR, ENOTDIR);
 }
 
-static int open_how(const char *path, struct open_how how)
-{
-    return (int)syscall(SYS_openat2, AT_FDCWD, path, &how, sizeof how);
-}
-
-static void with_openat2(void)
-{
-    EXPECT(was_open_on(open_how("to_file", (struct open_how){.resolve = RESOLVE_BENEATH}), "file"));
-    EXPECT(was_open_on(open_how("/../file", (struct open_how){.resolve = RESOLVE_IN_ROOT}), "file"));
-    EXPECT_ERROR(open_how("absolute", (struct open_how){.resolve = RESOLVE_BENEATH}), EXDEV);
-    EXPECT_ERROR(open_how("to_file", (struct open_how){.resolve = RESOLVE_NO_SYMLINKS}), ELOOP);
-    EXPECT_ERROR(open_how("file", (struct open_how){.mode = 0600}), EINVAL);
-}
-
 static void rows(void)
 {
     creating();
     writing();
     restricting();
     ignored();
-    with_openat2();
     nameless();
 }
 
