@@ -23,6 +23,12 @@ static const struct row {
 #include "monitor/syscalls.def"
 };
 
+/* True if the monitor has to see a call that the table calls free. */
+static bool is_intercepted(const struct launch_request *request, int32_t number)
+{
+    return request->intercept_all || (request->site_counts && number == __NR_exit_group);
+}
+
 static bool add_row(scmp_filter_ctx filter, struct row row)
 {
     if (row.free < 0)
@@ -34,7 +40,7 @@ static bool add_row(scmp_filter_ctx filter, struct row row)
                0;
 }
 
-static size_t compile_numbers(struct sock_filter *program, size_t room, bool intercept_all)
+static size_t compile_numbers(struct sock_filter *program, size_t room, const struct launch_request *request)
 {
     scmp_filter_ctx filter = seccomp_init(SCMP_ACT_TRAP);
     const int file = memfd_create("filter", MFD_CLOEXEC);
@@ -43,7 +49,8 @@ static size_t compile_numbers(struct sock_filter *program, size_t room, bool int
                 seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_TRAP) == 0 &&
                 seccomp_attr_set(filter, SCMP_FLTATR_CTL_OPTIMIZE, 2) == 0;
     for (size_t i = 0; i < COUNT_OF(rows) && made; i++)
-        made = add_row(filter, (struct row){rows[i].number, intercept_all ? NEVER : rows[i].free});
+        made = add_row(filter, (struct row){rows[i].number,
+                                            is_intercepted(request, rows[i].number) ? NEVER : rows[i].free});
     const ssize_t size =
         made && seccomp_export_bpf(filter, file) == 0 ? pread(file, program, room * sizeof *program, 0) : 0;
     seccomp_release(filter);
@@ -51,8 +58,8 @@ static size_t compile_numbers(struct sock_filter *program, size_t room, bool int
     return size > 0 ? size / sizeof *program : 0;
 }
 
-uint16_t filter_compile(struct sock_filter *program, size_t room, bool intercept_all, uint64_t start,
-                        uint64_t end)
+uint16_t filter_compile(struct sock_filter *program, size_t room, const struct launch_request *request,
+                        uint64_t start, uint64_t end)
 {
     enum { LOAD_HIGH, TEST_HIGH, LOAD_LOW, TEST_START, TEST_END, ALLOW, TRAP, TEST_LENGTH };
 #define TO(target, from) ((target) - (from)-1)
@@ -66,7 +73,7 @@ uint16_t filter_compile(struct sock_filter *program, size_t room, bool intercept
         [ALLOW] = BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
         [TRAP] = BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_TRAP),
     };
-    const size_t length = compile_numbers(program, room, intercept_all);
+    const size_t length = compile_numbers(program, room, request);
     if (length == 0 || length + TEST_LENGTH > room || start >> 32 != end >> 32)
         return 0;
     for (size_t i = 0; i < length; i++)

@@ -2,13 +2,15 @@
 #ifndef LZBOX_CLI_FILTER_H
 #define LZBOX_CLI_FILTER_H
 
+#include "cli/launch.h"
+
 #include <linux/filter.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
 /* Mediated calls pass from `start` up to `end`. Returns the program's length, or 0. */
-uint16_t filter_compile(struct sock_filter *program, size_t room, bool intercept_all, uint64_t start,
-                        uint64_t end);
+uint16_t filter_compile(struct sock_filter *program, size_t room, const struct launch_request *request,
+                        uint64_t start, uint64_t end);
 
 #endif

@@ -137,7 +137,7 @@ static const char *fill(const struct image *image, const struct launch_request *
     filled->filter = image->base;
     filled->filter_length =
         filter_compile((struct sock_filter *)(image->file + PAGE), FILTER_ROOM / sizeof(struct sock_filter),
-                       request->intercept_all, monitor->base + module_symbol(monitor, "guarded_start"),
+                       request, monitor->base + module_symbol(monitor, "guarded_start"),
                        monitor->base + module_symbol(monitor, "guarded_end"));
     add_segment(filled, image->base, image->zydis.base, PROT_READ);
     add_segments(filled, &image->zydis, false); /* only relocation writes its data */

@@ -32,6 +32,8 @@ static struct settings settings_for(const struct launch_request *request)
 {
     struct settings wanted = {.rewrite = request->rewrite,
                               .quiet = request->quiet,
+                              .jit = request->jit,
+                              .site_counts = request->site_counts,
                               .signal_outside = request->signal_outside,
                               .privileged = may_have_capabilities()};
     struct stat status;

@@ -16,6 +16,8 @@ struct launch_request {
     bool rewrite;       /* false under --rewrite off */
     bool signal_outside;
     bool quiet;
+    bool jit;
+    bool site_counts;
 };
 
 /* Capabilities, no_new_privs and Landlock are in place already. The monitor opens the program, and exits

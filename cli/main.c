@@ -67,6 +67,8 @@ static void start(struct context *context, const struct options *options, const 
         .rewrite = !options->rewrite_off,
         .signal_outside = profile->signal_outside,
         .quiet = options->quiet,
+        .jit = profile->jit,
+        .site_counts = options->site_counts,
     });
 }
 

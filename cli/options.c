@@ -111,6 +111,8 @@ static const struct option table[] = {
      .choices = {"lazy", "off", "eager"}},
     {"--backend", "sud", "how the monitor's own system calls are guarded", choose,
      .choices = {"sud", NULL, "seccomp"}},
+    {"--site-counts", NULL, "at exit, show how often each site took the slow path", set_flag,
+     FLAG(site_counts)},
     {"--doctor", NULL, "show what this machine supports", set_flag, FLAG(doctor)},
     {"--help", NULL, "show this text", set_flag, FLAG(help)},
     {"--version", NULL, "show the version", set_flag, FLAG(version)},

@@ -11,7 +11,7 @@ struct options {
     entry_list entries;   /* to be added after the profile's own */
     char *const *command; /* PROGRAM and its arguments; empty only with help, version or doctor */
     bool help, version, doctor;
-    bool quiet, no_mpk, intercept_all, rewrite_off;
+    bool quiet, no_mpk, intercept_all, rewrite_off, site_counts;
 };
 
 /* `arguments` starts after the command's own name, and ends with NULL. */

@@ -32,9 +32,10 @@ struct profile {
     string_list files;  /* the absolute path of each profile read from a file */
     bool signal_outside;
     bool landlock;
+    bool jit;
 };
 
-#define PROFILE_DEFAULTS ((struct profile){.landlock = true})
+#define PROFILE_DEFAULTS ((struct profile){.landlock = true, .jit = true})
 #define PROFILE_MAX_INCLUDES 256U /* in all files together */
 
 /* Adds the profile that --profile names, and those that it includes. */

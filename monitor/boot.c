@@ -52,7 +52,7 @@ void boot(uint64_t *stack)
 {
     require(startup_read(&startup, stack), "reading the handover");
     protect_image();
-    if (startup.fd < 0) {
+    if (startup.fd == HANDOVER_FIRST) {
         const uint64_t all = UINT64_MAX;
         KERNEL(SYS_rt_sigprocmask, SIG_SETMASK, &all, &startup.legacy.mask, sizeof all);
     }
@@ -71,10 +71,11 @@ static _Noreturn void cannot_run(int64_t result)
 static _Noreturn void begin_sandbox(void)
 {
     const struct sock_fprog filter = {settings.filter_length, (struct sock_filter *)settings.filter};
-    require(KERNEL(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, &filter) == 0, "seccomp");
+    if (startup.fd == HANDOVER_FIRST)
+        require(KERNEL(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, &filter) == 0, "seccomp");
     for (;;) {
         sigstack_finish();
-        const int64_t result = exec_program(AT_FDCWD, startup.filename, startup.argv, startup.envp, 0);
+        const int64_t result = exec_program(AT_FDCWD, startup.filename, startup.argv, startup.envp, 0, false);
         if (result != INTERRUPTED)
             cannot_run(result);
     }

@@ -5,6 +5,7 @@
 #include "monitor/dispatch.h"
 #include "monitor/object.h"
 #include "monitor/readers.h"
+#include "monitor/rewrite.h"
 #include "monitor/settings.h"
 #include "runtime/format.h"
 #include "runtime/string.h"
@@ -21,6 +22,7 @@
 /* Under the visible key, since the kernel reads the program's own strings in the same call. */
 struct handover {
     char monitor[DESCRIPTOR_PATH_SIZE];
+    char empty; /* argv[0], if the program gives none */
     char heads[SCRIPTS_MAX + 1][SCRIPT_HEAD + 1];
     char filename[FILENAME_SIZE];
     char variable[FILENAME_SIZE + 64];
@@ -165,6 +167,7 @@ static bool load_pointers(uint64_t *to, uint64_t vector, size_t count)
 
 static int64_t hand_over(int32_t fd, struct handover *handover, const uint64_t *argv, const uint64_t *envp)
 {
+    rewrite_report();
     int64_t result = clone_before_exec();
     if (result < 0 || !sigstack_block())
         return result < 0 ? result : INTERRUPTED;
@@ -173,7 +176,7 @@ static int64_t hand_over(int32_t fd, struct handover *handover, const uint64_t *
            legacy.ignored, handover->filename);
     /* Not /proc/self/exe, which is gone once the first thread has exited. */
     format(handover->monitor, sizeof handover->monitor, "/proc/thread-self/exe");
-    result = KERNEL(SYS_fcntl, fd, F_SETFD, 0);
+    result = fd >= 0 ? KERNEL(SYS_fcntl, fd, F_SETFD, 0) : 0;
     return result < 0 ? result : DELEGATE(SYS_execve, handover->monitor, argv, envp);
 }
 
@@ -188,11 +191,13 @@ static bool name_program(char filename[FILENAME_SIZE], int32_t dir, const char *
     return KERNEL(SYS_fcntl, dir, F_GETFD) == 0;
 }
 
-int64_t exec_program(int32_t dir, const char *text, uint64_t argv, uint64_t envp, uint32_t flags)
+int64_t exec_program(int32_t dir, const char *text, uint64_t argv, uint64_t envp, uint32_t flags,
+                     bool may_retry)
 {
     CLAIM(claim);
+    may_retry &= flags == 0 && (dir == AT_FDCWD || text[0] == '/');
     int64_t result = open_program(&claim, dir, text, flags, ACCESS_EXEC);
-    if (result < 0)
+    if (result < 0 && (result != -EMFILE || !may_retry))
         return result;
     const int64_t given = count_pointers(argv);
     const int64_t variables = count_pointers(envp);
@@ -205,14 +210,25 @@ int64_t exec_program(int32_t dir, const char *text, uint64_t argv, uint64_t envp
 
     uint64_t *arguments = handover->pointers;
     uint64_t *environment = arguments + count + 1;
-    arguments[0] = (uint64_t)&handover->heads[0][SCRIPT_HEAD]; /* an empty string, for an empty argv */
+    arguments[0] = (uint64_t)&handover->empty;
     if (!load_pointers(arguments, argv, given) || !load_pointers(environment, envp, variables))
         return -EFAULT;
+    handover->empty = '\0';
     arguments[count] = 0;
     environment[variables] = (uint64_t)handover->variable;
     environment[variables + 1] = 0;
-    result = follow_scripts(&claim, handover, &arguments, name_program(handover->filename, dir, text));
-    return result < 0 ? result : hand_over(claim.fd, handover, arguments, environment);
+    const uint64_t own_name = arguments[0];
+    const bool reachable = name_program(handover->filename, dir, text);
+    if (result == 0)
+        result = follow_scripts(&claim, handover, &arguments, reachable);
+    if (result == 0)
+        return hand_over(claim.fd, handover, arguments, environment);
+    if (result != -EMFILE || !may_retry)
+        return result;
+    claim_drop(&claim);
+    handover->pointers[0] = own_name;
+    result = KERNEL(SYS_faccessat2, AT_FDCWD, text, X_OK, AT_EACCESS);
+    return result < 0 ? result : hand_over(HANDOVER_RETRY, handover, handover->pointers, environment);
 }
 
 static int64_t exec_path(int32_t dir, uint64_t path, uint64_t argv, uint64_t envp, uint32_t flags)
@@ -221,7 +237,7 @@ static int64_t exec_path(int32_t dir, uint64_t path, uint64_t argv, uint64_t env
     const int64_t length = program_string(text, path, sizeof text);
     if (length < 0 || (flags & ~(AT_EMPTY_PATH | AT_SYMLINK_NOFOLLOW)) != 0)
         return length < 0 ? length : -EINVAL;
-    return exec_program(dir, text, argv, envp, flags);
+    return exec_program(dir, text, argv, envp, flags, true);
 }
 
 int64_t sys_execve(const struct call *call)

@@ -6,8 +6,10 @@
 #include "monitor/claim.h"
 #include "scanner/elf.h"
 
-/* Returns only on failure. `argv` and `envp` are the program's pointers. */
-int64_t exec_program(int32_t dir, const char *text, uint64_t argv, uint64_t envp, uint32_t flags);
+/* Returns only on failure. `argv` and `envp` are the program's pointers. With `may_retry`, a full descriptor
+ * table leaves the checks to the next monitor, since execve closes descriptors. */
+int64_t exec_program(int32_t dir, const char *text, uint64_t argv, uint64_t envp, uint32_t flags,
+                     bool may_retry);
 
 /* An ELF file behind a claimed descriptor. */
 struct executable {

@@ -20,8 +20,10 @@ static int64_t writable_name(struct object *name, char text[PATH_MAX], int32_t d
     int64_t result = program_string(text, path, PATH_MAX);
     if (result >= 0)
         result = object_parent(name, dir, text);
-    if (result < 0 || object_is_dots(name) || (object_verdict(name).access & ACCESS_WRITE) != 0)
+    if (result < 0 || object_is_dots(name))
         return result;
+    if ((object_verdict(name).access & ACCESS_WRITE) != 0)
+        return expected == NEW ? 0 : object_spare_device(name, name->last);
     const int64_t found =
         KERNEL(SYS_faccessat2, name->claim.fd, name->last, F_OK, AT_EACCESS | AT_SYMLINK_NOFOLLOW);
     if (found == 0 && expected == NEW)

@@ -2,6 +2,7 @@
 
 #include "gate/call.h"
 #include "gate/program.h"
+#include "monitor/report.h"
 #include "monitor/task.h"
 #include "runtime/string.h"
 
@@ -142,11 +143,26 @@ int64_t object_require(const struct object *object, uint32_t needed)
     return (verdict.access & needed) != 0 ? 0 : deny_name(needed, object->name, verdict.denied_by);
 }
 
+int64_t object_spare_device(const struct object *object, const char *last)
+{
+    struct stat status = {0};
+    size_t parent = object->length;
+    while (parent > 1 && object->name[--parent] != '/')
+        continue;
+    if ((judge_name(object->name, parent).access & ACCESS_WRITE) != 0 ||
+        KERNEL(SYS_newfstatat, object->claim.fd, last, &status, AT_EMPTY_PATH | AT_SYMLINK_NOFOLLOW) < 0 ||
+        (!S_ISCHR(status.st_mode) && !S_ISBLK(status.st_mode)))
+        return 0;
+    return report_refused(EACCES, "a change to the device %s: it needs files.write for its folder",
+                          object->name);
+}
+
 int64_t object_require_change(const struct object *object)
 {
     struct stat status = {0};
     if (object->name[0] != '/' || (undeleted_length(object->name, object->length) < object->length &&
                                    KERNEL(SYS_fstat, object->claim.fd, &status) == 0 && status.st_nlink == 0))
         return 0;
-    return object_require(object, ACCESS_WRITE);
+    const int64_t result = object_require(object, ACCESS_WRITE);
+    return result < 0 ? result : object_spare_device(object, "");
 }

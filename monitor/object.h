@@ -52,6 +52,9 @@ struct path_verdict object_verdict(const struct object *object);
 /* Returns 0, or reports the denial. `needed` is one right. */
 int64_t object_require(const struct object *object, uint32_t needed);
 
+/* A rule that names a device is about its data. To remove or change the node takes a rule for its folder. */
+int64_t object_spare_device(const struct object *object, const char *last);
+
 /* For changing metadata: as object_require, but what has no name is the program's own. */
 int64_t object_require_change(const struct object *object);
 

@@ -137,24 +137,36 @@ static int64_t open_place(struct place *place, void *context)
     return result;
 }
 
+static int64_t open_text(int32_t dir, const char *text, struct open_how how)
+{
+    const bool exclusive = (how.flags & (O_CREAT | O_EXCL)) == (O_CREAT | O_EXCL);
+    return place_try(dir, text, (how.flags & O_NOFOLLOW) == 0 && !exclusive, open_place, &how);
+}
+
+/* Only the kernel can tell where a path leads under the program's own limits. So it finds the name, through
+ * O_PATH, and that name is judged and opened like any other. */
+static int64_t open_within_limits(int32_t dir, const char *text, struct open_how how)
+{
+    char name[NAME_SIZE];
+    CLAIM(probe);
+    const struct open_how limits = {.flags = O_PATH | (how.flags & (O_NOFOLLOW | O_DIRECTORY)),
+                                    .resolve = how.resolve | RESOLVE_NO_MAGICLINKS};
+    int64_t result = open_own(&probe, dir, text, limits);
+    if (result == 0)
+        result = descriptor_name(probe.fd, name);
+    claim_drop(&probe);
+    if (result >= 0)
+        return open_text(AT_FDCWD, name, (struct open_how){how.flags, how.mode, RESOLVE_NO_SYMLINKS});
+    if (result != -ENOENT || (how.flags & O_CREAT) == 0)
+        return result;
+    return (how.resolve & RESOLVE_IN_ROOT) != 0 && text[0] == '/' ? -ENOSYS : open_text(dir, text, how);
+}
+
 static int64_t open_path(int32_t dir, uint64_t path, struct open_how how)
 {
     char text[PATH_MAX];
     const int64_t length = program_string(text, path, sizeof text);
-    if (length < 0)
-        return length;
-    if (how.resolve != 0) {
-        /* Only the kernel can tell if the path keeps to these. It opens nothing that can be used. */
-        CLAIM(probe);
-        const struct open_how limits = {.flags = O_PATH | (how.flags & O_NOFOLLOW), .resolve = how.resolve};
-        const int64_t result = open_own(&probe, dir, text, limits);
-        if (result < 0 && result != -ENOENT)
-            return result;
-        if ((how.resolve & RESOLVE_IN_ROOT) != 0 && text[0] == '/')
-            return -ENOSYS;
-    }
-    const bool exclusive = (how.flags & (O_CREAT | O_EXCL)) == (O_CREAT | O_EXCL);
-    return place_try(dir, text, (how.flags & O_NOFOLLOW) == 0 && !exclusive, open_place, &how);
+    return length < 0 ? length : (how.resolve != 0 ? open_within_limits : open_text)(dir, text, how);
 }
 
 /* openat2 rejects what open ignores. */

@@ -96,6 +96,16 @@ int64_t report_refused(int32_t error, const char *pattern, ...)
     return -error;
 }
 
+void report_line(const char *pattern, ...)
+{
+    char text[LINE_SIZE];
+    va_list values;
+    va_start(values, pattern);
+    format_list(text, sizeof text, pattern, values);
+    va_end(values);
+    write_line(text);
+}
+
 void report_fatal(int32_t code, const char *pattern, ...)
 {
     char text[LINE_SIZE];

@@ -15,6 +15,9 @@ int64_t report_denied(const char *section, const char *key, const char *target, 
 /* Once per cause, for what no rule can allow. The text is "WHAT: WHY". Returns -error. */
 __attribute__((format(printf, 2, 3))) int64_t report_refused(int32_t error, const char *pattern, ...);
 
+/* A line that the user has asked for. */
+__attribute__((format(printf, 1, 2))) void report_line(const char *pattern, ...);
+
 /* Ends the process with that exit code. */
 __attribute__((format(printf, 2, 3))) _Noreturn void report_fatal(int32_t code, const char *pattern, ...);
 

@@ -5,6 +5,7 @@
 #include "monitor/dispatch.h"
 #include "monitor/readers.h"
 #include "monitor/remedy.h"
+#include "monitor/report.h"
 #include "monitor/space.h"
 #include "monitor/stub.h"
 #include "monitor/task.h"
@@ -51,7 +52,10 @@ static bool apply(struct site *site, const struct plan *plan)
 
 static void count(struct site *site)
 {
-    if (site == NULL || site->hits == HOT || ++site->hits < HOT)
+    if (site == NULL)
+        return;
+    site->traps++;
+    if (!settings.rewrite || site->hits == HOT || ++site->hits < HOT)
         return;
     struct plan plans[2];
     const size_t made = make_plans(site, plans);
@@ -61,7 +65,7 @@ static void count(struct site *site)
 
 void rewrite_count(uint64_t address)
 {
-    if (!settings.rewrite)
+    if (!settings.rewrite && !settings.site_counts)
         return;
     task_lock(&code_lock);
     struct site *site = site_find(address);
@@ -69,6 +73,20 @@ void rewrite_count(uint64_t address)
     if (site == NULL && (site_count < SITES_MAX / 2 || sites_free() > SITES_MAX / 2))
         site = site_add(address, INSTRUCTION_SYSCALL);
     count(site);
+    task_unlock(&code_lock);
+}
+
+void rewrite_report(void)
+{
+    if (!settings.site_counts)
+        return;
+    task_lock(&code_lock);
+    FOR_SITES (site) {
+        if (site->traps != 0)
+            report_line("site 0x%lx (pid %d): %lu slow, %s", site->address, task_self()->pid, site->traps,
+                        site->stub != 0 ? "rewritten" : "not rewritten");
+        site->traps = 0;
+    }
     task_unlock(&code_lock);
 }
 
@@ -115,7 +133,7 @@ bool monitor_faulted(const siginfo_t *info, const struct fault *fault)
     struct site *site = site_find(program_registers()->rip);
     const bool ours = site != NULL && site->kind != INSTRUCTION_SYSCALL;
     const struct instruction banned = ours ? site->replaced : (struct instruction){0};
-    if (ours && settings.rewrite && site->kind == INSTRUCTION_XRSTOR)
+    if (ours && site->kind == INSTRUCTION_XRSTOR)
         count(site);
     task_unlock(&code_lock);
     if (ours)

@@ -8,4 +8,7 @@
 /* The `syscall` instruction at this address has trapped. */
 void rewrite_count(uint64_t address);
 
+/* For --site-counts, before the process exits or runs another program: writes the counts, and clears them. */
+void rewrite_report(void);
+
 #endif

@@ -10,8 +10,11 @@
 /* An execve of the monitor ends its environment with one more string:
  *     LZBOX=<descriptor>:<mask>:<ignored>:<path>     from a monitor: the program is open and has been judged
  *     LZBOX=:<path>                                  from the command
- * The numbers are hexadecimal. The program cannot forge one, since only the monitor can call execve. */
+ * The descriptor is HANDOVER_RETRY if the table was full: the new monitor opens the program, as the first
+ * does. The numbers are hexadecimal. The program cannot forge one, since only the monitor can call execve. */
 #define HANDOVER "LZBOX="
+#define HANDOVER_FIRST (-1)
+#define HANDOVER_RETRY (-2)
 
 struct settings {
     const struct policy *policy;
@@ -25,7 +28,7 @@ struct settings {
         uint32_t protection;
     } segments[IMAGE_SEGMENTS];
 
-    bool rewrite, quiet, signal_outside;
+    bool rewrite, quiet, signal_outside, jit, site_counts;
     bool privileged;  /* has a capability, and so may get around a file's owner and mode */
     uint32_t uids[3]; /* the only ones that it can hold otherwise */
     uint64_t stderr_device, stderr_inode;

@@ -12,6 +12,7 @@ struct site {
     uint64_t address;           /* of the instruction; 0 in a free entry */
     enum instruction_kind kind; /* a syscall, or a banned instruction that has been turned into a trap */
     uint32_t hits;
+    uint64_t traps;              /* since the last report */
     struct instruction replaced; /* as it was; its length is 0 while the code is untouched */
     uint64_t stub;               /* 0 if there is none */
     uint8_t stub_size, stub_head;

@@ -19,7 +19,7 @@ static bool read_handover(struct startup *startup, const char *text)
     if (strncmp(text, HANDOVER, strlen(HANDOVER)) != 0)
         return false;
     text += strlen(HANDOVER);
-    uint64_t fd = UINT64_MAX;
+    uint64_t fd = HANDOVER_FIRST;
     if (*text == ':')
         text++;
     else

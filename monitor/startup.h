@@ -17,7 +17,7 @@ struct startup {
     uint64_t strings, variables, handover; /* where the strings of argv, of envp and of the handover begin */
     uint64_t filename_address;
     char filename[PATH_MAX + 32];
-    int32_t fd; /* -1 in the first monitor */
+    int32_t fd; /* or HANDOVER_FIRST, or HANDOVER_RETRY */
     struct signal_legacy legacy;
     uint64_t vdso;
     size_t auxv_count;

@@ -100,7 +100,6 @@ TEST(keys_that_are_not_enforced_are_errors)
         "files: {hide_metadata: true}",
         "syscalls: {deny: [kill]}",
         "limits: {}",
-        "jit: false",
         "on_violation: kill",
         "domains:",
         "expect: {}",
