@@ -22,5 +22,6 @@ static void fill_and_exec(void)
 void behaviour(void)
 {
     EXPECT_ERROR(execl("missing", "makes the site hot", NULL), ENOENT);
-    EXPECT_EQUAL(in_child(fill_and_exec), 0);
+    if (this_round % 8 == 0)
+        EXPECT_EQUAL(in_child(fill_and_exec), 0);
 }

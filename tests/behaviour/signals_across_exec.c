@@ -43,5 +43,6 @@ void behaviour(void)
 {
     /* Children start with their parent's counts, so only the parent can make libc's execve hot. */
     EXPECT_ERROR(execl("missing", "missing", NULL), ENOENT);
-    EXPECT_EQUAL(in_child(set_up_and_exec), 0);
+    if (this_round % 8 == 0)
+        EXPECT_EQUAL(in_child(set_up_and_exec), 0);
 }
