@@ -12,6 +12,15 @@ from stage import Failure, Stage, output_of
 MILLISECONDS = 25
 
 
+def time_printed_by(command: Sequence[str]) -> float:
+    output = output_of(command)
+    try:
+        # A peer may print a banner first.
+        return float(output.split()[-1])
+    except (IndexError, ValueError):
+        raise Failure(f"expected a time, got {output[-80:]!r}") from None
+
+
 @dataclass(frozen=True)
 class Call:
     """An operation of bench-calls, repeated inside the sandbox."""
@@ -28,16 +37,7 @@ class Call:
     @contextlib.contextmanager
     def start(self, contender: Contender, stage: Stage) -> Iterator[Probe]:
         command = self.command(contender.prefix(stage, self.needs), stage)
-
-        def probe() -> float:
-            output = output_of(command)
-            try:
-                # A peer may print a banner first.
-                return float(output.split()[-1])
-            except (IndexError, ValueError):
-                raise Failure(f"expected a time, got {output[-80:]!r}") from None
-
-        yield probe
+        yield lambda: time_printed_by(command)
 
 
 class StartUp(Call):

@@ -14,7 +14,7 @@ import sandbox
 from contenders import CONTENDERS, NATIVE, Contender, has_keys, peer
 from rounds import FULL, QUICK, measure
 from stage import Failure, Stage
-from workloads import WORKLOADS
+from workloads import DEFAULT_WORKLOADS, WORKLOADS
 
 
 def add_selection(parser: argparse.ArgumentParser, option: str, known: Iterable[str]) -> None:
@@ -26,7 +26,7 @@ def add_selection(parser: argparse.ArgumentParser, option: str, known: Iterable[
                 raise argparse.ArgumentTypeError(f"{name!r} is not one of {', '.join(choices)}")
         return list(dict.fromkeys(text.split(",")))
 
-    parser.add_argument(option, type=names, metavar="A,B", help=f"default: {', '.join(choices)}")
+    parser.add_argument(option, type=names, metavar="A,B", help=f"any of {', '.join(choices)}")
 
 
 def peer_option(text: str) -> tuple[str, Contender]:
@@ -94,7 +94,7 @@ def run(options: argparse.Namespace) -> int:
     with (options.json or options.build / "bench.json").open("w") as output:
         machine.settle_on(options.cpu)
         rows = []
-        for name in options.workloads or WORKLOADS:
+        for name in options.workloads or DEFAULT_WORKLOADS:
             rows += measure(name, WORKLOADS[name], contenders, stage, effort)
         print(report.markdown(rows, hardware, keys))
         output.write(report.as_json(rows, hardware, keys, effort))
