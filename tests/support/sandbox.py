@@ -127,7 +127,13 @@ def free_port():
 
 def require_program(name):
     """The path of an installed program. Without it the test is skipped."""
-    path = shutil.which(name, path="/usr/sbin:/usr/bin:/sbin:/bin")
+    path = shutil.which(name, path="/usr/sbin:/usr/bin:/sbin:/bin") or shutil.which(name)
     if path is None:
         raise unittest.SkipTest(f"{name} is not installed; run scripts/install-packages test")
     return path
+
+
+def require_real_processor():
+    """Skips a test that would take minutes under scripts/in-vm."""
+    if "LZBOX_EMULATED" in os.environ:
+        raise unittest.SkipTest("too slow for an emulated processor")

@@ -1,5 +1,6 @@
 """Runs a program natively and under `unconfined`, and expects no difference."""
 
+import shutil
 import unittest
 
 import sandbox
@@ -12,9 +13,17 @@ def prefix(path="rewritten"):
     return sandbox.lzbox("--profile", "unconfined", *PATHS[path], "--")
 
 
-def outcome(command, **options):
-    """The status and output of `command`, run in a new, empty folder."""
+def folder_with(*sources):
+    """A new folder with copies of these files of tests/programs/sources."""
     folder = sandbox.temp_folder()
+    for name in sources:
+        shutil.copy(sandbox.SOURCE / "tests/programs/sources" / name, folder)
+    return folder
+
+
+def outcome(command, sources=(), **options):
+    """The status and output of `command`, run in a new folder that holds only `sources`."""
+    folder = folder_with(*sources)
     if options.get("as_user"):
         sandbox.give_to_user(folder)
     result = sandbox.run(command, cwd=folder, env=ENVIRONMENT, **options)
@@ -32,3 +41,8 @@ class SameAsNative(unittest.TestCase):
         for path in paths:
             with self.subTest(path):
                 self.assertEqual(outcome([*prefix(path), *command], **options), native)
+
+    def expect_both(self, scenario, wanted):
+        """`scenario` takes the words to put before each program that it runs."""
+        self.assertEqual(scenario([]), wanted, "natively")
+        self.assertEqual(scenario(prefix()), wanted, "under lzbox")

@@ -1,0 +1,44 @@
+"""A hot site stops trapping, whoever compiled it. strace counts SIGSYS from outside."""
+
+import unittest
+
+import compilers
+import sandbox
+import unconfined
+
+sandbox.require_real_processor()
+
+CALLS = 500
+# A site is rewritten after 8 trapped calls, and the loader has sites of its own.
+FEW = 20
+
+
+class HotSites(unittest.TestCase):
+    def count_traps(self, path, command):
+        trace = sandbox.temp_folder() / "trace"
+        strace = [sandbox.require_program("strace"), "-f", "-o", trace, "--trace=none", "--signal=SIGSYS"]
+        result = sandbox.run([*strace, *unconfined.prefix(path), *command, CALLS])
+        self.assertEqual(result.returncode, 0, result.stderr)
+        return trace.read_text().count("si_syscall=__NR_close,")
+
+    def expect_rewritten(self, *command):
+        self.assertGreaterEqual(self.count_traps("trapped", command), CALLS)
+        self.assertLess(self.count_traps("rewritten", command), FEW)
+
+    def test_glibc(self):
+        self.expect_rewritten(sandbox.helper("hot_calls"), "libc")
+
+    def test_dynamic_musl(self):
+        self.expect_rewritten(compilers.musl("hot_calls.c"), "libc")
+
+    def test_static_musl(self):
+        self.expect_rewritten(compilers.musl("hot_calls.c", "-static"), "libc")
+
+    def test_go(self):
+        self.expect_rewritten(compilers.go("hot_calls.go"))
+
+    def test_generated_code(self):
+        self.expect_rewritten(sandbox.helper("hot_calls"), "generated")
+
+    def test_generated_code_that_stays_writable(self):
+        self.expect_rewritten(sandbox.helper("hot_calls"), "writable")
