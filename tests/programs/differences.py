@@ -1,0 +1,172 @@
+"""The differences that docs/compatibility.md lists: what a program sees without lzbox, and with it."""
+
+import textwrap
+import unittest
+
+import sandbox
+import unconfined
+
+sandbox.require_real_processor()
+
+# `attempt` gives "ok", or the name of the error.
+PRELUDE = """
+import ctypes, errno, fcntl, mmap, os, shutil, signal, socket, subprocess, sys
+libc = ctypes.CDLL(None, use_errno=True)
+def attempt(function, *arguments):
+    try:
+        failed = function(*arguments) == -1
+    except OSError as error:
+        return errno.errorcode[error.errno]
+    return errno.errorcode[ctypes.get_errno()] if failed else "ok"
+"""
+PROFILE = """
+version: 1
+include: [base]
+files: {write: [work], deny: ["work/secret/*.key"]}
+network: {bind: ["unix:work"], connect: ["unix:work"]}
+"""
+
+
+class Differences(unittest.TestCase):
+    def expect(self, script, native, boxed, confined=False):
+        def output(sandboxed):
+            folder = sandbox.temp_folder() / "work"
+            folder.mkdir()
+            profile = sandbox.write_profile(folder.parent, PROFILE) if confined else "unconfined"
+            sandbox.give_to_user(folder)
+            prefix = sandbox.lzbox("--profile", profile, "--") if sandboxed else []
+            command = [*prefix, "/usr/bin/python3", "-ISc", PRELUDE + textwrap.dedent(script)]
+            result = sandbox.run(command, as_user=True, cwd=folder, env=unconfined.ENVIRONMENT)
+            self.assertEqual(result.returncode, 0, result.stderr)
+            return result.stdout.strip()
+
+        self.assertEqual((output(False), output(True)), (native, boxed))
+
+    def test_core_dumps_stay_off(self):
+        self.assertEqual(unconfined.outcome([*unconfined.prefix(), "sh", "-c", "ulimit -Hc"]), (0, "0\n", ""))
+
+    def test_no_filter_of_its_own(self):
+        script = "print(attempt(libc.syscall, 317, 1, 0, None), attempt(libc.prctl, 22, 2, None))"
+        self.expect(script, "EFAULT EFAULT", "ENOSYS EINVAL")
+
+    def test_no_extended_state_on_request(self):
+        script = "print(attempt(libc.syscall, 158, 0x1022, ctypes.byref(ctypes.c_uint64())))"
+        self.expect(script, "ok", "EINVAL")
+
+    def test_no_gs_base(self):
+        self.expect("print(attempt(libc.syscall, 158, 0x1001, None))", "ok", "EPERM")
+
+    def test_stat_of_its_own_executable(self):
+        script = """
+            opened = os.fstat(os.open("/proc/self/exe", os.O_RDONLY))
+            for found in opened, os.stat("/proc/self/exe"):
+                print(os.path.samestat(found, os.stat(sys.executable)), end=" ")
+        """
+        self.expect(script, "True True", "True False")
+
+    def test_links_of_another_process(self):
+        script = """
+            pipe = os.pipe()[0]
+            parent = f"/proc/{os.getpid()}"
+            if os.fork() == 0:
+                print(os.readlink(f"{parent}/exe"), attempt(os.open, f"{parent}/fd/{pipe}", os.O_RDONLY))
+            else:
+                os.wait()
+        """
+        self.expect(script, "/usr/bin/python3.11 ok", "/memfd:lzbox (deleted) ENOENT")
+
+    def test_its_own_memory_file(self):
+        self.expect('print(attempt(open, "/proc/self/mem"))', "ok", "EACCES")
+
+    def test_a_program_that_cannot_be_read(self):
+        script = """
+            os.chmod(shutil.copy("/bin/true", "."), 0o111)
+            print(attempt(subprocess.call, "./true"))
+        """
+        self.expect(script, "ok", "EACCES")
+
+    def test_a_busy_program_file(self):
+        script = """
+            pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
+            with subprocess.Popen(shutil.copy("/bin/cat", "."), **pipes) as cat:
+                cat.stdin.write(b"?")
+                cat.stdout.read(1)
+                print(attempt(open, "cat", "a"))
+            with open("cat", "a"):
+                print(attempt(subprocess.call, "./cat"))
+        """
+        self.expect(script, "ETXTBSY\nETXTBSY", "ok\nok")
+
+    def test_an_unknown_ioctl(self):
+        script = """
+            SIOCETHTOOL = 0x8946
+            with socket.socket() as probe:
+                print(attempt(fcntl.ioctl, probe, SIOCETHTOOL, b"missing".ljust(40, b"\\0")) == "ENOTTY")
+        """
+        self.expect(script, "False", "True")
+
+    def test_a_message_queue(self):
+        script = """
+            name = b"/lzbox-test-%d" % os.getpid()
+            print(attempt(libc.mq_open, name, os.O_CREAT | os.O_RDWR, 0o600, None))
+            libc.mq_unlink(name)
+        """
+        self.expect(script, "ok", "EACCES")
+
+    def test_shared_executable_memory(self):
+        self.expect("print(attempt(mmap.mmap, -1, 1, mmap.MAP_SHARED, mmap.PROT_EXEC))", "ok", "EACCES")
+
+    def test_a_blocked_reserved_signal_is_hidden_from_signalfd(self):
+        script = """
+            for number in (signal.SIGUSR1, signal.SIGSYS, signal.SIGSEGV, signal.SIGBUS):
+                signal.pthread_sigmask(signal.SIG_BLOCK, [number])
+                signal.raise_signal(number)
+                fd = libc.signalfd(-1, ctypes.byref((ctypes.c_uint64 * 16)(1 << number - 1)), os.O_NONBLOCK)
+                print(attempt(os.read, fd, 128), end=" ")
+        """
+        self.expect(script, "ok ok ok ok", "ok EAGAIN EAGAIN EAGAIN")
+
+    def test_the_name_of_a_socket_in_a_writable_folder(self):
+        script = """
+            with socket.socket(socket.AF_UNIX) as server, socket.socket(socket.AF_UNIX) as client:
+                server.bind("name")
+                server.listen()
+                print(attempt(client.connect, "name"), server.getsockname().startswith("/proc/"))
+        """
+        self.expect(script, "ok False", "ok True", confined=True)
+
+    def test_a_rename_that_could_uncover_a_denied_file(self):
+        script = """
+            os.mkdir("secret")
+            print(attempt(os.rename, "secret", "public"))
+        """
+        self.expect(script, "ok", "EXDEV", confined=True)
+
+    def test_the_heap_does_not_follow_the_program(self):
+        script = """
+            maps = subprocess.check_output(["cat", "/proc/self/maps"], text=True)
+            print(maps.index("/usr/bin/cat") < maps.index("[heap]"))
+        """
+        self.expect(script, "True", "False")
+
+    def test_a_robust_mutex_whose_owner_is_killed_inside_open(self):
+        script = """
+            shared, attributes = mmap.mmap(-1, 64), ctypes.byref(ctypes.c_uint64())
+            mutex = ctypes.byref(ctypes.c_char.from_buffer(shared))
+            libc.pthread_mutexattr_setrobust(attributes, 1)
+            libc.pthread_mutexattr_setpshared(attributes, 1)
+            libc.pthread_mutex_init(mutex, attributes)
+            os.mkfifo("fifo")
+            locked, tell = os.pipe()
+            if (child := os.fork()) == 0:
+                libc.pthread_mutex_lock(mutex)
+                os.write(tell, b"!")
+                open("fifo")
+            os.read(locked, 1)
+            while open(f"/proc/{child}/stat").read().split()[2] != "S":
+                pass
+            os.kill(child, signal.SIGKILL)
+            os.wait()
+            print(errno.errorcode[libc.pthread_mutex_trylock(mutex)])
+        """
+        self.expect(script, "EOWNERDEAD", "EBUSY" if sandbox.KEYS else "EOWNERDEAD")
