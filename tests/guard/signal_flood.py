@@ -1,0 +1,25 @@
+"""A million queued signals reach threads that are making calls: all of them, in order, and as the program."""
+
+import unittest
+
+import firing
+import monitor_code
+import sandbox
+import stress
+
+stress.require_keys()
+
+
+class SignalFlood(unittest.TestCase):
+    @firing.without("sigstack/arrive.c", "frame->context.mask = ~RESERVED_SIGNALS;", "")
+    def test_a_million_signals(self):
+        folder, count = sandbox.temp_folder(), stress.share(1_000_000)
+        profile, secret = stress.profile(folder), stress.secret_in(folder)
+        for setting in stress.SETTINGS:
+            with self.subTest(setting):
+                helper = sandbox.helper("flooded_static")
+                result = setting.run(profile, helper, count, secret, input=monitor_code.as_input([]))
+                self.assertEqual(result.returncode, 0, result.stderr)
+                seen = stress.counts(result.stdout)
+                self.assertGreaterEqual(seen["sent"], count)
+                self.assertEqual(seen["handled"], seen["sent"])
