@@ -8,6 +8,7 @@
 #include "cli/options.h"
 #include "cli/plan.h"
 #include "cli/program.h"
+#include "cli/scan.h"
 #include "cli/source.h"
 
 #include <errno.h>
@@ -103,6 +104,8 @@ static int dispatch(struct context *context, const struct options *options)
         print_help();
     else if (options->version)
         puts("lzbox " LZBOX_VERSION);
+    else if (options->scan)
+        complete = scan_files(context, options->command);
     else if (options->doctor)
         complete = machine_doctor();
     else

@@ -113,6 +113,8 @@ static const struct option table[] = {
      .choices = {"sud", NULL, "seccomp"}},
     {"--site-counts", NULL, "at exit, show how often each site took the slow path", set_flag,
      FLAG(site_counts)},
+    {"--scan", NULL, "list the banned bytes in the files that follow, with their remedies", set_flag,
+     FLAG(scan)},
     {"--doctor", NULL, "show what this machine supports", set_flag, FLAG(doctor)},
     {"--help", NULL, "show this text", set_flag, FLAG(help)},
     {"--version", NULL, "show the version", set_flag, FLAG(version)},
@@ -125,7 +127,6 @@ static const struct option table[] = {
     {.name = "--plugin"},
     {.name = "--check"},
     {.name = "--explain"},
-    {.name = "--scan"},
 };
 
 static const struct option *find_option(struct context *context, const char *name)
@@ -177,6 +178,8 @@ bool options_parse(struct context *context, char *const *arguments, struct optio
     }
     if (options->profile == NULL)
         options->profile = "base";
+    if (options->scan && *options->command == NULL)
+        return FAIL(context, NULL, "--scan needs a file");
     if (options->doctor && *options->command != NULL)
         return FAIL(context, NULL, "--doctor runs no program");
     return *options->command != NULL || options->help || options->version || options->doctor ||

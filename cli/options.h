@@ -10,7 +10,7 @@ struct options {
     const char *profile;
     entry_list entries;   /* to be added after the profile's own */
     char *const *command; /* PROGRAM and its arguments; empty only with help, version or doctor */
-    bool help, version, doctor;
+    bool help, version, scan, doctor;
     bool quiet, no_mpk, intercept_all, rewrite_off, site_counts;
 };
 

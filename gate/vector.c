@@ -14,16 +14,25 @@ void vector_reset(void)
 
 void vector_borrow(struct borrowed *saved)
 {
-    static const uint64_t thread_block[8];
     const uint64_t features = vector_features(UINT64_MAX);
     memset(saved->xstate + XSTATE_HEADER, 0, XSTATE_MIN - XSTATE_HEADER);
     __asm__ volatile("xsave64 %0" : "+m"(saved->xstate) : "a"((uint32_t)features), "d"(features >> 32));
+    saved->has_fs = false;
+}
+
+void vector_borrow_fs(struct borrowed *saved)
+{
+    static const uint64_t thread_block[8];
+    if (saved->has_fs)
+        return;
     KERNEL(SYS_arch_prctl, ARCH_GET_FS, &saved->fs);
     KERNEL(SYS_arch_prctl, ARCH_SET_FS, thread_block);
+    saved->has_fs = true;
 }
 
 void vector_return(const struct borrowed *saved)
 {
-    KERNEL(SYS_arch_prctl, ARCH_SET_FS, saved->fs);
+    if (saved->has_fs)
+        KERNEL(SYS_arch_prctl, ARCH_SET_FS, saved->fs);
     vector_load(saved->xstate, vector_features(UINT64_MAX));
 }

@@ -23,10 +23,12 @@ void vector_reset(void);
 struct borrowed {
     _Alignas(64) uint8_t xstate[XSTATE_MAX];
     uint64_t fs;
+    bool has_fs;
 };
 
-/* Brackets the scanner and Zydis, which use vector registers, and read a stack guard through %fs. */
+/* Brackets the scanner, which uses vector registers. Zydis also reads a stack guard through %fs. */
 void vector_borrow(struct borrowed *saved);
+void vector_borrow_fs(struct borrowed *saved);
 void vector_return(const struct borrowed *saved);
 
 #endif

@@ -88,7 +88,7 @@ static void begin_program(void)
     stub_init(startup.stack, startup.vdso);
     int64_t result = descriptor_name(startup.fd, program_name);
     if (result >= 0)
-        result = load_program(startup.fd, &loaded);
+        result = load_program(startup.fd, startup.stack, &loaded);
     if (result < 0)
         cannot_run(result);
     KERNEL(SYS_close, startup.fd);

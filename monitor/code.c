@@ -11,6 +11,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/statfs.h>
 #include <sys/statvfs.h>
@@ -45,6 +46,8 @@ static int64_t draft_file(struct draft *draft, uint64_t address, uint64_t size, 
         return -EACCES;
     if (!S_ISREG(status.st_mode))
         return -ENODEV;
+    if (status.st_nlink == 0 && !settings.jit) /* a memfd, for one */
+        return code_refuse_generated();
     if (KERNEL(SYS_fstatfs, fd, &system) < 0 || (system.f_flags & ST_NOEXEC) != 0)
         return -EPERM;
     /* Pages past the end of the file could not be scanned. */
@@ -61,26 +64,10 @@ static int64_t draft_file(struct draft *draft, uint64_t address, uint64_t size, 
     return -EIO;
 }
 
-/* `fd` is -1 for memory. */
-static int64_t install(struct draft *draft, const struct region *region, const struct reader *tables,
-                       int32_t fd, uint64_t offset)
+static int64_t install(struct draft *draft, const struct region *region, const struct reader *tables)
 {
-    struct remedies remedies;
-    if (remedy_all(draft, &region->functions, tables, &remedies)) {
-        const int64_t result = draft_install(draft, region);
-        if (result == 0)
-            remedy_record(&remedies, region->start, region->end);
-        return result;
-    }
-    draft_discard(draft);
-    if (remedies.refused == 0)
-        return -ENOMEM;
-    char name[NAME_SIZE];
-    if (fd < 0 || descriptor_name(fd, name) < 0)
-        return report_refused(EACCES, "code at 0x%lx: its bytes spell %s", remedies.refused,
-                              remedies.refused_name);
-    return report_refused(EACCES, "code in %s at offset 0x%lx: its bytes spell %s", name,
-                          offset + remedies.refused - region->start, remedies.refused_name);
+    remedy_all(draft, &region->functions, tables);
+    return draft_install(draft, region);
 }
 
 int64_t code_from_file(uint64_t address, uint64_t size, int32_t fd, uint64_t offset)
@@ -90,24 +77,55 @@ int64_t code_from_file(uint64_t address, uint64_t size, int32_t fd, uint64_t off
     if (result < 0)
         return result;
     struct region region = {address, address + size, REGION_CODE, .from_file = true};
+    sites_forget(address, address + size);
     const struct reader file = file_reader(fd);
     struct elf_file elf;
     struct elf_memory loaded;
     uint64_t linked = 0;
     if (!elf_parse(&file, &elf) || !elf_code_address(&elf, offset, &linked))
-        return install(&draft, &region, &program_reader, fd, offset);
+        return install(&draft, &region, &program_reader);
     function_tables_find(&elf, address - linked, &region.functions);
     elf_memory_init(&loaded, &elf, address - linked);
-    return install(&draft, &region, &loaded.reader, fd, offset);
+    return install(&draft, &region, &loaded.reader);
 }
 
 int64_t code_from_memory(const struct region *old)
 {
+    const uint64_t size = old->end - old->start;
     struct draft draft;
     struct region region = *old;
     region.kind = REGION_CODE;
-    const int64_t result = draft_of_memory(&draft, region.start, region.end - region.start);
-    return result < 0 ? result : install(&draft, &region, &program_reader, -1, 0);
+    region.writes_itself = false;
+    /* Taking write away first loses no store of another thread. */
+    int64_t result = KERNEL(SYS_mprotect, region.start, size, PROT_READ);
+    if (result == 0)
+        result = draft_of_memory(&draft, region.start, size);
+    if (result == 0)
+        result = install(&draft, &region, &program_reader);
+    if (result < 0 && old->writable)
+        KERNEL(SYS_mprotect, region.start, size, PROT_READ | PROT_WRITE);
+    return result;
+}
+
+int64_t code_withdraw(struct region *region, uint64_t protection, enum region_kind kind)
+{
+    const uint64_t size = region->end - region->start;
+    sites_unpatch(region->start, region->end);
+    if (sites_cover(region->start, region->end) &&
+        KERNEL(SYS_mprotect, region->start, size, PROT_READ | PROT_WRITE) == 0)
+        sites_restore(region->start, region->end);
+    const int64_t result =
+        regions_have_room() ? KERNEL(SYS_mprotect, region->start, size, protection) : -ENOMEM;
+    region->kind = kind;
+    if (result == 0)
+        regions_set(region);
+    return result;
+}
+
+int64_t code_refuse_generated(void)
+{
+    return report_refused(EACCES,
+                          "executable memory that is not a file's code: the profile says `jit: false`");
 }
 
 /* The mapping is the whole ELF file, whose section headers come last. */

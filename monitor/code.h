@@ -7,8 +7,15 @@
 /* Replaces what is at `address` with code from a claimed descriptor. */
 int64_t code_from_file(uint64_t address, uint64_t size, int32_t fd, uint64_t offset);
 
-/* Makes readable memory executable, as a copy. `old` is what is listed there. */
+/* Makes memory executable, as a copy. `old` is what is listed there. */
 int64_t code_from_memory(const struct region *old);
+
+/* Gives what is listed as `region` a protection without PROT_EXEC and another kind, and takes every patch
+ * out. */
+int64_t code_withdraw(struct region *region, uint64_t protection, enum region_kind kind);
+
+/* Reports that the profile allows no generated code. */
+int64_t code_refuse_generated(void);
 
 /* Scans and lists the vDSO. False if it holds a banned sequence. */
 bool code_adopt_vdso(uint64_t address);

@@ -85,7 +85,7 @@ static uint64_t headers_address(const struct elf_file *elf)
     return 0;
 }
 
-int64_t load_program(int32_t fd, struct loaded *loaded)
+int64_t load_program(int32_t fd, uint64_t stack, struct loaded *loaded)
 {
     struct executable program;
     struct executable loader;
@@ -97,6 +97,9 @@ int64_t load_program(int32_t fd, struct loaded *loaded)
     if (result < 0)
         return result;
     const struct elf_file *elf = &program.elf;
+    const Elf64_Phdr *stack_flags = elf_segment(elf, PT_GNU_STACK);
+    if (stack_flags != NULL && (stack_flags->p_flags & PF_X) != 0)
+        memory_run_stack(page_up(stack));
     *loaded = (struct loaded){.start = bias + elf->header.e_entry,
                               .entry = bias + elf->header.e_entry,
                               .headers = bias + headers_address(elf),

@@ -12,6 +12,6 @@ struct loaded {
 };
 
 /* Returns 0 or a negative errno. The process is alone, and ends if this fails. */
-int64_t load_program(int32_t fd, struct loaded *loaded);
+int64_t load_program(int32_t fd, uint64_t stack, struct loaded *loaded);
 
 #endif

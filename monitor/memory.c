@@ -11,11 +11,13 @@
 #include "monitor/task.h"
 
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/shm.h>
 
 #define USER_END (UINT64_C(1) << 56)
 #define PROTECTIONS (PROT_READ | PROT_WRITE | PROT_EXEC)
 #define PLACEMENT_FLAGS (MAP_FIXED | MAP_FIXED_NOREPLACE | MAP_32BIT | MAP_NORESERVE)
+#define STACK_RUN_MAX (UINT64_C(128) << 20) /* the least gap that the kernel leaves below the stack */
 #define ADVICE_LAST                                                                                          \
     25 /* MADV_COLLAPSE. Not hardware poison, nor guard pages, which could hide a neighbour. */
 #define ADVICE_DONTNEED_LOCKED 24
@@ -66,36 +68,43 @@ static void relist(uint64_t address, uint64_t size, enum region_kind kind)
     sites_forget(address, address + page_up(size));
 }
 
-static int64_t check_protection(uint64_t protection, bool shared)
+static int64_t refuse_shared(void)
 {
-    if ((protection & PROT_EXEC) == 0)
-        return 0;
-    if ((protection & (PROT_WRITE | PROT_GROWSDOWN | PROT_GROWSUP)) != 0)
-        return report_refused(EACCES, "writable and executable memory: code must not change after its scan");
-    return shared ? report_refused(EACCES, "shared executable memory: code must not change after its scan")
-                  : 0;
+    return report_refused(EACCES, "shared executable memory: it could change after its scan");
+}
+
+/* What the kernel is given for memory that is to be scanned when it is first run. Never PROT_EXEC alone, for
+ * which it would take a key. */
+static uint64_t while_pending(uint64_t protection)
+{
+    return PROT_READ | (protection & PROT_WRITE);
+}
+
+static int64_t map_pending(uint64_t address, uint64_t size, uint64_t protection, uint64_t flags, int32_t fd,
+                           uint64_t offset)
+{
+    if (!settings.jit || !regions_have_room())
+        return settings.jit ? -ENOMEM : code_refuse_generated();
+    const int64_t placed = KERNEL(SYS_mmap, address, size, while_pending(protection), flags, fd, offset);
+    if (placed >= 0) {
+        relist(placed, size, REGION_PLAIN);
+        regions_set(&(struct region){placed, placed + size, REGION_PENDING,
+                                     .writable = (protection & PROT_WRITE) != 0});
+    }
+    return placed;
 }
 
 static int64_t map_code(uint64_t address, uint64_t size, uint64_t flags, int32_t fd, uint64_t offset)
 {
-    const bool anonymous = (flags & MAP_ANONYMOUS) != 0;
     const bool fixed = (flags & (MAP_FIXED | MAP_FIXED_NOREPLACE)) == MAP_FIXED;
-    if (!regions_have_room() || offset % PAGE != 0)
-        return offset % PAGE != 0 ? -EINVAL : -ENOMEM;
-    /* Zeros are part of no banned sequence. Never PROT_EXEC alone, for which the kernel takes a key. */
-    int64_t placed = (int64_t)address;
-    if (anonymous || !fixed)
-        placed = KERNEL(SYS_mmap, address, size, anonymous ? PROT_READ | PROT_EXEC : PROT_NONE,
-                        MAP_PRIVATE | MAP_ANONYMOUS | (flags & PLACEMENT_FLAGS), -1, 0);
-    if (placed < 0)
-        return placed;
-    int64_t result = space_overlaps(placed, size) ? -ENOMEM : 0;
-    if (result == 0 && anonymous)
-        relist(placed, size, REGION_CODE);
-    else if (result == 0)
-        result = code_from_file(placed, size, fd, offset);
-    if (result < 0 && !fixed)
-        KERNEL(SYS_munmap, placed, size);
+    if (offset % PAGE != 0)
+        return -EINVAL;
+    const int64_t placed = fixed ? (int64_t)address
+                                 : KERNEL(SYS_mmap, address, size, PROT_NONE,
+                                          MAP_PRIVATE | MAP_ANONYMOUS | (flags & PLACEMENT_FLAGS), -1, 0);
+    const int64_t result = placed < 0 ? placed : code_from_file(placed, size, fd, offset);
+    if (placed >= 0 && result < 0 && !fixed && KERNEL(SYS_munmap, placed, size) == 0)
+        relist(placed, size, REGION_PLAIN);
     return result < 0 ? result : placed;
 }
 
@@ -115,14 +124,18 @@ int64_t memory_map(uint64_t address, uint64_t size, uint64_t protection, uint64_
 
     CLAIM(file);
     CHANGE(change);
-    int64_t result = check_protection(protection & PROTECTIONS, shared);
-    if (result == 0 && executable && (flags & MAP_ANONYMOUS) == 0)
+    const bool file_code = executable && (protection & PROT_WRITE) == 0 && (flags & MAP_ANONYMOUS) == 0;
+    int64_t result = executable && shared ? refuse_shared() : 0;
+    if (result == 0 && file_code)
         result = fd < 0 ? -EBADF : claim_use(&file, fd);
     const bool replaces = fixed && (flags & MAP_FIXED_NOREPLACE) == 0;
     if (result == 0)
         result = change_begin(&change, replaces ? address : 0, replaces ? size : 0, executable || shared);
-    if (result < 0 || executable)
-        return result < 0 ? result : map_code(address, size, flags, fd, offset);
+    if (result < 0)
+        return result;
+    if (executable)
+        return file_code ? map_code(address, size, flags, fd, offset)
+                         : map_pending(address, size, protection, flags, fd, offset);
     result = KERNEL(SYS_mmap, address, size, protection, flags, fd, offset);
     if (result >= 0 && change.locked)
         relist(result, size, shared ? REGION_SHARED : REGION_PLAIN);
@@ -134,55 +147,68 @@ int64_t sys_mmap(const struct call *call)
     return memory_map(call->arg[0], call->arg[1], call->arg[2], call->arg[3], int_arg(call, 4), call->arg[5]);
 }
 
-static int64_t give_execute(struct region *region)
+static int64_t give_execute(struct region *region, uint64_t protection)
 {
-    if (region_is_executable(region))
-        return 0;
+    const bool writable = (protection & PROT_WRITE) != 0;
     if (region->kind == REGION_SHARED)
-        return check_protection(PROT_EXEC, true);
-    /* Taking write away first loses no store of another thread, and finds holes. */
-    const int64_t result = KERNEL(SYS_mprotect, region->start, region->end - region->start, PROT_READ);
-    return result < 0 ? result : code_from_memory(region);
+        return refuse_shared();
+    if (region->kind >= REGION_PENDING && region->writable == writable)
+        return 0;
+    if (!settings.jit)
+        return code_refuse_generated();
+    region->writable = writable;
+    if (region->kind == REGION_CODE && regions_have_room()) {
+        regions_set(region);
+        return 0;
+    }
+    /* The program has been changing a file's code, and is likely to run all of it again. */
+    if (region->kind == REGION_DORMANT && !writable)
+        return code_from_memory(region);
+    return code_withdraw(region, while_pending(protection), REGION_PENDING);
 }
 
-/* The program may read or write the code from now on, so it gets its own bytes back. */
 static int64_t take_execute(struct region *region, uint64_t protection)
 {
-    const uint64_t size = region->end - region->start;
-    if (!region_is_executable(region))
-        return KERNEL(SYS_mprotect, region->start, size, protection);
-    sites_unpatch(region->start, region->end);
-    if (sites_cover(region->start, region->end) &&
-        KERNEL(SYS_mprotect, region->start, size, PROT_READ | PROT_WRITE) == 0)
-        sites_restore(region->start, region->end);
-    const int64_t result = KERNEL(SYS_mprotect, region->start, size, protection);
-    if (result == 0) {
-        sites_forget(region->start, region->end);
-        region->kind = region->from_file ? REGION_DORMANT : REGION_PLAIN;
-        regions_set(region);
-    }
-    return result;
+    if (region->kind < REGION_PENDING)
+        return KERNEL(SYS_mprotect, region->start, region->end - region->start, protection);
+    region->writable = region->writes_itself = false;
+    return code_withdraw(region, protection, region->from_file ? REGION_DORMANT : REGION_PLAIN);
 }
 
 static int64_t protect(uint64_t address, uint64_t size, uint64_t protection)
 {
     if (!is_range(address, size))
         return address % PAGE != 0 ? -EINVAL : size == 0 ? 0 : -ENOMEM;
+    if ((protection & (PROT_EXEC | PROT_GROWSDOWN | PROT_WRITE)) == (PROT_EXEC | PROT_GROWSDOWN | PROT_WRITE))
+        return memory_run_stack(address + page_up(size));
     const bool executable = (protection & PROT_EXEC) != 0;
     CHANGE(change);
-    int64_t result = check_protection(protection, false);
-    if (result == 0)
-        result = change_begin(&change, address, size, executable);
+    int64_t result = change_begin(&change, address, size, executable);
     if (result < 0 || !change.locked)
         return result < 0 ? result : KERNEL(SYS_mprotect, address, size, protection);
     if (executable && (protection & ~(uint64_t)PROTECTIONS) != 0)
         return -EINVAL;
     FOR_REGIONS (region, change.start, change.end) {
-        result = executable ? give_execute(&region) : take_execute(&region, protection);
+        result = (executable ? give_execute : take_execute)(&region, protection);
         if (result < 0)
             return result == -EFAULT ? -EACCES : result;
     }
     return 0;
+}
+
+/* A stack is written all the time, so it never becomes executable; its trampolines run from copies. */
+int64_t memory_run_stack(uint64_t top)
+{
+    struct rlimit limit = {0};
+    KERNEL(SYS_getrlimit, RLIMIT_STACK, &limit);
+    const uint64_t size = page_down(lesser(lesser(limit.rlim_cur, STACK_RUN_MAX), top));
+    CHANGE(change);
+    const int64_t result =
+        settings.jit ? change_begin(&change, top - size, size, true) : code_refuse_generated();
+    if (result == 0 && !regions_reach(top - size, top, REGION_CODE))
+        regions_set(
+            &(struct region){top - size, top, REGION_OUTLINE, .writable = true, .writes_itself = true});
+    return result;
 }
 
 int64_t sys_mprotect(const struct call *call)
@@ -237,7 +263,7 @@ int64_t sys_mremap(const struct call *call)
     int64_t result = change_begin(&change, target, flags & MREMAP_FIXED ? new_size : 0, true);
     if (result == 0)
         result = change_begin(&change, address, greater(size, 1), true);
-    if (result == 0 && regions_reach(change.start, change.end, REGION_CODE))
+    if (result == 0 && regions_reach(change.start, change.end, REGION_PENDING))
         result = refuse_range(address, "code");
     if (result < 0)
         return result;
@@ -276,7 +302,7 @@ int64_t sys_mseal(const struct call *call)
     int64_t result = is_range(call->arg[0], greater(call->arg[1], 1))
                          ? change_begin(&change, call->arg[0], call->arg[1], true)
                          : -EINVAL;
-    if (result == 0 && regions_reach(change.start, change.end, REGION_CODE))
+    if (result == 0 && regions_reach(change.start, change.end, REGION_PENDING))
         result = refuse_range(change.start, "code");
     return result < 0 ? result : pass(call);
 }
@@ -300,7 +326,7 @@ int64_t sys_shmat(const struct call *call)
     const uint32_t flags = int_arg(call, 2);
     struct shmid_ds segment = {0};
     if ((flags & (SHM_EXEC | SHM_REMAP)) != 0)
-        return flags & SHM_EXEC ? check_protection(PROT_EXEC, true) : -EINVAL;
+        return flags & SHM_EXEC ? refuse_shared() : -EINVAL;
     CHANGE(change);
     int64_t result = change_begin(&change, call->arg[1], call->arg[1] != 0, true);
     if (result == 0)

@@ -7,4 +7,7 @@
 int64_t memory_map(uint64_t address, uint64_t size, uint64_t protection, uint64_t flags, int32_t fd,
                    uint64_t offset);
 
+/* Lets the program run code on the stack below `top`, which is a multiple of the page size. */
+int64_t memory_run_stack(uint64_t top);
+
 #endif

@@ -3,7 +3,7 @@
 #include "runtime/page.h"
 #include "runtime/string.h"
 
-#define REGIONS_MAX 16384
+#define REGIONS_MAX 32768
 
 struct lock code_lock;
 
@@ -55,34 +55,41 @@ bool regions_have_room(void)
 /* Generated code comes a page at a time, and would fill the list. */
 static bool joins(const struct region *first, const struct region *second)
 {
-    return first->end == second->start && first->kind == second->kind && first->kind == REGION_CODE &&
-           !first->from_file && !second->from_file;
+    return first->end == second->start && first->kind == second->kind && first->kind >= REGION_PENDING &&
+           first->kind <= REGION_CODE && !first->from_file && !second->from_file &&
+           first->writable == second->writable && first->writes_itself == second->writes_itself;
+}
+
+static void add_part(struct region *parts, size_t *made, const struct region *like, uint64_t start,
+                     uint64_t end)
+{
+    parts[*made] = *like;
+    parts[*made].start = start;
+    parts[*made].end = end;
+    if (*made > 0 && joins(&parts[*made - 1], &parts[*made]))
+        parts[*made - 1].end = end;
+    else
+        ++*made;
 }
 
 void regions_set(const struct region *region)
 {
-    size_t first = search(region->start);
+    if (region->start >= region->end)
+        return;
+    const size_t first = search(region->start - (region->start != 0)); /* with the neighbours that touch it */
     size_t last = first;
-    while (last < count && regions[last].start < region->end)
+    while (last < count && regions[last].start <= region->end)
         last++;
 
     /* What replaces regions[first..last): the part before, the region itself, and the part after. */
     struct region parts[3];
     size_t made = 0;
-    if (first < last && regions[first].start < region->start) {
-        parts[made] = regions[first];
-        parts[made++].end = region->start;
-    } else if (first > 0 && joins(&regions[first - 1], region)) {
-        parts[made++] = regions[--first];
-    }
-    if (made > 0 && joins(&parts[0], region))
-        parts[0].end = region->end;
-    else if (region->kind != REGION_PLAIN)
-        parts[made++] = *region;
-    if (first < last && regions[last - 1].end > region->end) {
-        parts[made] = regions[last - 1];
-        parts[made++].start = region->end;
-    }
+    if (first < last && regions[first].start < region->start)
+        add_part(parts, &made, &regions[first], regions[first].start, region->start);
+    if (region->kind != REGION_PLAIN)
+        add_part(parts, &made, region, region->start, region->end);
+    if (first < last && regions[last - 1].end > region->end)
+        add_part(parts, &made, &regions[last - 1], region->end, regions[last - 1].end);
     if (count - (last - first) + made > REGIONS_MAX)
         return;
 

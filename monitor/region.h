@@ -14,7 +14,9 @@ enum region_kind {
     REGION_PLAIN,   /* not listed */
     REGION_SHARED,  /* can never be executable, since it can change through another mapping */
     REGION_DORMANT, /* a file's code that is not executable at present */
-    REGION_CODE,
+    REGION_PENDING, /* executable as far as the program knows; a page is scanned when it is first run */
+    REGION_OUTLINE, /* likewise, but stays data, and runs from copies */
+    REGION_CODE,    /* this and the kinds after it may really be executable */
     REGION_VDSO,
     REGION_STUBS,
 };
@@ -23,13 +25,10 @@ struct region {
     uint64_t start, end;
     enum region_kind kind;
     bool from_file;
+    bool writable;      /* as far as the program knows, besides being executable */
+    bool writes_itself; /* the reason for REGION_OUTLINE */
     struct function_tables functions;
 };
-
-static inline bool region_is_executable(const struct region *region)
-{
-    return region->kind >= REGION_CODE;
-}
 
 /* The region or the gap at `address`, cut to lie between that and `end`. */
 struct region region_at(uint64_t address, uint64_t end);

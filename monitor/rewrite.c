@@ -13,8 +13,6 @@
 /* A patch costs about as much as this many traps. */
 #define HOT 8
 
-#define TRAP_PROTECTION 13 /* the processor's #GP */
-
 static size_t make_plans(const struct site *site, struct plan plans[2])
 {
     const struct region region = region_at(site->address, site->address + 1);
@@ -22,6 +20,7 @@ static size_t make_plans(const struct site *site, struct plan plans[2])
         return 0;
     struct borrowed saved;
     vector_borrow(&saved);
+    vector_borrow_fs(&saved);
     const size_t count =
         site->kind == INSTRUCTION_XRSTOR
             ? plan_xrstor(&original_code, &site->replaced, plans)
@@ -42,18 +41,14 @@ static bool apply(struct site *site, const struct plan *plan)
     uint8_t jump[INSTRUCTION_MAX];
     plan_jump(plan, site->stub, jump);
     site->replaced = *old; /* before any thread can take the jump */
-    if (draft_patch(old->address, jump, old->length))
-        return true;
-    site->stub = 0;
-    if (site->kind == INSTRUCTION_SYSCALL)
+    site->jumps = draft_patch(old->address, jump, old->length);
+    if (!site->jumps && site->kind == INSTRUCTION_SYSCALL)
         site->replaced.length = 0;
-    return false;
+    return site->jumps;
 }
 
 static void count(struct site *site)
 {
-    if (site == NULL)
-        return;
     site->traps++;
     if (!settings.rewrite || site->hits == HOT || ++site->hits < HOT)
         return;
@@ -72,7 +67,8 @@ void rewrite_count(uint64_t address)
     /* Half of the table is kept for banned instructions, which cannot do without an entry. */
     if (site == NULL && (site_count < SITES_MAX / 2 || sites_free() > SITES_MAX / 2))
         site = site_add(address, INSTRUCTION_SYSCALL);
-    count(site);
+    if (site != NULL && site->kind == INSTRUCTION_SYSCALL)
+        count(site);
     task_unlock(&code_lock);
 }
 
@@ -84,7 +80,7 @@ void rewrite_report(void)
     FOR_SITES (site) {
         if (site->traps != 0)
             report_line("site 0x%lx (pid %d): %lu slow, %s", site->address, task_self()->pid, site->traps,
-                        site->stub != 0 ? "rewritten" : "not rewritten");
+                        site->jumps ? "rewritten" : "not rewritten");
         site->traps = 0;
     }
     task_unlock(&code_lock);
@@ -106,7 +102,8 @@ static void unspill(bool registers_changed)
 /* Without the lock: an entry changes under a thread only if the program unmaps code that it is running. */
 static struct site *site_of(uint32_t index)
 {
-    if (index >= site_count || sites[index].address == 0)
+    if (index >= site_count || sites[index].address == 0 ||
+        (sites[index].kind != INSTRUCTION_SYSCALL && sites[index].kind != INSTRUCTION_XRSTOR))
         monitor_tampered("it entered the gate without a stub");
     return &sites[index];
 }
@@ -124,14 +121,12 @@ void monitor_enter(uint32_t index)
     }
 }
 
-bool monitor_faulted(const siginfo_t *info, const struct fault *fault)
+bool rewrite_trapped(void)
 {
-    if (info->si_signo != SIGSEGV || fault->trap != TRAP_PROTECTION)
-        return false;
     sigstack_unblock();
     task_lock(&code_lock);
     struct site *site = site_find(program_registers()->rip);
-    const bool ours = site != NULL && site->kind != INSTRUCTION_SYSCALL;
+    const bool ours = site != NULL && (site->kind == INSTRUCTION_WRPKRU || site->kind == INSTRUCTION_XRSTOR);
     const struct instruction banned = ours ? site->replaced : (struct instruction){0};
     if (ours && site->kind == INSTRUCTION_XRSTOR)
         count(site);
@@ -141,11 +136,27 @@ bool monitor_faulted(const siginfo_t *info, const struct fault *fault)
     return ours;
 }
 
+/* A single step goes on to the stub's end. */
+static bool rewind_detour(const struct site *site, uint64_t offset, bool stepping)
+{
+    struct registers *registers = program_registers();
+    if (stepping && offset == 0)
+        return false;
+    if (site->plan == PLAN_THUNK)
+        registers->rip = branch_target(&site->replaced);
+    else
+        registers->rip = site->address + (offset == 0 ? 0 : site->replaced.length);
+    registers->rsp += site->plan == PLAN_CALL ? sizeof(uint64_t) : 0;
+    return true;
+}
+
 /* Nothing in a stub has an effect that the program can see, apart from the instruction that was moved there.
  */
 static bool rewind_stub(struct site *site, uint64_t offset, bool stepping)
 {
     struct registers *registers = program_registers();
+    if (site->plan >= PLAN_MOVE)
+        return rewind_detour(site, offset, stepping);
     if (offset > 0 && site->kind == INSTRUCTION_XRSTOR)
         unspill(offset > site->stub_head);
     registers->rip = offset == 0 ? site->replaced.address : site->address;
@@ -154,14 +165,13 @@ static bool rewind_stub(struct site *site, uint64_t offset, bool stepping)
     /* A program that steps through itself would be wound back for ever. */
     sigstack_unblock();
     site_unpatch(site);
-    return offset > 0 || site->stub != 0;
+    site->hits = HOT;
+    return offset > 0 || site->jumps;
 }
 
-bool monitor_rewind(uint32_t index, bool stepping)
+bool rewrite_rewind(uint32_t index, bool stepping)
 {
     const uint64_t address = program_registers()->rip;
-    if (index == NO_SITE && space_overlaps(address, 1))
-        monitor_tampered("it jumped into the monitor");
     if (index == NO_SITE && !stub_page_holds(address))
         return true;
     bool visible = true;

@@ -3,10 +3,18 @@
 #ifndef LZBOX_MONITOR_REWRITE_H
 #define LZBOX_MONITOR_REWRITE_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* The `syscall` instruction at this address has trapped. */
 void rewrite_count(uint64_t address);
+
+/* The program has had a protection fault. True if a trap stands there for an instruction, which is now done.
+ */
+bool rewrite_trapped(void);
+
+/* monitor_rewind, for stubs and the gate's entry. */
+bool rewrite_rewind(uint32_t index, bool stepping);
 
 /* For --site-counts, before the process exits or runs another program: writes the counts, and clears them. */
 void rewrite_report(void);

@@ -54,7 +54,7 @@ const struct reader original_code = {read_original, 0};
 static bool covers(const struct site *site, uint64_t start, uint64_t end)
 {
     const struct instruction *old = &site->replaced;
-    const uint64_t size = site->stub != 0 ? greater(old->length, JUMP_SIZE) : old->length;
+    const uint64_t size = site->jumps ? greater(old->length, JUMP_SIZE) : old->length;
     return size != 0 && old->address < end && old->address + size > start;
 }
 
@@ -72,9 +72,10 @@ void site_unpatch(struct site *site)
     uint8_t traps[INSTRUCTION_MAX];
     memset(traps, TRAP_BYTE, sizeof traps);
     const bool is_call = site->kind == INSTRUCTION_SYSCALL;
-    if (site->stub == 0 || !draft_patch(old->address, is_call ? old->bytes : traps, old->length))
+    if (!site->jumps || !draft_patch(old->address, is_call ? old->bytes : traps, old->length))
         return;
-    site->stub = 0;
+    site->jumps = false;
+    site->hits = 0;
     if (is_call)
         old->length = 0;
 }
@@ -89,9 +90,10 @@ void sites_unpatch(uint64_t start, uint64_t end)
 void sites_restore(uint64_t start, uint64_t end)
 {
     FOR_SITES (site)
-        if (covers(site, start, end))
+        if (covers(site, start, end)) {
             program_store(site->replaced.address, site->replaced.bytes, site->replaced.length);
-    sites_forget(start, end);
+            site->address = 0;
+        }
 }
 
 void sites_forget(uint64_t start, uint64_t end)

@@ -3,19 +3,21 @@
 #ifndef LZBOX_MONITOR_SITE_H
 #define LZBOX_MONITOR_SITE_H
 
-#include "scanner/plan.h"
+#include "scanner/fix.h"
 
 #define SITES_MAX 4096
-#define TRAP_BYTE 0xf4 /* hlt, which raises SIGSEGV at its own address */
 
 struct site {
     uint64_t address;           /* of the instruction; 0 in a free entry */
-    enum instruction_kind kind; /* a syscall, or a banned instruction that has been turned into a trap */
+    enum instruction_kind kind; /* a syscall, or else an instruction that held a banned sequence */
     uint32_t hits;
     uint64_t traps;              /* since the last report */
     struct instruction replaced; /* as it was; its length is 0 while the code is untouched */
-    uint64_t stub;               /* 0 if there is none */
+    /* A stub outlasts the jump to it, since a thread may still be on its way through. */
+    uint64_t stub;
+    enum plan_kind plan;
     uint8_t stub_size, stub_head;
+    bool jumps; /* to the gate, at present */
 };
 
 extern struct site sites[SITES_MAX];
@@ -41,7 +43,7 @@ void site_unpatch(struct site *site);
 /* Before code in the range stops being executable: takes out every jump that lies in it or depends on it. */
 void sites_unpatch(uint64_t start, uint64_t end);
 
-/* Once it is writable and not executable: puts banned instructions back, and forgets the sites. */
+/* Once it is writable and not executable: puts banned instructions back, and forgets their sites. */
 void sites_restore(uint64_t start, uint64_t end);
 
 /* Once it is gone. */

@@ -93,6 +93,7 @@ static bool fill_page(uint64_t page, uint64_t place, const uint8_t *code, size_t
 bool stub_make(struct site *site, const struct plan *plan)
 {
     uint64_t place = 0;
+    site->stub = 0;
     for (uint32_t i = 0; i < page_count && place == 0; i++)
         place = place_in(pages[i], plan);
     const uint64_t fresh = place == 0 ? map_page(plan) : 0;
@@ -107,6 +108,7 @@ bool stub_make(struct site *site, const struct plan *plan)
     if (!(fresh != 0 ? fill_page(fresh, place, code, size) : draft_patch(place, code, size)))
         return false;
     site->stub = place;
+    site->plan = plan->kind;
     site->stub_size = (uint8_t)size;
     return true;
 }

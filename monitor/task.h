@@ -2,6 +2,7 @@
 #ifndef LZBOX_MONITOR_TASK_H
 #define LZBOX_MONITOR_TASK_H
 
+#include "monitor/copies.h"
 #include "sigstack/sigstack.h"
 
 struct task {
@@ -18,6 +19,7 @@ struct task {
         uint64_t flags, stack;
     } birth; /* what clone was asked for */
     uint64_t spare_size;
+    struct copies copies;
     struct actions actions; /* used only by a process that shares the address space but not the handlers */
     struct thread thread;
 };

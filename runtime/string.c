@@ -20,6 +20,10 @@ void *memmove(void *to, const void *from, size_t size)
         __asm__ volatile("rep movsb" : "+D"(target), "+S"(source), "+c"(size) : : "memory");
         return to;
     }
+    for (uint64_t word; size >= sizeof word; size -= sizeof word) {
+        __builtin_memcpy(&word, source + size - sizeof word, sizeof word);
+        __builtin_memcpy(target + size - sizeof word, &word, sizeof word);
+    }
     while (size-- > 0)
         target[size] = source[size];
     return to;

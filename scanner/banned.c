@@ -11,8 +11,7 @@
 #define GROUP_7 0x01
 #define GROUP_15 0xae
 #define MODRM_WRPKRU 0xef
-#define SEQUENCE_SIZE 3
-#define PREFIXES_MAX (BANNED_REACH + 1 - SEQUENCE_SIZE)
+#define PREFIXES_MAX (BANNED_REACH + 1 - BANNED_SIZE)
 
 /* Each skip_* returns the first pair from `at` on, or the place where less than one step remains before
  * `end`. They read the byte at `end`, and none after it. */
@@ -83,9 +82,9 @@ __attribute__((noinline)) static bool judge(const uint8_t *bytes, size_t at, str
 
 bool banned_find(const uint8_t *bytes, size_t size, size_t from, bool avx2, struct banned_hit *hit)
 {
-    if (size < SEQUENCE_SIZE)
+    if (size < BANNED_SIZE)
         return false;
-    const size_t end = size - SEQUENCE_SIZE + 1;
+    const size_t end = size - BANNED_SIZE + 1;
 
     for (size_t at = from; at < end; at++) {
         at = avx2 ? skip_avx2(bytes, at, end) : skip_sse2(bytes, at, end);

@@ -8,6 +8,7 @@
 
 /* A sequence is at most one instruction long, so it reaches this many bytes across a border. */
 #define BANNED_REACH 14
+#define BANNED_SIZE 3 /* from the 0F on */
 
 enum banned_kind { BANNED_WRPKRU, BANNED_XRSTOR, BANNED_WRGSBASE };
 

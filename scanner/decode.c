@@ -121,6 +121,8 @@ static bool decode(const uint8_t *bytes, size_t size, uint64_t address, struct i
         .kind = classify(&decoded),
         .length = decoded.length,
         .rip_offset = is_rip_relative(&decoded) ? decoded.raw.disp.offset : 0,
+        .branch_offset =
+            decoded.raw.imm[0].is_relative && decoded.raw.imm[0].size == 32 ? decoded.raw.imm[0].offset : 0,
         .operand = {NO_REGISTER, NO_REGISTER, 1, 0},
     };
     memcpy(instruction->bytes, bytes, decoded.length);

@@ -29,6 +29,7 @@ struct instruction {
     uint8_t length;
     uint8_t bytes[INSTRUCTION_MAX];
     uint8_t rip_offset;            /* where a rip-relative displacement lies in `bytes`, or 0 */
+    uint8_t branch_offset;         /* likewise for the 32-bit displacement of a jump or a call */
     struct memory_operand operand; /* INSTRUCTION_XRSTOR; one with a segment or a 32-bit address is OTHER */
 };
 

@@ -8,6 +8,11 @@
 #define SYSCALL_SIZE 2
 #define OPCODE_JMP 0xe9
 #define OPCODE_INT3 0xcc
+#define OPCODE_NOP 0x90
+#define OPCODE_CALL 0xe8
+#define OPCODE_GROUP_5 0xff
+#define MODRM_CALL_RIP 0x15
+#define MODRM_JMP_RIP 0x25
 
 /* clang-format off */
 static const uint8_t SPILL[] = {
@@ -20,13 +25,13 @@ static const uint8_t TAIL_TO_SITE[] = {
     0x49, 0x89, 0xd3,       /* mov %rdx, %r11 */
     0x48, 0xb9, 0, 0, 0, 0, /* movabs $(site << 32), %rcx, up to the top half */
 };
-static const uint8_t TAIL_TO_GATE[] = {0xff, 0x25, 0, 0, 0, 0}; /* jmp *0(%rip) */
+static const uint8_t FAR_JUMP[] = {0xff, 0x25, 0, 0, 0, 0}; /* jmp *0(%rip) */
 
 static const uint8_t SIGRETURN_RAX[] = {0x48, 0xc7, 0xc0, 0x0f, 0, 0, 0}; /* mov $15, %rax */
 static const uint8_t SIGRETURN_EAX[] = {0xb8, 0x0f, 0, 0, 0};             /* mov $15, %eax */
 /* clang-format on */
 
-#define TAIL_SIZE (sizeof(TAIL_TO_SITE) + sizeof(uint32_t) + sizeof(TAIL_TO_GATE) + sizeof(uint64_t))
+#define TAIL_SIZE (sizeof(TAIL_TO_SITE) + sizeof(uint32_t) + sizeof(FAR_JUMP) + sizeof(uint64_t))
 _Static_assert(sizeof(SPILL) + TAIL_SIZE <= STUB_MAX && INSTRUCTION_MAX + TAIL_SIZE <= STUB_MAX,
                "a stub fits");
 _Static_assert(STUB_SPILL <= 0x100, "SPILL has one byte for it");
@@ -75,7 +80,7 @@ static bool plan_replace(const struct reader *memory, enum plan_kind kind, const
 
     if (replaced->address >= ADDRESS_END || !narrow_to_jump(memory, replaced, &range))
         return false;
-    if (kind == PLAN_BEFORE && replaced->rip_offset != 0) {
+    if (kind != PLAN_XRSTOR && replaced->rip_offset != 0) {
         /* The copy's displacement will be this, less the stub's address. */
         const int64_t anchor = (int64_t)replaced->address + rip_displacement(replaced);
         narrow(&range, anchor - INT32_MAX, anchor - INT32_MIN);
@@ -152,6 +157,30 @@ bool plan_xrstor(const struct reader *memory, const struct instruction *xrstor, 
     return xrstor->kind == INSTRUCTION_XRSTOR && plan_replace(memory, PLAN_XRSTOR, xrstor, plan);
 }
 
+bool plan_detour(const struct instruction *instruction, struct plan *plan)
+{
+    const bool through_pointer = instruction->rip_offset == 2 && instruction->bytes[0] == OPCODE_GROUP_5;
+    enum plan_kind kind = PLAN_MOVE;
+    if (instruction->branch_offset != 0)
+        kind = PLAN_THUNK;
+    else if (through_pointer && instruction->bytes[1] == MODRM_CALL_RIP)
+        kind = PLAN_CALL;
+    else if (instruction->kind != INSTRUCTION_PLAIN &&
+             !(through_pointer && instruction->bytes[1] == MODRM_JMP_RIP))
+        return false;
+    if (instruction->length < JUMP_SIZE || !plan_replace(NULL, kind, instruction, plan))
+        return false;
+    plan->stub_low += INSTRUCTION_MAX; /* a branch's displacement counts from its own end */
+    return true;
+}
+
+uint64_t branch_target(const struct instruction *instruction)
+{
+    int32_t displacement = 0;
+    memcpy(&displacement, instruction->bytes + instruction->branch_offset, sizeof(displacement));
+    return instruction->address + instruction->length + displacement;
+}
+
 static uint8_t *append(uint8_t *end, const void *bytes, size_t size)
 {
     memcpy(end, bytes, size);
@@ -174,25 +203,47 @@ size_t plan_stub(const struct plan *plan, uint64_t stub, uint32_t site, uint64_t
 {
     uint8_t *end = code;
 
-    if (plan->kind == PLAN_BEFORE)
+    if (plan->kind == PLAN_BEFORE || plan->kind == PLAN_MOVE || plan->kind == PLAN_CALL)
         end = append_moved(code, &plan->replaced, stub);
     else if (plan->kind == PLAN_XRSTOR)
         end = append(code, SPILL, sizeof(SPILL));
     *head = (uint8_t)(end - code);
 
-    end = append(end, TAIL_TO_SITE, sizeof(TAIL_TO_SITE));
-    end = append(end, &site, sizeof(site));
-    end = append(end, TAIL_TO_GATE, sizeof(TAIL_TO_GATE));
-    end = append(end, &gate, sizeof(gate));
+    uint64_t target = gate;
+    if (plan->kind == PLAN_CALL) {
+        code[1] = MODRM_JMP_RIP;
+        return *head;
+    }
+    if (plan->kind == PLAN_MOVE) {
+        target = plan->replaced.address + plan->replaced.length;
+    } else if (plan->kind == PLAN_THUNK) {
+        target = branch_target(&plan->replaced);
+    } else {
+        end = append(end, TAIL_TO_SITE, sizeof(TAIL_TO_SITE));
+        end = append(end, &site, sizeof(site));
+    }
+    end = append(end, FAR_JUMP, sizeof(FAR_JUMP));
+    end = append(end, &target, sizeof(target));
     return (size_t)(end - code);
 }
 
 void plan_jump(const struct plan *plan, uint64_t stub, uint8_t code[INSTRUCTION_MAX])
 {
-    const size_t length = plan->replaced.length;
-    const uint32_t displacement = (uint32_t)(stub - plan->replaced.address - JUMP_SIZE);
+    const struct instruction *replaced = &plan->replaced;
+    const size_t length = replaced->length;
+    size_t field = 1;
 
     memset(code, OPCODE_INT3, length);
     code[0] = OPCODE_JMP;
-    memcpy(code + 1, &displacement, (length < JUMP_SIZE ? length : JUMP_SIZE) - 1);
+    if (plan->kind == PLAN_THUNK) {
+        memcpy(code, replaced->bytes, length);
+        field = replaced->branch_offset;
+    } else if (plan->kind == PLAN_CALL) { /* the return address stays what it was */
+        code[0] = OPCODE_NOP;
+        code[1] = OPCODE_CALL;
+        field = 2;
+    }
+    const uint32_t displacement = (uint32_t)(stub - replaced->address - field - sizeof(uint32_t));
+    memcpy(code + field, &displacement,
+           length - field < sizeof(displacement) ? length - field : sizeof(displacement));
 }

@@ -22,6 +22,10 @@ enum plan_kind {
     PLAN_BEFORE,  /* replaces the instruction before a syscall */
     PLAN_SYSCALL, /* replaces the syscall itself */
     PLAN_XRSTOR,
+    /* Detours, which change a displacement that spells a banned sequence. They do not enter the gate. */
+    PLAN_MOVE,  /* the head is the instruction, and the tail jumps back */
+    PLAN_THUNK, /* the branch leads to the stub, which jumps to its target */
+    PLAN_CALL,  /* a call through a rip-relative pointer calls the stub, which jumps through that pointer */
 };
 
 struct plan {
@@ -41,6 +45,11 @@ size_t plan_syscall(const struct reader *memory, uint64_t start, uint64_t addres
 
 /* `xrstor` is the instruction as it first was; `memory` supplies the bytes after it. */
 bool plan_xrstor(const struct reader *memory, const struct instruction *xrstor, struct plan *plan);
+
+bool plan_detour(const struct instruction *instruction, struct plan *plan);
+
+/* Where a relative branch leads. */
+uint64_t branch_target(const struct instruction *instruction);
 
 /* Writes the stub for the address `stub`. Returns its size, and the size of its head in `head`. */
 size_t plan_stub(const struct plan *plan, uint64_t stub, uint32_t site, uint64_t gate, uint8_t code[STUB_MAX],

@@ -35,7 +35,7 @@ static bool save_registers(const struct frame *frame)
     struct visible *visible = &thread_self()->visible;
     const struct registers *found = &frame->context.registers;
     if (between(found->rip, gate_left, gate_end))
-        return true;
+        return monitor_rewind(NO_SITE, false);
     visible->registers = *found;
     visible->cs = frame->context.cs;
     const bool stepping = frame->info.si_signo == SIGTRAP && frame->info.si_code == TRAP_TRACE;

@@ -88,7 +88,7 @@ static bool try_deliver(const siginfo_t *info, bool forced)
     return false;
 }
 
-static const siginfo_t protection_fault = {.si_signo = SIGSEGV, .si_code = SI_KERNEL};
+const siginfo_t protection_fault = {.si_signo = SIGSEGV, .si_code = SI_KERNEL};
 
 void deliver(const siginfo_t *info, bool forced)
 {
@@ -96,9 +96,9 @@ void deliver(const siginfo_t *info, bool forced)
         action_die(&protection_fault);
 }
 
-void sigstack_force_segv(void)
+void sigstack_force(const siginfo_t *info)
 {
-    deliver(&protection_fault, true);
+    deliver(info, true);
 }
 
 void sigstack_finish(void)
@@ -110,6 +110,7 @@ void sigstack_finish(void)
         siginfo_t info;
         /* The one slot is emptied first, because a delivery unblocks the signals that would need it. */
         if (take(&state->held, &info) || take_reserved(~mask_in_force(state), &info)) {
+            monitor_rewind(NO_SITE, false); /* the monitor may have pointed %rip at a copy */
             deliver(&info, false);
             thread->interrupt = true;
         } else {

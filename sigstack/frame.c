@@ -99,7 +99,7 @@ int64_t sigstack_sigreturn(void)
     struct visible *visible = &thread_self()->visible;
     struct context context;
     if (!program_load(&context, visible->registers.rsp, sizeof context)) {
-        sigstack_force_segv();
+        sigstack_force(&protection_fault);
         return REGISTERS_SET;
     }
     if (mask_set(context.mask & ~UNBLOCKABLE) < 0)
@@ -111,7 +111,7 @@ int64_t sigstack_sigreturn(void)
     visible->cs = (context.cs | 3) == USER32_CS ? USER32_CS : USER_CS;
     if (!restore_xstate(context.xstate)) {
         vector_reset();
-        sigstack_force_segv();
+        sigstack_force(&protection_fault);
     }
     return REGISTERS_SET;
 }

@@ -74,8 +74,9 @@ void sigstack_clear_handlers(void);
 /* After sigstack_block, for execve: also hands the signals that are held back to the kernel. */
 struct signal_legacy sigstack_bequeath(void);
 
-/* Delivers SIGSEGV as the kernel does for a general protection fault. */
-void sigstack_force_segv(void);
+/* Delivers a fault, which cannot be blocked or ignored. */
+void sigstack_force(const siginfo_t *info);
+extern const siginfo_t protection_fault;
 
 /* Around a call that waits under the mask at `address`. `real` receives the mask for the kernel. */
 int64_t sigstack_wait_begin(uint64_t address, uint64_t size, uint64_t *real);
@@ -97,8 +98,8 @@ void monitor_trapped(bool native_abi);
 /* The program has faulted. True if the monitor caused that, and has dealt with it. */
 bool monitor_faulted(const siginfo_t *info, const struct fault *fault);
 
-/* If the saved %rip is in a stub, or `site` is not NO_SITE, winds the registers back to the site. `stepping`
- * tells of a single-step trap. Returns false if the program is not to see that trap. */
+/* If the saved %rip is in a stub or a copy, or `site` is not NO_SITE, winds the registers back to the site.
+ * `stepping` tells of a single-step trap. Returns false if the program is not to see that trap. */
 #define NO_SITE UINT32_MAX
 bool monitor_rewind(uint32_t site, bool stepping);
 

@@ -60,7 +60,6 @@ class Options(unittest.TestCase):
             "--plugin=name",
             "--check",
             "--explain",
-            "--scan",
             "--backend=seccomp",
             "--rewrite=eager",
         ]:
