@@ -23,12 +23,6 @@ static const struct row {
 #include "monitor/syscalls.def"
 };
 
-/* True if the monitor has to see a call that the table calls free. */
-static bool is_intercepted(const struct launch_request *request, int32_t number)
-{
-    return request->intercept_all || (request->site_counts && number == __NR_exit_group);
-}
-
 static bool add_row(scmp_filter_ctx filter, struct row row)
 {
     if (row.free < 0)
@@ -49,8 +43,7 @@ static size_t compile_numbers(struct sock_filter *program, size_t room, const st
                 seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_TRAP) == 0 &&
                 seccomp_attr_set(filter, SCMP_FLTATR_CTL_OPTIMIZE, 2) == 0;
     for (size_t i = 0; i < COUNT_OF(rows) && made; i++)
-        made = add_row(filter, (struct row){rows[i].number,
-                                            is_intercepted(request, rows[i].number) ? NEVER : rows[i].free});
+        made = add_row(filter, (struct row){rows[i].number, request->intercept_all ? NEVER : rows[i].free});
     const ssize_t size =
         made && seccomp_export_bpf(filter, file) == 0 ? pread(file, program, room * sizeof *program, 0) : 0;
     seccomp_release(filter);

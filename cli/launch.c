@@ -11,8 +11,10 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <time.h>
 #include <unistd.h>
 
+#define STAMP_GRAIN 2 /* seconds: the coarsest file times */
 #define XFEATURE_APX (UINT64_C(1) << 19)
 
 static void fail(const char *step)
@@ -35,6 +37,7 @@ static struct settings settings_for(const struct launch_request *request)
                               .jit = request->jit,
                               .site_counts = request->site_counts,
                               .signal_outside = request->signal_outside,
+                              .started = time(NULL) - STAMP_GRAIN,
                               .privileged = may_have_capabilities()};
     struct stat status;
     wanted.privileged |= getresuid(&wanted.uids[0], &wanted.uids[1], &wanted.uids[2]) != 0;

@@ -8,7 +8,7 @@
 
 #define PKRU_PROGRAM 0x55555564
 /* The monitor cannot touch key 0. So it cannot follow a program's pointer by mistake, and when a thread is
- * killed inside it, the kernel cannot read the robust list that would steer writes into the monitor. */
+ * killed inside it, the kernel cannot read a robust list that would steer writes into the monitor. */
 #define PKRU_MONITOR 0x55555541
 
 #define XFEATURE_PKRU 0x200

@@ -111,6 +111,7 @@ void monitor_begin(void)
     task_self()->pid = (int32_t)KERNEL(SYS_getpid);
     require(sigstack_arm() && sigstack_init(&process_actions, startup.legacy),
             "installing the signal handler");
+    require(clone_after_exec(), "unshare");
     sigstack_unblock();
     if (startup.fd < 0)
         begin_sandbox();

@@ -2,8 +2,6 @@
 
 #include "gate/call.h"
 #include "monitor/task.h"
-#include "runtime/string.h"
-
 #include <errno.h>
 #include <fcntl.h>
 
@@ -83,7 +81,8 @@ static int64_t attempt(struct claim *claim, bool shy)
 /* A replacing claim is held only across its system call, so no wait here can be part of a cycle. */
 static int64_t acquire(struct claim *claim, enum claim_kind kind, int32_t first, int32_t last, bool shy)
 {
-    *claim = (struct claim){kind, first, last, .files = first == AT_FDCWD ? 0 : task_self()->files};
+    *claim = (struct claim){kind, first, last,
+                            .files = first == AT_FDCWD ? task_self()->directory : task_self()->files};
     if (task_alone())
         return 0;
     for (uint32_t tries = 0;; tries++) {
@@ -147,12 +146,27 @@ void claim_drop(struct claim *claim)
     claim->kind = CLAIM_NONE;
 }
 
+static bool locked_for_fork;
+
+void claims_before_fork(void)
+{
+    locked_for_fork = !task_alone();
+    for (struct bucket *bucket = buckets; locked_for_fork && bucket <= &buckets[RANGES]; bucket++)
+        task_lock(&bucket->lock);
+}
+
+void claims_after_fork(bool child)
+{
+    for (struct bucket *bucket = buckets; locked_for_fork && bucket <= &buckets[RANGES]; bucket++) {
+        for (; child && bucket->first != NULL; bucket->first = bucket->first->next)
+            if (bucket->first->kind == CLAIM_OWN && bucket->first->files == task_self()->files)
+                KERNEL(SYS_close, bucket->first->fd);
+        task_unlock(&bucket->lock);
+    }
+}
+
 void claims_forget(const struct task *task)
 {
-    if (task == NULL) {
-        memset(buckets, 0, sizeof buckets);
-        return;
-    }
     for (struct bucket *bucket = buckets; bucket <= &buckets[RANGES]; bucket++) {
         if (bucket->first == NULL)
             continue;

@@ -32,7 +32,11 @@ int64_t claim_own(struct claim *claim, int64_t result);
 /* For closing or replacing. Returns 0, INTERRUPTED, or with `closing` -EBADF as claim_use does. */
 int64_t claim_replace(struct claim *claim, int32_t first, int32_t last, bool closing);
 
-/* Ends the claims that lie on a dead task's stack; after fork, with NULL, all claims. */
+/* Around fork. The child closes what other threads had open for the monitor. */
+void claims_before_fork(void);
+void claims_after_fork(bool child);
+
+/* Ends the claims that lie on a dead task's stack. */
 struct task;
 void claims_forget(const struct task *task);
 

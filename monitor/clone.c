@@ -6,9 +6,10 @@
 #include "monitor/dispatch.h"
 #include "monitor/region.h"
 #include "monitor/report.h"
+#include "monitor/rewrite.h"
+#include "monitor/robust.h"
 #include "monitor/space.h"
 
-#include <linux/futex.h>
 #include <linux/sched.h>
 
 #define SHARING (CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD | CLONE_SYSVSEM)
@@ -21,17 +22,21 @@
      CLONE_IO | CLONE_CLEAR_SIGHAND)
 
 struct actions process_actions;
-static bool directory_shared;
-
 void clone_arm(void)
 {
     if (!sigstack_arm() || backend_arm() < 0)
         report_fatal(EXIT_UNSUPPORTED, "cannot guard a thread: no signal stack or no Syscall User Dispatch");
 }
 
-int64_t clone_before_exec(void)
+/* An outer filter may forbid unshare, as Docker's does. No process shares its directory then. */
+static bool may_unshare(void)
 {
-    return directory_shared ? KERNEL(SYS_unshare, CLONE_FS) : 0;
+    return KERNEL(SYS_unshare, 0) == 0;
+}
+
+bool clone_after_exec(void)
+{
+    return KERNEL(SYS_unshare, CLONE_FS) == 0 || !may_unshare();
 }
 
 /* The kernel gives the child no stack of its own: the monitor sets %rsp when the child leaves it. */
@@ -61,19 +66,24 @@ static int64_t share_memory(uint32_t number, const struct clone_args *wanted)
     /* Those handlers lie in a task that is freed when vfork returns. */
     if ((flags & CLONE_SIGHAND) != 0 && self->signals.actions != &process_actions)
         return report_refused(EAGAIN, "a thread: this process shares its memory with its parent");
+    if ((flags & (CLONE_FS | CLONE_THREAD)) == CLONE_FS && !may_unshare())
+        return -EPERM;
     struct task *child = task_new();
     if (child == NULL)
         return -EAGAIN;
     set_up_child(child, wanted);
     child->thread.visible.registers = *program_registers();
     child->files = flags & CLONE_FILES ? self->files : task_new_files();
-    directory_shared |= (flags & (CLONE_FS | CLONE_THREAD)) == CLONE_FS;
+    child->directory = flags & CLONE_FS ? self->directory : task_new_files();
     sigstack_inherit(&child->signals, flags & CLONE_SIGHAND ? &process_actions : &child->actions,
                      (flags & CLONE_VFORK) != 0);
 
+    robust_show(false);
     const int64_t result = sigstack_block() ? spawn(number, wanted, child) : INTERRUPTED;
     if (result < 0 || (flags & (CLONE_VFORK | CLONE_THREAD)) == CLONE_VFORK) {
         task_free(child);
+        if (task_alone())
+            robust_show(true);
     } else if ((flags & CLONE_THREAD) == 0) {
         child->pid = child->tid = (int32_t)result;
         task_leave(child, false);
@@ -86,12 +96,14 @@ static void before_fork(void)
 {
     task_lock(&code_lock);
     tasks_before_fork();
+    claims_before_fork();
     lock(&task_self()->signals.actions->lock);
 }
 
 static void after_fork(bool child)
 {
     unlock(&task_self()->signals.actions->lock);
+    claims_after_fork(child);
     tasks_after_fork(child);
     task_unlock(&code_lock);
 }
@@ -101,6 +113,8 @@ static int64_t copy_memory(uint32_t number, const struct clone_args *wanted)
     if ((wanted->flags & (CLONE_FILES | CLONE_FS)) != 0)
         return report_refused(EPERM,
                               "CLONE_FILES or CLONE_FS without CLONE_VM: no claim could hold them still");
+    if ((wanted->flags & CLONE_VFORK) != 0 && !task_alone())
+        return report_refused(EPERM, "CLONE_VFORK without CLONE_VM: it would hold up every other thread");
     if (!sigstack_block())
         return INTERRUPTED;
     struct task *self = task_self();
@@ -117,9 +131,9 @@ void clone_begin(void)
     const uint64_t flags = self->birth.flags;
     if ((flags & CLONE_VM) == 0) {
         after_fork(true);
-        claims_forget(NULL);
         sigstack_inherit(&self->signals, &process_actions, true);
     }
+    self->robust_list = 0;
     self->is_thread = (flags & CLONE_THREAD) != 0;
     self->pid = (int32_t)KERNEL(SYS_getpid);
     clone_arm();
@@ -179,6 +193,13 @@ int64_t sys_vfork(const struct call *call)
 }
 
 /* Under the program's PKRU, so that the kernel can clear the tid and release robust mutexes. */
+static _Noreturn void end(const struct call *call)
+{
+    robust_show(true);
+    pass(call);
+    monitor_tampered("the kernel did not let a thread exit");
+}
+
 int64_t sys_exit(const struct call *call)
 {
     struct task *self = task_self();
@@ -188,7 +209,15 @@ int64_t sys_exit(const struct call *call)
         self->tid = (int32_t)KERNEL(SYS_gettid);
         task_leave(self, true);
     }
-    return pass(call);
+    end(call);
+}
+
+int64_t sys_exit_group(const struct call *call)
+{
+    rewrite_report();
+    if (!sigstack_block())
+        return INTERRUPTED;
+    end(call);
 }
 
 int64_t sys_unshare(const struct call *call)
@@ -198,16 +227,12 @@ int64_t sys_unshare(const struct call *call)
     const int64_t result = pass(call);
     if (result == 0 && (call->arg[0] & CLONE_FILES) != 0)
         task_self()->files = task_new_files();
+    if (result == 0 && (call->arg[0] & CLONE_FS) != 0)
+        task_self()->directory = task_new_files();
     return result;
 }
 
 int64_t sys_set_tid_address(const struct call *call)
 {
     return KERNEL(SYS_set_tid_address, space_overlaps(call->arg[0], sizeof(int32_t)) ? 0 : call->arg[0]);
-}
-
-/* With the head outside the monitor, the kernel can walk the list only under the program's PKRU. */
-int64_t sys_set_robust_list(const struct call *call)
-{
-    return space_overlaps(call->arg[0], sizeof(struct robust_list_head)) ? -EFAULT : pass(call);
 }

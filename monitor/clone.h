@@ -14,6 +14,6 @@ void clone_arm(void);
 void clone_begin(void);
 
 /* execve leaves a shared working directory shared, where no claim could hold it still. */
-int64_t clone_before_exec(void);
+bool clone_after_exec(void);
 
 #endif

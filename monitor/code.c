@@ -31,8 +31,10 @@ static bool cannot_change(int32_t fd, const struct stat *status)
     if (!settings.privileged && owner != settings.uids[0] && owner != settings.uids[1] &&
         owner != settings.uids[2] && (status->st_mode & (S_IWGRP | S_IWOTH)) == 0)
         return true;
-    /* A name that is denied outright may have been renamed there by someone who still has it open. */
-    return status->st_nlink == 1 && (access & (ACCESS_READ | ACCESS_WRITE)) == ACCESS_READ;
+    /* A name that is denied outright may have been renamed there by someone who still has it open. And
+     * a file that has changed since the start may have had a second, writable name. */
+    return status->st_nlink == 1 && status->st_ctime < settings.started &&
+           (access & (ACCESS_READ | ACCESS_WRITE)) == ACCESS_READ;
 }
 
 static int64_t draft_file(struct draft *draft, uint64_t address, uint64_t size, int32_t fd, uint64_t offset)

@@ -18,8 +18,8 @@
 #define HOT_USES 16
 #define WINDOW_BELOW 2048
 
-/* The area holds all the code, a hole, and then each copy's data. The program can write the data, which only
- * steers its own registers. */
+/* The area holds all the code, a page of zeros, and then each copy's data. The program can write the data,
+ * which only steers its own registers. */
 struct data {
     uint64_t literals[OUTLINE_LITERALS];
     struct outline_mark marks[OUTLINE_MARKS];
@@ -42,7 +42,7 @@ static uint64_t data_of(const struct copies *copies, const struct copy *copy)
 
 static bool map_area(struct copies *copies)
 {
-    const int64_t area = regions_have_room() ? KERNEL(SYS_mmap, 0, AREA_SIZE, PROT_NONE,
+    const int64_t area = regions_have_room() ? KERNEL(SYS_mmap, 0, AREA_SIZE, PROT_READ,
                                                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1)
                                              : -ENOMEM;
     if (area < 0)

@@ -37,8 +37,6 @@ void dispatch(void)
     };
     registers->rcx = registers->rip;
     registers->r11 = registers->flags;
-    if (call.number == SYS_exit_group)
-        rewrite_report();
     const int64_t result = run(&call);
     if (result == INTERRUPTED)
         registers->rip -= SYSCALL_SIZE;

@@ -133,15 +133,15 @@ bool draft_find(const struct draft *draft, size_t from, struct banned_hit *hit)
     return banned_find(draft->bytes, draft->size, from, machine.avx2, hit);
 }
 
-/* A neighbour that cannot be read cannot be run either, and is searched in its turn when that changes. */
 bool draft_meets_banned(const struct draft *draft, bool lower)
 {
     uint8_t bytes[2 * BANNED_REACH];
     struct banned_hit hit;
     const uint64_t outside = lower ? draft->target - BANNED_REACH : draft->target + draft->size;
-    if (region_at(outside, outside + 1).kind < REGION_CODE ||
-        !program_load(bytes + (lower ? 0 : BANNED_REACH), outside, BANNED_REACH))
+    if (region_at(outside, outside + 1).kind < REGION_CODE)
         return false;
+    if (!program_load(bytes + (lower ? 0 : BANNED_REACH), outside, BANNED_REACH))
+        return true; /* the program can fake a fault, by sending the signal */
     memcpy(bytes + (lower ? BANNED_REACH : 0), draft->bytes + (lower ? 0 : draft->size - BANNED_REACH),
            BANNED_REACH);
     return banned_find(bytes, sizeof bytes, 0, false, &hit);

@@ -6,6 +6,7 @@
 #include "monitor/object.h"
 #include "monitor/readers.h"
 #include "monitor/rewrite.h"
+#include "monitor/robust.h"
 #include "monitor/settings.h"
 #include "runtime/format.h"
 #include "runtime/string.h"
@@ -168,16 +169,19 @@ static bool load_pointers(uint64_t *to, uint64_t vector, size_t count)
 static int64_t hand_over(int32_t fd, struct handover *handover, const uint64_t *argv, const uint64_t *envp)
 {
     rewrite_report();
-    int64_t result = clone_before_exec();
-    if (result < 0 || !sigstack_block())
-        return result < 0 ? result : INTERRUPTED;
+    if (!sigstack_block())
+        return INTERRUPTED;
     const struct signal_legacy legacy = sigstack_bequeath();
     format(handover->variable, sizeof handover->variable, HANDOVER "%x:%lx:%lx:%s", fd, legacy.mask,
            legacy.ignored, handover->filename);
     /* Not /proc/self/exe, which is gone once the first thread has exited. */
     format(handover->monitor, sizeof handover->monitor, "/proc/thread-self/exe");
-    result = fd >= 0 ? KERNEL(SYS_fcntl, fd, F_SETFD, 0) : 0;
-    return result < 0 ? result : DELEGATE(SYS_execve, handover->monitor, argv, envp);
+    int64_t result = fd >= 0 ? KERNEL(SYS_fcntl, fd, F_SETFD, 0) : 0;
+    robust_show(true);
+    if (result == 0)
+        result = DELEGATE(SYS_execve, handover->monitor, argv, envp);
+    robust_show(task_alone());
+    return result;
 }
 
 /* The name that the kernel would give the program. Returns false if it will lead nowhere after the execve. */

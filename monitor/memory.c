@@ -261,6 +261,9 @@ int64_t sys_mremap(const struct call *call)
         target = 0;
     CHANGE(change);
     int64_t result = change_begin(&change, target, flags & MREMAP_FIXED ? new_size : 0, true);
+    /* Newer kernels leave the target as it is opposite a hole in the source, so code there might survive. */
+    if (result == 0 && change.end > target && regions_reach(target, change.end, REGION_CODE))
+        result = refuse_range(target, "code");
     if (result == 0)
         result = change_begin(&change, address, greater(size, 1), true);
     if (result == 0 && regions_reach(change.start, change.end, REGION_PENDING))
@@ -313,7 +316,7 @@ int64_t sys_brk(const struct call *call)
     task_lock(&code_lock);
     const bool meets_code = regions_reach(space_end(), space_end() + SPACE_SIZE, REGION_SHARED);
     const uint64_t before = meets_code ? KERNEL(SYS_brk, 0) : 0;
-    const uint64_t after = KERNEL(SYS_brk, call->arg[0]);
+    const uint64_t after = KERNEL(SYS_brk, call->arg[0] < space_end() ? 0 : call->arg[0]);
     if (page_up(after) < page_up(before))
         relist(page_up(after), page_up(before) - page_up(after), REGION_PLAIN);
     task_unlock(&code_lock);

@@ -31,6 +31,7 @@ struct settings {
     bool rewrite, quiet, signal_outside, jit, site_counts;
     bool privileged;  /* has a capability, and so may get around a file's owner and mode */
     uint32_t uids[3]; /* the only ones that it can hold otherwise */
+    int64_t started;  /* in seconds; every change that the sandbox makes to a file is stamped later */
     uint64_t stderr_device, stderr_inode;
 };
 

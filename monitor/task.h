@@ -12,12 +12,14 @@ struct task {
     struct task *older; /* in the list of all tasks */
     int32_t pid, tid;   /* the tid only once it is leaving */
     uint64_t files;     /* the same in tasks that share a descriptor table */
+    uint64_t directory; /* likewise for the working directory */
     uint32_t locks;     /* how many it holds or waits for */
     bool counted;       /* may still run the program's code */
     bool is_thread;
     struct {
         uint64_t flags, stack;
-    } birth; /* what clone was asked for */
+    } birth;              /* what clone was asked for */
+    uint64_t robust_list; /* as the program has set it */
     uint64_t spare_size;
     struct copies copies;
     struct actions actions; /* used only by a process that shares the address space but not the handlers */

@@ -93,12 +93,16 @@ void sigstack_from_monitor(struct frame *frame)
     /* Early 6.12 kernels on AMD leave this bit out, and sigreturn would then open every key. */
     *(uint64_t *)(frame->context.xstate + XSTATE_HEADER) |= machine.xfeatures & XFEATURE_PKRU;
 
-    if (is_fault(&frame->info) && registers->rip != (uint64_t)gate_delegate_done) {
-        registers->rip = program_fault_exit(registers->rip);
-        registers->rsi = 0;
-        if (registers->rip == 0)
+    const int32_t number = frame->info.si_signo;
+    if (is_fault(&frame->info) && is_reserved(number)) {
+        if (program_fault_exit(registers->rip) != 0) {
+            registers->rip = program_fault_exit(registers->rip);
+            registers->rsi = 0;
+            return;
+        }
+        /* The program may have queued it. A real fault comes again at once; any other is blocked by then. */
+        if ((held_reserved() & SIGNAL_BIT(number)) != 0)
             monitor_tampered("a fault inside the monitor");
-        return;
     }
     hold(&frame->info);
     frame->context.mask = ~RESERVED_SIGNALS;
