@@ -157,6 +157,17 @@ static void emulate(const struct instruction *first)
     }
 }
 
+/* Code that keeps changing its own page never gets hot, and so goes on stopping after each store. */
+static void forget_page(struct copies *copies, uint64_t address)
+{
+    for (struct copy *copy = copies->copy; copy < copies->copy + COPIES; copy++) {
+        if (page_down(copy->entry) == page_down(address) && copy->uses == HOT_USES)
+            copy->entry = 0;
+        if (page_down(copy->entry) == page_down(address))
+            copy->uses = 0;
+    }
+}
+
 bool copies_enter(bool careful)
 {
     struct copies *copies = &task_self()->copies;
@@ -168,6 +179,8 @@ bool copies_enter(bool careful)
     if (!known)
         copy = &copies->copy[copies->next++ % COPIES];
     const bool current = known && is_current(copy);
+    if (known && !current && careful)
+        forget_page(copies, entry);
     const bool turns_hot = current && copy->uses == HOT_USES - 1;
     copy->uses = current ? (uint16_t)lesser(copy->uses + 1, HOT_USES) : 0;
 
