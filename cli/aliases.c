@@ -98,5 +98,6 @@ void aliases_add(struct context *context, const mount_list *mounts, const inheri
         if (is_process_file(&mounts->items[i]))
             APPEND(
                 context, &rules->paths,
-                (struct path_rule){.path = mounts->items[i].point, .remove = RIGHTS_ALL, .origin = origin});
+                (struct path_rule){
+                    .path = mounts->items[i].point, .remove = RIGHTS_ALL, .origin = origin, .guard = true});
 }

@@ -17,6 +17,8 @@ struct builder {
     LIST_OF(struct hung_glob) globs;
     LIST_OF(struct policy_span) parts;
     LIST_OF(struct policy_address) addresses;
+    LIST_OF(struct policy_redirect) redirects;
+    LIST_OF(struct policy_call) calls;
     text_buffer text;
 };
 
@@ -77,16 +79,16 @@ static uint32_t path_node(struct builder *builder, const char *path)
     return node;
 }
 
+static uint32_t add_string(struct builder *builder, const char *text)
+{
+    return add_text(builder, text, strlen(text) + 1).first;
+}
+
 static struct policy_effect effect_of(struct builder *builder, const struct path_rule *rule)
 {
     struct policy_effect effect = {rule->grant, rule->grant_here, rule->remove, 0};
-    if (rule->remove != 0) {
-        const struct origin *origin = &rule->origin;
-        const char *text =
-            origin->line == 0 ? origin->name : format(builder->context, "%s:%u", origin->name, origin->line);
-        text = printable(builder->context, text);
-        effect.origin = add_text(builder, text, strlen(text) + 1).first;
-    }
+    if (rule->remove != 0)
+        effect.origin = add_string(builder, origin_text(builder->context, &rule->origin));
     return effect;
 }
 
@@ -116,6 +118,21 @@ static void add_address_rule(struct builder *builder, const struct address_rule 
     if (rule->name != NULL)
         address.name = add_text(builder, rule->name, strlen(rule->name));
     APPEND(builder->context, &builder->addresses, address);
+}
+
+static void add_redirect_rule(struct builder *builder, const struct redirect_rule *rule)
+{
+    const struct policy_span source = add_text(builder, rule->source, strlen(rule->source));
+    APPEND(builder->context, &builder->redirects,
+           (struct policy_redirect){source, add_string(builder, rule->target)});
+}
+
+static void add_call_rule(struct builder *builder, const struct call_rule *rule)
+{
+    struct policy_call call = {rule->verdict, 0};
+    if (rule->verdict == CALL_DENIED)
+        call.origin = add_string(builder, origin_text(builder->context, rule->origin));
+    APPEND(builder->context, &builder->calls, call);
 }
 
 /* Returns the globs in the order of their nodes, and gives each node its span of them. */
@@ -181,6 +198,10 @@ static struct compiled write_image(struct builder *builder, const struct rules *
         add_section(context, &image, builder->parts.items, builder->parts.count, sizeof(struct policy_span));
     header.addresses = add_section(context, &image, builder->addresses.items, builder->addresses.count,
                                    sizeof(struct policy_address));
+    header.redirects = add_section(context, &image, builder->redirects.items, builder->redirects.count,
+                                   sizeof(struct policy_redirect));
+    header.calls =
+        add_section(context, &image, builder->calls.items, builder->calls.count, sizeof(struct policy_call));
     header.text = add_section(context, &image, builder->text.items, builder->text.count + 1, 1);
     return (struct compiled){memcpy(image.items, &header, sizeof header), image.count};
 }
@@ -194,5 +215,14 @@ struct compiled compile_policy(struct context *context, const struct rules *rule
         add_path_rule(&builder, &rules->paths.items[i]);
     for (size_t i = 0; i < rules->addresses.count; i++)
         add_address_rule(&builder, &rules->addresses.items[i]);
+    for (size_t i = 0; i < rules->redirects.count; i++)
+        add_redirect_rule(&builder, &rules->redirects.items[i]);
+    for (size_t i = 0; i < rules->calls.count; i++)
+        add_call_rule(&builder, &rules->calls.items[i]);
     return write_image(&builder, rules);
+}
+
+const struct policy *compile_one(struct context *context, struct path_rule rule)
+{
+    return compile_policy(context, &(struct rules){.paths = {&rule, 1, 1}}).policy;
 }

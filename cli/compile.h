@@ -11,4 +11,7 @@ struct compiled {
 
 struct compiled compile_policy(struct context *context, const struct rules *rules);
 
+/* A policy of this rule alone, to ask what the rule covers. */
+const struct policy *compile_one(struct context *context, struct path_rule rule);
+
 #endif

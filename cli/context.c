@@ -1,5 +1,7 @@
 #include "cli/context.h"
 
+#include "runtime/printable.h"
+
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -83,14 +85,20 @@ const char *printable(struct context *context, const char *text)
 {
     text_buffer result = {0};
     append_text(context, &result, "", 0);
-    for (; *text != '\0'; text++) {
-        const uint8_t byte = (uint8_t)*text;
-        if (byte < ' ' || byte == 0x7f)
-            append_text(context, &result, format(context, "\\x%02x", byte), 4);
-        else
-            append_text(context, &result, text, 1);
+    for (const char *end = text + strlen(text); text < end;) {
+        const size_t count = printable_length((const uint8_t *)text, (size_t)(end - text));
+        if (count == 0)
+            append_text(context, &result, format(context, "\\x%02x", (uint8_t)*text++), 4);
+        append_text(context, &result, text, count);
+        text += count;
     }
     return result.items;
+}
+
+const char *origin_text(struct context *context, const struct origin *origin)
+{
+    return printable(context,
+                     origin->line == 0 ? origin->name : format(context, "%s:%u", origin->name, origin->line));
 }
 
 void report_error(struct context *context)

@@ -64,4 +64,7 @@ void append_text(struct context *context, text_buffer *buffer, const char *text,
 /* Reads to the end of the file, or until there is more than `limit`. False with errno set on an error. */
 bool append_file(struct context *context, text_buffer *buffer, int fd, size_t limit);
 
+/* "FILE:LINE", or the name alone where there is no line. Printable. */
+const char *origin_text(struct context *context, const struct origin *origin);
+
 #endif

@@ -6,13 +6,6 @@
 #include <ctype.h>
 #include <string.h>
 
-/* /dev/stdout and /dev/fd/N come out as such a path, and so does a log that is linked to one. */
-static bool is_descriptor(const char *real)
-{
-    const char *rest = path_below(real, "/proc/self/fd");
-    return rest != NULL && *rest != '\0';
-}
-
 static void add_at(struct context *context, const char *path, struct path_rule rule, struct rules *rules)
 {
     rule.path = path;
@@ -33,7 +26,7 @@ bool file_rule_add_literal(struct context *context, const char *path, struct pat
     for (size_t i = 0; rule.remove != 0 && i < resolved.spellings.count; i++)
         add_at(context, resolved.spellings.items[i], rule, rules);
     rule.links = resolved.links;
-    if (!is_descriptor(resolved.real))
+    if (!path_is_descriptor(resolved.real))
         add_at(context, resolved.real, rule, rules);
     return true;
 }
@@ -77,14 +70,31 @@ bool file_rule_add(struct context *context, struct variables *variables, const c
     return path != NULL && file_rule_add_literal(context, path, rule, rules);
 }
 
-void file_rule_protect(struct context *context, const char *path, struct rules *rules)
+void file_rule_protect(struct context *context, const char *path, const char *reason, struct rules *rules)
 {
-    const struct path_rule rule = {.remove = ACCESS_WRITE,
-                                   .origin.name = "the protection of the profile's own files"};
+    const struct path_rule rule = {.remove = ACCESS_WRITE, .origin.name = reason, .guard = true};
     struct resolved resolved;
-    if (!path_resolve(context, path, NULL, &resolved) || is_descriptor(resolved.real))
+    if (!path_resolve(context, path, NULL, &resolved) || path_is_descriptor(resolved.real))
         return;
     add_at(context, resolved.real, rule, rules);
     for (size_t i = 0; i < resolved.links.count; i++)
         add_at(context, resolved.links.items[i], rule, rules);
+    /* A folder on the way may be missing or empty, and a link in its place would lead around the rule. */
+    for (const char *folder = resolved.real; strcmp(folder = path_parent(context, folder), "/") != 0;)
+        add_at(context, folder, (struct path_rule){.grant_here = MARK_WRITE_ROOT, .guard = true}, rules);
+}
+
+void file_rule_show_ways(struct context *context, struct rules *rules)
+{
+    static const char *const to_descriptors[] = {"/dev/stdin", "/dev/stdout",    "/dev/stderr",
+                                                 "/dev/fd",    "/proc/self/exe", "/proc/thread-self"};
+    const struct path_rule link = {.grant_here = MARK_VISIBLE};
+    for (size_t i = 0, count = rules->paths.count; i < count; i++) {
+        const struct path_rule rule = rules->paths.items[i];
+        for (size_t j = 0; rule.remove == 0 && j < rule.links.count; j++)
+            add_at(context, rule.links.items[j], link, rules);
+    }
+    for (size_t i = 0; i < sizeof to_descriptors / sizeof *to_descriptors; i++)
+        add_at(context, to_descriptors[i], link, rules);
+    add_at(context, "/proc/self/fd", (struct path_rule){.grant = MARK_VISIBLE}, rules);
 }

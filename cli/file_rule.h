@@ -13,7 +13,12 @@ bool file_rule_add(struct context *context, struct variables *variables, const c
 bool file_rule_add_literal(struct context *context, const char *path, struct path_rule rule,
                            struct rules *rules);
 
-/* Takes write access from one of lzbox's own files, and from each link that leads to it. */
-void file_rule_protect(struct context *context, const char *path, struct rules *rules);
+/* Takes write access from one of lzbox's own files, and from each link that leads to it. `reason` follows
+ * "denied by ". */
+void file_rule_protect(struct context *context, const char *path, const char *reason, struct rules *rules);
+
+/* For hide_metadata: keeps the links visible that lead to what is allowed, and to the process's descriptors.
+ */
+void file_rule_show_ways(struct context *context, struct rules *rules);
 
 #endif

@@ -5,7 +5,17 @@
 #include <string.h>
 #include <strings.h>
 
-enum key_type { KEY_SECTION, KEY_STRINGS, KEY_PAIRS, KEY_FLAG, KEY_VERSION, KEY_INCLUDE, KEY_UNSUPPORTED };
+enum key_type {
+    KEY_SECTION,
+    KEY_STRINGS,
+    KEY_PAIRS,
+    KEY_FLAG,
+    KEY_LIMIT,
+    KEY_VIOLATION,
+    KEY_VERSION,
+    KEY_INCLUDE,
+    KEY_UNSUPPORTED
+};
 
 struct key {
     const char *name;
@@ -34,6 +44,12 @@ static const struct key env_keys[] = {
     {0},
 };
 
+static const struct key expect_keys[] = {
+    {"allow", KEY_STRINGS, .entry = ENTRY_EXPECT_ALLOW},
+    {"deny", KEY_STRINGS, .entry = ENTRY_EXPECT_DENY},
+    {0},
+};
+
 static const struct key top_keys[] = {
     {"version", .type = KEY_VERSION},
     {"include", .type = KEY_INCLUDE},
@@ -49,7 +65,7 @@ static const struct key top_keys[] = {
     {"jit", KEY_FLAG, .flag = offsetof(struct profile, jit)},
     {"on_violation", .type = KEY_UNSUPPORTED},
     {"domains", .type = KEY_UNSUPPORTED},
-    {"expect", .type = KEY_UNSUPPORTED},
+    {"expect", KEY_SECTION, .keys = expect_keys},
     {0},
 };
 
@@ -172,6 +188,15 @@ static bool apply_key(struct context *context, const char *name, const struct ke
         return add_pairs(context, name, value, key->entry, &profile->entries);
     case KEY_FLAG:
         return set_flag(context, name, value, (bool *)((char *)profile + key->flag));
+    case KEY_LIMIT:
+        if (value->kind != VALUE_TEXT)
+            return wrong_type(context, name, value, "a number");
+        return add_string(context, name, value, (struct entry){ENTRY_LIMIT, .name = key->name},
+                          &profile->entries);
+    case KEY_VIOLATION:
+        profile->kill = strcmp(value->text, "kill") == 0;
+        return profile->kill || strcmp(value->text, "deny") == 0 ||
+               wrong_type(context, name, value, "deny or kill");
     case KEY_VERSION:
         return strcmp(value->text, "1") == 0 || wrong_type(context, name, value, "the number 1");
     case KEY_INCLUDE:

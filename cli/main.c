@@ -1,7 +1,7 @@
 /* The lzbox command: read the profile, check the machine, lock the process down, become the monitor. */
-#include "cli/aliases.h"
 #include "cli/capabilities.h"
 #include "cli/compile.h"
+#include "cli/explain.h"
 #include "cli/landlock.h"
 #include "cli/launch.h"
 #include "cli/machine.h"
@@ -48,12 +48,9 @@ static bool lock_down(struct context *context, const struct profile *profile, co
 static void start(struct context *context, const struct options *options, const struct profile *profile,
                   struct plan *plan, const char *program)
 {
-    mount_list mounts = {0};
     inherited_list inherited = {0};
-    if (!program_add_rules(context, program, plan->environment, &plan->rules) ||
-        !mounts_read(context, &mounts) || !inherited_find(context, &inherited))
+    if (!inherited_find(context, &inherited) || !plan_complete(context, program, &inherited, plan))
         return;
-    aliases_add(context, &mounts, &inherited, &plan->rules);
     const struct compiled compiled = compile_policy(context, &plan->rules);
     if (!lock_down(context, profile, plan, &inherited))
         return;
@@ -73,17 +70,34 @@ static void start(struct context *context, const struct options *options, const 
     });
 }
 
+static int answer(struct context *context, const struct options *options, struct plan *plan,
+                  const char *program)
+{
+    if (!plan_complete(context, program, &(inherited_list){0}, plan))
+        return EXIT_UNUSABLE;
+    const int status = options->check ? check_expectations(context, plan, options->profile)
+                                      : explain(context, plan, options->explain_op, options->explain_target);
+    if (fflush(stdout) == 0)
+        return status;
+    set_error(context, NULL, "cannot write to stdout: %s", strerror(errno));
+    return EXIT_UNUSABLE;
+}
+
 static int run(struct context *context, const struct options *options)
 {
+    const bool only_asks = options->check || options->explain_op != NULL;
     struct profile profile = PROFILE_DEFAULTS;
     struct plan plan;
     if (!read_profile(context, options, &profile) || !plan_make(context, &profile, environ, &plan) ||
-        !machine_check(needs_of(options, &profile, &plan.rules)))
+        (!only_asks && !machine_check(needs_of(options, &profile, &plan.rules))))
         return EXIT_UNUSABLE;
     const char *program = NULL;
-    const int status = program_find(context, options->command[0], plan.environment, &program);
+    const char *name = options->command[0];
+    const int status = name != NULL ? program_find(context, name, plan.environment, &program) : 0;
     if (status != 0)
         return status;
+    if (only_asks)
+        return answer(context, options, &plan, program);
     start(context, options, &profile, &plan, program);
     return EXIT_UNUSABLE;
 }

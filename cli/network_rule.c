@@ -91,7 +91,7 @@ static bool add_endpoint(struct context *context, const char *text, const struct
     const char *problem = parse_endpoint(copy_text(context, endpoint, strlen(endpoint)), &address);
     if (problem != NULL)
         return FAIL(context, origin, "bad network rule '%s': %s", text, problem);
-    APPEND(context, &rules->addresses, (struct address_rule){.address = address});
+    APPEND(context, &rules->addresses, (struct address_rule){.address = address, .origin = *origin});
     return true;
 }
 
@@ -105,6 +105,7 @@ static bool add_family(struct context *context, const char *name, const struct o
             continue;
         if (strcmp(known, name) == 0) {
             rules->families |= UINT64_C(1) << family;
+            rules->family_origin[family] = origin;
             return true;
         }
         spelling_offer(&spelling, known);
@@ -121,7 +122,8 @@ static bool add_abstract(struct context *context, struct variables *variables, c
         !pattern_check_name(context, expansion.text, origin, &has_wildcard))
         return false;
     APPEND(context, &rules->addresses,
-           (struct address_rule){{.op = (uint8_t)op, .kind = NET_ABSTRACT}, expansion.text});
+           (struct address_rule){
+               {.op = (uint8_t)op, .kind = NET_ABSTRACT}, pattern_decode(context, expansion.text), *origin});
     return true;
 }
 
@@ -143,6 +145,7 @@ static bool add_expanded(struct context *context, const char *text, const struct
 {
     if (strcmp(text, "any") == 0) {
         rules->any |= 1U << op;
+        rules->any_origin[op] = origin;
         return true;
     }
     if (after(text, "family:") != NULL)

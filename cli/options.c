@@ -91,6 +91,17 @@ static bool add_env(struct context *context, const struct option *option, const 
     return true;
 }
 
+/* The one option with two values: the second is still at the front of `options->command`. */
+static bool set_question(struct context *context, const struct option *option, const char *value,
+                         struct options *options)
+{
+    if (*options->command == NULL)
+        return FAIL(context, NULL, "%s needs two values: %s", option->name, option->value);
+    options->explain_op = value;
+    options->explain_target = *options->command++;
+    return true;
+}
+
 #define FLAG(member) .flag = offsetof(struct options, member)
 
 static const struct option table[] = {
@@ -98,11 +109,16 @@ static const struct option table[] = {
     {"--read", "PATH", "allow reading PATH and all below it", add_rule, .entry = ENTRY_READ},
     {"--write", "PATH", "allow reading and changing it", add_rule, .entry = ENTRY_WRITE},
     {"--exec", "PATH", "allow reading and executing it", add_rule, .entry = ENTRY_EXEC},
+    {"--list", "PATH", "allow listing this folder, and nothing below it", add_rule, .entry = ENTRY_LIST},
     {"--deny", "PATH", "deny it, whatever allows it", add_rule, .entry = ENTRY_DENY},
     {"--bind", "ADDRESS", "allow binding, as in tcp:*:8080", add_rule, .entry = ENTRY_BIND},
     {"--connect", "ADDRESS", "allow connecting, as in tcp:127.0.0.1:6379", add_rule, .entry = ENTRY_CONNECT},
     {"--env", "NAME[=VALUE]", "keep or set an environment variable", add_env, .entry = ENTRY_ENV_SET},
+    {"--capability", "NAME", "keep a capability", add_rule, .entry = ENTRY_CAPABILITY},
     {"--set", "NAME=VALUE", "set a profile variable", add_pair, .entry = ENTRY_VARIABLE},
+    {"--check", NULL, "validate the profile and test its `expect` list", set_flag, FLAG(check)},
+    {"--explain", "OP TARGET", "show the verdict and its rule, as in: read /etc/hosts",
+     .handle = set_question},
     {"--quiet", NULL, "write no denial messages", set_flag, FLAG(quiet)},
     {"--no-mpk", NULL, "run without protection keys: the monitor is unprotected", set_flag, FLAG(no_mpk)},
     {"--intercept", "needed|all", "which system calls pass through the monitor", choose, FLAG(intercept_all),
@@ -125,8 +141,6 @@ static const struct option table[] = {
     {.name = "--trace-file"},
     {.name = "--trace-summary"},
     {.name = "--plugin"},
-    {.name = "--check"},
-    {.name = "--explain"},
 };
 
 static const struct option *find_option(struct context *context, const char *name)
@@ -182,8 +196,10 @@ bool options_parse(struct context *context, char *const *arguments, struct optio
         return FAIL(context, NULL, "--scan needs a file");
     if (options->doctor && *options->command != NULL)
         return FAIL(context, NULL, "--doctor runs no program");
-    return *options->command != NULL || options->help || options->version || options->doctor ||
-           FAIL(context, NULL, "no program to run; see lzbox --help");
+    if (options->check && options->explain_op != NULL)
+        return FAIL(context, NULL, "--check and --explain cannot be combined");
+    return *options->command != NULL || options->check || options->explain_op != NULL || options->help ||
+           options->version || options->doctor || FAIL(context, NULL, "no program to run; see lzbox --help");
 }
 
 void options_print_help(FILE *stream)

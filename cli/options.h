@@ -9,8 +9,9 @@
 struct options {
     const char *profile;
     entry_list entries;   /* to be added after the profile's own */
-    char *const *command; /* PROGRAM and its arguments; empty only with help, version or doctor */
-    bool help, version, scan, doctor;
+    char *const *command; /* PROGRAM and its arguments; empty only if none is to be run */
+    const char *explain_op, *explain_target;
+    bool help, version, scan, doctor, check;
     bool quiet, no_mpk, intercept_all, rewrite_off, site_counts;
 };
 

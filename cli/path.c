@@ -130,3 +130,9 @@ bool path_resolve(struct context *context, const char *path, const char *known, 
     result->real = real.count == 0 ? "/" : real.items;
     return true;
 }
+
+bool path_is_descriptor(const char *real)
+{
+    const char *rest = path_below(real, "/proc/self/fd");
+    return rest != NULL && *rest != '\0';
+}

@@ -31,4 +31,7 @@ struct resolved {
  * False for a loop of links. */
 bool path_resolve(struct context *context, const char *path, const char *known, struct resolved *result);
 
+/* /dev/stdout and /dev/fd/N resolve to such a path, and so does a log that is linked to one. */
+bool path_is_descriptor(const char *real);
+
 #endif

@@ -2,7 +2,9 @@
 
 #include "policy/layout.h"
 
+#include <ctype.h>
 #include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 
 static const char *skip_character(const char *text)
@@ -89,9 +91,31 @@ static bool add_component(struct context *context, const char *name, const struc
     return true;
 }
 
+/* A byte past ASCII gets no backslash, since it may be part of a character. */
+const char *pattern_decode(struct context *context, const char *text)
+{
+    text_buffer result = {0};
+    append_text(context, &result, "", 0);
+    while (*text != '\0') {
+        const bool is_code =
+            strncmp(text, "\\x", 2) == 0 && isxdigit((uint8_t)text[2]) && isxdigit((uint8_t)text[3]);
+        const uint8_t byte = is_code ? (uint8_t)strtoul(copy_text(context, text + 2, 2), NULL, 16) : 0;
+        const char *next = byte != 0 ? text + 4 : skip_character(text);
+        if (byte == 0)
+            append_text(context, &result, text, (size_t)(next - text));
+        if (byte != 0 && byte < 0x80)
+            append_text(context, &result, "\\", 1);
+        if (byte != 0)
+            append_text(context, &result, (const char *)&byte, 1);
+        text = next;
+    }
+    return result.items;
+}
+
 bool pattern_parse(struct context *context, const char *text, const struct origin *origin,
                    struct pattern *pattern)
 {
+    text = pattern_decode(context, text);
     if (*text == '\0')
         return FAIL(context, origin, "the path is empty");
     if (strlen(text) >= PATH_MAX)

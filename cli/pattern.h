@@ -19,4 +19,7 @@ bool pattern_check_name(struct context *context, const char *name, const struct 
 /* The pattern that matches just this text. */
 const char *pattern_escape(struct context *context, const char *text);
 
+/* Replaces each \xNN by that byte. pattern_parse does so itself. */
+const char *pattern_decode(struct context *context, const char *text);
+
 #endif

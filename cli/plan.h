@@ -2,17 +2,32 @@
 #ifndef LZBOX_CLI_PLAN_H
 #define LZBOX_CLI_PLAN_H
 
-#include "cli/profile.h"
+#include "cli/ceilings.h"
+#include "cli/inherited.h"
 #include "cli/rules.h"
+
+struct expectation {
+    bool allowed;
+    const char *op, *target; /* with variables replaced */
+    struct origin origin;    /* its folder is the one that a relative target starts from */
+};
 
 struct plan {
     struct rules rules;
     char **environment;
     uint64_t capabilities;
+    struct ceilings ceilings;
+    LIST_OF(struct expectation) expectations;
+    bool hide_metadata;
 };
 
 /* Finds every error in the profile that loading it did not. Changes nothing in the process. */
 bool plan_make(struct context *context, const struct profile *profile, char *const *outer_environment,
                struct plan *plan);
+
+/* Adds the rules that depend on the mounts and the inherited descriptors, and on `program` unless it is NULL.
+ */
+bool plan_complete(struct context *context, const char *program, const inherited_list *inherited,
+                   struct plan *plan);
 
 #endif

@@ -28,7 +28,8 @@ static bool is_covered(const struct policy *others, const struct path_rule *rule
 bool planted_check(struct context *context, struct rules *rules)
 {
     const struct policy *all = compile_policy(context, rules).policy;
-    struct rules trusted = {.addresses = rules->addresses, .any = rules->any, .families = rules->families};
+    struct rules trusted = *rules;
+    memset(&trusted.paths, 0, sizeof trusted.paths);
     for (size_t i = 0; i < rules->paths.count; i++)
         if (replaceable_link(all, &rules->paths.items[i]) == NULL)
             APPEND(context, &trusted.paths, rules->paths.items[i]);

@@ -40,6 +40,16 @@ static bool was_seen(const struct loader *loader, const struct source *source)
 static bool load(struct loader *loader, const char *name, const struct chain *outer,
                  const struct origin *place);
 
+/* What an included profile expects is true of that profile alone: the one that includes it may allow more. */
+static void drop_expectations(entry_list *entries)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < entries->count; i++)
+        if (entries->items[i].kind != ENTRY_EXPECT_ALLOW && entries->items[i].kind != ENTRY_EXPECT_DENY)
+            entries->items[count++] = entries->items[i];
+    entries->count = count;
+}
+
 static bool add_source(struct loader *loader, const struct chain *link)
 {
     const struct source *source = &link->source;
@@ -50,6 +60,7 @@ static bool add_source(struct loader *loader, const struct chain *link)
     for (size_t i = 0; i < includes.count; i++)
         if (!load(loader, includes.items[i].text, link, &includes.items[i].origin))
             return false;
+    drop_expectations(&loader->profile->entries);
     return keys_apply(loader->context, root, loader->profile);
 }
 

@@ -16,11 +16,17 @@ enum entry_kind {
     ENTRY_ENV_SET,
     ENTRY_VARIABLE,
     ENTRY_CAPABILITY,
+    ENTRY_REDIRECT,
+    ENTRY_CALL_ALLOW,
+    ENTRY_CALL_DENY,
+    ENTRY_LIMIT,
+    ENTRY_EXPECT_ALLOW,
+    ENTRY_EXPECT_DENY,
 };
 
 struct entry {
     enum entry_kind kind;
-    const char *name; /* of ENTRY_ENV_SET and ENTRY_VARIABLE */
+    const char *name; /* of ENTRY_ENV_SET, ENTRY_VARIABLE, ENTRY_REDIRECT and ENTRY_LIMIT */
     const char *text;
     struct origin origin;
 };
@@ -33,6 +39,8 @@ struct profile {
     bool signal_outside;
     bool landlock;
     bool jit;
+    bool hide_metadata;
+    bool kill; /* on_violation */
 };
 
 #define PROFILE_DEFAULTS ((struct profile){.landlock = true, .jit = true})

@@ -122,7 +122,7 @@ static void add_needs(struct context *context, const char *path, char *const *en
 bool program_add_rules(struct context *context, const char *path, char *const *environment,
                        struct rules *rules)
 {
-    const struct path_rule rule = {.grant_here = RIGHTS_EXEC, .origin.name = path};
+    const struct path_rule rule = {.grant_here = RIGHTS_EXEC, .origin.name = "the rule that PROGRAM implies"};
     string_list needed = {0};
     APPEND(context, &needed, path);
     for (size_t i = 0; i < needed.count && i < MAX_FILES; i++) {

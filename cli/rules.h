@@ -11,16 +11,32 @@ struct path_rule {
     uint32_t grant, grant_here, remove; /* as in struct policy_effect */
     struct origin origin;
     string_list links; /* those followed on the way to `path` */
+    bool guard;        /* protects lzbox itself, and so holds under --permissive too */
 };
 
 struct address_rule {
     struct policy_address address;
     const char *name; /* NET_ABSTRACT */
+    struct origin origin;
+};
+
+struct redirect_rule {
+    const char *source, *target;
+    string_list links; /* those followed on the way to the target */
+    struct origin origin;
+};
+
+struct call_rule {
+    enum call_verdict verdict;
+    const struct origin *origin; /* of the rule that denies or allows it, if there is one */
 };
 
 struct rules {
     LIST_OF(struct path_rule) paths;
     LIST_OF(struct address_rule) addresses;
+    LIST_OF(struct redirect_rule) redirects;
+    LIST_OF(struct call_rule) calls; /* by number; empty if the profile restricts none */
+    const struct origin *any_origin[2], *family_origin[POLICY_FAMILIES];
     uint32_t any;          /* a bit per enum net_op */
     uint64_t families;     /* a bit per AF_ number */
     const char *last_real; /* the path resolved last: rules tend to share folders, and these hold no link */

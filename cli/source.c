@@ -9,7 +9,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#define USER_FOLDER ".config/lzbox/profiles"
 #define SUFFIX ".yaml"
 
 static size_t stem_length(const char *name)

@@ -4,6 +4,8 @@
 
 #include "cli/context.h"
 
+#define USER_FOLDER ".config/lzbox/profiles" /* below the home folder */
+
 struct source {
     struct origin origin;
     const char *path;     /* absolute, as it was named; NULL for a shipped profile */

@@ -17,6 +17,7 @@ enum {
     RIGHT_BIND = 1 << 8, /* a Unix socket */
     RIGHT_CONNECT = 1 << 9,
     MARK_WRITE_ROOT = 1 << 10,
+    MARK_VISIBLE = 1 << 11, /* not hidden by hide_metadata, though it has no right */
 
     RIGHTS_READ = ACCESS_LIST | ACCESS_READ,
     RIGHTS_WRITE = RIGHTS_READ | ACCESS_WRITE,
@@ -63,6 +64,18 @@ struct policy_address {
     struct policy_span name; /* text: the pattern of a NET_ABSTRACT rule */
 };
 
+struct policy_redirect {
+    struct policy_span source; /* text */
+    uint32_t target;           /* text */
+};
+
+enum call_verdict { CALL_ALLOWED, CALL_UNLISTED, CALL_DENIED };
+
+struct policy_call {
+    uint32_t verdict;
+    uint32_t origin; /* text: the rule that denies */
+};
+
 /* In these spans `first` is a byte offset into the image. In all others it is an index into a section. */
 struct policy {
     uint32_t magic;
@@ -73,7 +86,9 @@ struct policy {
     struct policy_span globs;
     struct policy_span parts; /* spans of text, a component of a glob each; an empty one stands for ** */
     struct policy_span addresses;
-    struct policy_span text; /* ends in a NUL */
+    struct policy_span redirects;
+    struct policy_span calls; /* by number; empty if the profile restricts none */
+    struct policy_span text;  /* ends in a NUL */
 };
 
 #define POLICY_SECTION(policy, type, section)                                                                \

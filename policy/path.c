@@ -1,5 +1,7 @@
 /* The verdict on one path. */
+#include "policy/glob.h"
 #include "policy/walk.h"
+#include "runtime/string.h"
 
 struct path_verdict policy_path(const struct policy *policy, const char *path, size_t length)
 {
@@ -16,4 +18,53 @@ struct path_verdict policy_path(const struct policy *policy, const char *path, s
 bool policy_link_forbidden(const struct policy *policy, const char *path, size_t length)
 {
     return (walk_effect(policy, path, length).grant_here & MARK_WRITE_ROOT) != 0;
+}
+
+const char *policy_path_denier(const struct policy *policy, const char *path, size_t length, uint32_t right)
+{
+    const struct policy_effect sum = walk_effect(policy, path, length);
+    return (sum.remove & right) != 0 ? policy_text(policy, sum.origin) : NULL;
+}
+
+static bool shows(uint32_t rights)
+{
+    return (rights & (RIGHTS_ALL | MARK_VISIBLE)) != 0;
+}
+
+static bool glob_may_show_below(const struct walk *walk)
+{
+    for (uint32_t i = 0; i < walk->node->globs.count; i++) {
+        const struct policy_glob *glob = walk_glob(walk, i);
+        if (shows(glob->effect.grant | glob->effect.grant_here) &&
+            glob_run(walk->policy, glob, walk->path + walk->at, walk->length - walk->at).pending != 0)
+            return true;
+    }
+    return false;
+}
+
+enum sight policy_sight(const struct policy *policy, const char *path, size_t length)
+{
+    const struct policy_effect sum = walk_effect(policy, path, length);
+    if ((sum.remove & ACCESS_LIST) != 0)
+        return SIGHT_HIDDEN;
+    if (shows(sum.grant | sum.grant_here))
+        return SIGHT_VISIBLE;
+    enum sight sight = SIGHT_HIDDEN;
+    for (struct walk walk = walk_start(policy, path, length); walk.node != NULL; walk_next(&walk)) {
+        if (walk.at == walk.length && shows(walk.node->grant_below))
+            return SIGHT_VISIBLE;
+        if (glob_may_show_below(&walk))
+            sight = SIGHT_IF_FOLDER;
+    }
+    return sight;
+}
+
+const char *policy_redirect(const struct policy *policy, const char *path, size_t length)
+{
+    const struct policy_redirect *redirects = POLICY_SECTION(policy, struct policy_redirect, redirects);
+    for (uint32_t i = 0; i < policy->redirects.count; i++)
+        if (redirects[i].source.count == length &&
+            memcmp(policy_text(policy, redirects[i].source.first), path, length) == 0)
+            return policy_text(policy, redirects[i].target);
+    return NULL;
 }

@@ -33,6 +33,19 @@ bool policy_valid(const void *image, size_t size);
  * caller spells its own process's entry as /proc/self. */
 struct path_verdict policy_path(const struct policy *policy, const char *path, size_t length);
 
+/* The rule that takes `right` from the path, or NULL if a further rule could grant it. */
+const char *policy_path_denier(const struct policy *policy, const char *path, size_t length, uint32_t right);
+
+/* What hide_metadata leaves of a name. Every folder above a name that is not hidden is not hidden either. */
+enum sight { SIGHT_HIDDEN, SIGHT_IF_FOLDER, SIGHT_VISIBLE };
+enum sight policy_sight(const struct policy *policy, const char *path, size_t length);
+
+/* The path that stands for exactly this one, or NULL. No target lies at or below a source. */
+const char *policy_redirect(const struct policy *policy, const char *path, size_t length);
+
+/* False if `syscalls` denies the call. `denied_by` is then the rule, or NULL if `allow` lacks it. */
+bool policy_call(const struct policy *policy, uint32_t number, const char **denied_by);
+
 /* False only if naming the file `from` as `to` gives it no right that it lacked, and with `tree`, none to
  * anything that could lie below it. Both are NUL-terminated paths of the form above. */
 bool policy_move_may_gain(const struct policy *policy, const char *from, const char *to, bool tree);

@@ -19,6 +19,8 @@ static bool sections_fit(const struct policy *policy, size_t size)
            section_fits(policy->globs, sizeof(struct policy_glob), size) &&
            section_fits(policy->parts, sizeof(struct policy_span), size) &&
            section_fits(policy->addresses, sizeof(struct policy_address), size) &&
+           section_fits(policy->redirects, sizeof(struct policy_redirect), size) &&
+           section_fits(policy->calls, sizeof(struct policy_call), size) &&
            section_fits(policy->text, 1, size);
 }
 
@@ -72,10 +74,28 @@ static bool addresses_valid(const struct policy *policy)
     return true;
 }
 
+static bool redirects_valid(const struct policy *policy)
+{
+    const struct policy_redirect *redirects = POLICY_SECTION(policy, struct policy_redirect, redirects);
+    for (uint32_t i = 0; i < policy->redirects.count; i++)
+        if (!span_fits(redirects[i].source, policy->text) || redirects[i].target >= policy->text.count)
+            return false;
+    return true;
+}
+
+static bool calls_valid(const struct policy *policy)
+{
+    const struct policy_call *calls = POLICY_SECTION(policy, struct policy_call, calls);
+    for (uint32_t i = 0; i < policy->calls.count; i++)
+        if (calls[i].origin >= policy->text.count)
+            return false;
+    return true;
+}
+
 bool policy_valid(const void *image, size_t size)
 {
     const struct policy *policy = image;
     return size >= sizeof *policy && policy->magic == POLICY_MAGIC && sections_fit(policy, size) &&
            text_valid(policy) && nodes_valid(policy) && slots_valid(policy) && globs_valid(policy) &&
-           addresses_valid(policy);
+           addresses_valid(policy) && redirects_valid(policy) && calls_valid(policy);
 }

@@ -1,5 +1,7 @@
 #include "runtime/format.h"
 
+#include "runtime/printable.h"
+
 #include <stdbool.h>
 
 static const char digits[] = "0123456789abcdef";
@@ -69,29 +71,11 @@ size_t format(char *text, size_t size, const char *pattern, ...)
     return length;
 }
 
-/* The length of the printable character at `raw`, or 0. */
-static size_t printable(const uint8_t *raw, size_t length)
-{
-    if (raw[0] < 0x80)
-        return raw[0] >= ' ' && raw[0] != 0x7f;
-    const size_t count = raw[0] >= 0xf0 ? 4 : raw[0] >= 0xe0 ? 3 : 2;
-    if (raw[0] < 0xc2 || raw[0] > 0xf4 || count > length)
-        return 0;
-    uint32_t point = raw[0] & (0x7f >> count);
-    for (size_t i = 1; i < count; i++) {
-        if ((raw[i] & 0xc0) != 0x80)
-            return 0;
-        point = point << 6 | (raw[i] & 0x3f);
-    }
-    static const uint32_t least[] = {0xa0, 0x800, 0x10000}; /* U+0080 to U+009F are controls too */
-    return point >= least[count - 2] && point <= 0x10ffff && (point & ~0x7ffU) != 0xd800 ? count : 0;
-}
-
 size_t format_escaped(char *text, size_t size, const char *raw, size_t length)
 {
     struct output out = {text, 0, size};
     for (size_t at = 0; at < length;) {
-        size_t count = printable((const uint8_t *)raw + at, length - at);
+        size_t count = printable_length((const uint8_t *)raw + at, length - at);
         if (count == 0) {
             const uint8_t byte = (uint8_t)raw[at++];
             put(&out, '\\');

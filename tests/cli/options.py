@@ -58,8 +58,6 @@ class Options(unittest.TestCase):
             "--trace-file=out",
             "--trace-summary",
             "--plugin=name",
-            "--check",
-            "--explain",
             "--backend=seccomp",
             "--rewrite=eager",
         ]:

@@ -1,0 +1,19 @@
+/* The syscall table by name, and the rules under `syscalls`. */
+#ifndef LZBOX_CLI_CALLS_H
+#define LZBOX_CLI_CALLS_H
+
+#include "cli/profile.h"
+#include "cli/rules.h"
+
+/* NULL for a number that the table lacks. */
+const char *call_name(uint32_t number);
+
+/* Fails with the nearest spelling. `origin` may be NULL. */
+bool call_number(struct context *context, const char *name, const struct origin *origin, uint32_t *number);
+
+/* True if no profile can allow the call. */
+bool call_is_refused(uint32_t number);
+
+bool calls_add_rules(struct context *context, const struct profile *profile, struct rules *rules);
+
+#endif

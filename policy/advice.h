@@ -1,0 +1,31 @@
+/* The words for a denial, shared by the monitor and the command so that the two cannot disagree. */
+#ifndef LZBOX_POLICY_ADVICE_H
+#define LZBOX_POLICY_ADVICE_H
+
+#include "policy/policy.h"
+
+enum operation { OP_READ, OP_WRITE, OP_EXEC, OP_LIST, OP_STAT, OP_BIND, OP_CONNECT, OP_SYSCALL, OP_COUNT };
+
+struct question {
+    enum operation op;
+    const char *target; /* a real path, an address in the form of a rule, or a call's name; not escaped */
+    size_t length;      /* an abstract name may hold NULs */
+};
+
+const char *operation_name(enum operation op);
+
+/* The right that an operation on a file needs. OP_STAT gets the least one that makes a name visible. */
+uint32_t operation_right(enum operation op);
+
+/* These cut what does not fit, end the text with a NUL, and return its length. */
+
+/* The pattern that matches just this name. It holds no quote and nothing unprintable. */
+size_t advice_pattern(char *text, size_t size, const char *name, size_t length);
+
+/* Names the rule that denies it, or if that is NULL, the line that would allow it. */
+size_t advice_reason(char *text, size_t size, struct question question, const char *denied_by);
+
+/* True if a rule means the same without quotes, to a shell and to YAML. */
+bool advice_is_plain(const char *rule);
+
+#endif
