@@ -16,19 +16,19 @@ STRESSORS = {
     """,
     "memory": """
         bigheap brk context fault madvise=3 malloc membarrier=10 memfd=5 mincore mlock mmap=5 mmapaddr
-        mmapfixed mmapmany mprotect mremap=3 msync msyncmany=20 munmap pagemove=5 pkey remap=5 shm=5
-        shm-sysv=5 stack stackmmap=5 vm vm-addr=5 vm-rw=5 vm-splice
+        mmapfixed=10 mmapmany mprotect mremap=3 msync msyncmany=20 munmap pagemove=5 pkey remap=5 shm=5
+        shm-sysv=5 stack=2 stackmmap=5 vm vm-addr=5 vm-rw=5 vm-splice
     """,
     "processes": """
         affinity clone daemon=50 dynlib=20 env exec=50 exit-group=20 fork futex get=20 kcmp mq msg mutex
         nice=20 personality prctl=20 pthread ptrace rlimit sem sem-sysv session set=20 spawn=50 switch vdso
-        vfork wait yield zombie=50
+        vfork wait yield=2 zombie=50
     """,
     "files": """
         access aio aiol chdir=3 chmod=20 chown copy-file=10 dentry dir dirdeep dirmany dnotify=5 dup=5
-        eventfd fallocate=3 fcntl fiemap=5 fifo file-ioctl=20 filename flock fpunch=5 fsize=5 fstat=20
+        eventfd fallocate=3 fcntl fiemap=5 fifo file-ioctl=20 filename flock fpunch=1 fsize=5 fstat=20
         getdent=20 handle hdd inotify=2 io-uring lease link=2 locka lockf lockofd mknod open pipe poll=5
-        pty=3 rename seal seek sendfile splice symlink=2 sync-file=10 tee touch utime xattr=3
+        pty=3 rename seal seek sendfile splice symlink=1 sync-file=10 tee touch utime xattr=3
     """,
 }
 OPERATIONS = 200
@@ -46,8 +46,10 @@ LIMITS = {
     "pthread": ["--pthread-max", "32"],
     "pty": ["--pty-max", "16"],
     "seek": ["--seek-size", "4m"],
-    "sigio": ["--timeout", "2"],  # it ignores the number of operations
     "zombie": ["--zombie-max", "16"],
+    # These two run on after their last operation.
+    "sem": ["--timeout", "2"],
+    "sigio": ["--timeout", "2"],
 } | {name: [f"--{name}-bytes", "4m"] for name in SIZED}
 
 # Each stressor that ends otherwise under lzbox, with the call that is refused.
