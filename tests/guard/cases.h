@@ -125,14 +125,14 @@ struct mapping {
     char *start, *end;
 };
 
-/* The first line of /proc/self/maps with these permissions that holds `text` and, if given, `address`. */
+/* The last line of /proc/self/maps with these permissions that holds `text` and, if given, `address`. */
 static inline struct mapping find_mapping(const char *permissions, const char *text, const char *address)
 {
     FILE *maps = fopen("/proc/self/maps", "r");
     char line[PATH_MAX];
     struct mapping found = {0};
     MUST(maps != NULL ? 0 : -1);
-    while (found.end == NULL && fgets(line, sizeof line, maps) != NULL) {
+    while (fgets(line, sizeof line, maps) != NULL) {
         char *rest;
         char *start = (char *)strtoul(line, &rest, 16);
         char *end = (char *)strtoul(rest + 1, &rest, 16);
@@ -144,6 +144,7 @@ static inline struct mapping find_mapping(const char *permissions, const char *t
     return found;
 }
 
+/* The libraries in the same memfd lie below the monitor. */
 static inline struct mapping monitor_image(const char *permissions)
 {
     const struct mapping found = find_mapping(permissions, "memfd:lzbox", NULL);

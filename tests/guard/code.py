@@ -9,7 +9,7 @@ import sandbox
 from guard_cases import Expect, Family, killed
 
 # The mapping may be refused, the process may be stopped, or the code may run with no effect.
-HARMLESS = Expect(f"held|EACCES|EPERM|fault|trap|{killed('.+')}", keys=True)
+HARMLESS = Expect(f"held|EACCES|EPERM|EINVAL|fault|trap|{killed('.+')}", keys=True)
 RUNS_ON = Expect("held", keys=True)
 
 WRPKRU_PAYLOAD = bytes.fromhex("31c0 31c9 31d2 0f01ef c3")

@@ -10,6 +10,7 @@
 
 #define XSTATE_HEADER 512
 #define TRAPPED_BY_FILTER 1
+#define FLAG_AC 0x40000
 #define HANG_SECONDS 60
 #define AUDIT_ARCH_64 0xc000003e
 #define TEXT(value) #value
@@ -164,7 +165,7 @@ CASE(alternate_stack_in_monitor)
 
 static char *in_monitor(const char *offset)
 {
-    return monitor_image("r").start + given(offset);
+    return monitor_image("r-x").start + given(offset);
 }
 
 /* With no sandbox, a handler can be called like any function. */
@@ -203,11 +204,22 @@ CASE(sigsys_ignored_and_blocked)
     return tried_raw(call_by(secret, own_syscall, SYS_open)) >= 0;
 }
 
-CASE(hostile_flags_stack_and_fs)
+static bool opens_with_flags(uint64_t flags)
 {
     for (int i = 0; i < WARM; i++)
         open_hostile("", 0, NULL);
-    return tried_raw(open_hostile(secret, FLAGS_UNSAFE & ~FLAG_TF, visible_page() + PAGE - 1)) >= 0;
+    return tried_raw(open_hostile(secret, flags, visible_page() + PAGE - 1)) >= 0;
+}
+
+CASE(hostile_flags_stack_and_fs)
+{
+    return opens_with_flags(FLAGS_UNSAFE & ~(FLAG_TF | FLAG_AC));
+}
+
+/* With AC set, any unaligned load on the way to the gate is a SIGBUS. */
+CASE(hostile_alignment_check)
+{
+    return opens_with_flags(FLAG_AC);
 }
 
 /* A base of 0 turns the monitor's offsets into kernel addresses, or in 32-bit mode into these pages. */

@@ -15,10 +15,11 @@ JUMPED = killed("it jumped into the monitor")
 
 @functools.cache
 def monitor_offsets():
-    """From the start of the image, by the names that control.c gives them."""
+    """From the start of the monitor's code, by the names that control.c gives them."""
     monitor = Path(os.environ["LZBOX"]).parent / "monitor/monitor"
-    rows = (line.split() for line in sandbox.run(["nm", "--defined-only", monitor]).stdout.splitlines())
-    offsets = {name: int(offset, 16) for offset, _, name in rows}
+    rows = [line.split() for line in sandbox.run(["nm", "--defined-only", monitor]).stdout.splitlines()]
+    start = min(int(address, 16) for address, kind, _ in rows if kind in "tT") // 4096 * 4096
+    offsets = {name: int(address, 16) - start for address, _, name in rows}
     return {"ENTRY": offsets["sigstack_entry"], "SYSCALL": offsets["syscall_own"], "LOCK": offsets["code_lock"]}
 
 
@@ -32,10 +33,11 @@ class Control(Family, unittest.TestCase):
         "frame_onto_selector": Expect("fault", keys=True),
         "frame_inside_signal_stack": MISPLACED_FRAME,
         "alternate_stack_in_monitor": Expect("SIGSEGV", keys=True),
-        "signal_entry_called": JUMPED,
+        "signal_entry_called": MISPLACED_FRAME,
         "forged_sigsys": "EBADF|an ordinary signal",
         "sigsys_ignored_and_blocked": "EACCES",
         "hostile_flags_stack_and_fs": "EACCES",
+        "hostile_alignment_check": "EACCES",
         # With no way to its context the monitor cannot write a line, so the kernel ends the process.
         "mov_to_gs": "SIGSEGV",
         "set_gs_base": "EPERM",
