@@ -5,20 +5,13 @@ LZBOX_TEST_SCALE multiplies every count. It is 1 with keys on a real processor, 
 
 import os
 import unittest
-from pathlib import Path
 from typing import NamedTuple
 
 import sandbox
 
 SECRET = "Secret"
-
-
-def _emulated():
-    processor = Path("/proc/cpuinfo").read_text()
-    return "QEMU TCG" in processor or "QEMU Virtual" in processor
-
-
-SCALE = float(os.environ.get("LZBOX_TEST_SCALE", (0.02 if _emulated() else 1) * (1 if sandbox.KEYS else 0.1)))
+EMULATED = "LZBOX_EMULATED" in os.environ
+SCALE = float(os.environ.get("LZBOX_TEST_SCALE", (0.02 if EMULATED else 1) * (1 if sandbox.KEYS else 0.1)))
 
 
 def scaled(count, least=1):
