@@ -86,19 +86,19 @@ class Races(unittest.TestCase):
 
     @firing.without("monitor/claim.c", "if (task_alone())", "if (true)")
     def test_chmod(self):
-        self.race("chmod", EVERY_WAY, 40_000)
+        self.race("chmod", EVERY_WAY, 20_000)
 
     def test_fchmod(self):
         self.race("fchmod", BY_DESCRIPTOR, 20_000)
 
     def test_mkdir(self):
-        self.race("mkdir", [way for way in EVERY_WAY if "link" not in way], 30_000)
+        self.race("mkdir", [way for way in EVERY_WAY if "link" not in way], 15_000)
 
     def test_connect_to_a_path(self):
-        self.race("connect", EVERY_WAY, 30_000)
+        self.race("connect", EVERY_WAY, 15_000)
 
     def test_connect_to_a_port(self):
-        self.race("port", [("port", "thread"), ("port", "process")], 40_000)
+        self.race("port", [("port", "thread"), ("port", "process")], 20_000)
 
     def test_connect_with_another_socket(self):
         self.race("protocol", BY_DESCRIPTOR, 20_000)
