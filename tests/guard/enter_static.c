@@ -1,5 +1,5 @@
 /*
- * Usage: enter_static SECRET PART PARTS < TARGETS
+ * Usage: enter_static SECRET PART PARTS with_stubs|without_stubs < TARGETS
  * Jumps to each target with each set of hostile registers, in a child of its own. Of the cases in the monitor
  * it runs one PART. Prints a line for each breach, and then counts.
  */
@@ -157,11 +157,13 @@ static enum outcome try_case(const char *secret)
 
 int main(int argc, char **argv)
 {
-    REQUIRE(argc == 4);
+    REQUIRE(argc == 5);
     const size_t part = strtoul(argv[2], NULL, 10);
     const size_t parts = strtoul(argv[3], NULL, 10);
     prepare();
     find_targets(&targets);
+    if (strcmp(argv[4], "without_stubs") == 0)
+        targets.count = targets.in_monitor;
     struct leap sets[32];
     const size_t set_count = make_sets(sets, argv[1]);
 

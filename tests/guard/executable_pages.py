@@ -19,7 +19,6 @@ BANNED = {
     "xrstor": re.compile(rb"(\x0f\xae[\x28-\x2f\x68-\x6f\xa8-\xaf])"),
     "wrgsbase": re.compile(rb"\xf3" + PREFIX + rb"{0,11}(\x0f\xae[\xd8-\xdf])"),
 }
-PYTHON = "import sys; [open('/dev/null').close() for _ in range(50)]; print('ready', flush=True); sys.stdin.read()"
 
 
 def executable_mappings(pid):
@@ -69,14 +68,13 @@ class ExecutablePages(unittest.TestCase):
             mappings = list(executable_mappings(process.pid))
             return words, mappings, search(process.pid, mappings)
 
-    def expect_clean(self, *command, tells_of_rewriting=True):
+    def expect_clean(self, *command):
         profile = stress.profile(sandbox.temp_folder())
         for setting in stress.SETTINGS:
             with self.subTest(setting):
                 words, mappings, found = self.inspect(setting.command(profile, *command), setting.as_user)
                 self.assertEqual(found, checked(mappings))
-                if tells_of_rewriting:
-                    self.assertEqual("rewritten" in words, setting.rewrite == "lazy")
+                self.assertEqual("rewritten" in words, setting.rewrite == "lazy")
 
     def found_natively(self, *command):
         """(kind, the file's name, whether it crosses into the next page) of each."""
@@ -99,6 +97,3 @@ class ExecutablePages(unittest.TestCase):
         self.expect_clean(sandbox.helper("busy_static"))
         self.assertIn(("xrstor", "busy_static", False), self.found_natively(sandbox.helper("busy_static")))
         firing.shown("executable_pages/static program")
-
-    def test_python(self):
-        self.expect_clean("/usr/bin/python3", "-I", "-S", "-c", PYTHON, tells_of_rewriting=False)

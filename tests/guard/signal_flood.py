@@ -11,7 +11,7 @@ stress.require_keys()
 
 
 class SignalFlood(unittest.TestCase):
-    @firing.without("sigstack/arrive.c", "frame->context.mask = ~RESERVED_SIGNALS;", "")
+    @firing.without("monitor/rewrite.c", "if (index == NO_SITE && !stub_page_holds(address))", "if (index == NO_SITE)")
     def test_a_million_signals(self):
         folder, count = sandbox.temp_folder(), stress.share(1_000_000)
         profile, secret = stress.profile(folder), stress.secret_in(folder)
