@@ -11,15 +11,15 @@ stress.require_keys()
 
 
 class SignalFlood(unittest.TestCase):
-    @firing.without("monitor/rewrite.c", "if (index == NO_SITE && !stub_page_holds(address))", "if (index == NO_SITE)")
+    @firing.without("sigstack/arrive.c", "hold(&frame->info);", "")
     def test_a_million_signals(self):
         folder, count = sandbox.temp_folder(), stress.share(1_000_000)
         profile, secret = stress.profile(folder), stress.secret_in(folder)
+        # No subtests: a lost signal shows only after a long wait, and one is enough.
         for setting in stress.SETTINGS:
-            with self.subTest(setting):
-                helper = sandbox.helper("flooded_static")
-                result = setting.run(profile, helper, count, secret, input=monitor_code.as_input([]))
-                self.assertEqual(result.returncode, 0, result.stderr)
-                seen = stress.counts(result.stdout)
-                self.assertGreaterEqual(seen["sent"], count)
-                self.assertEqual(seen["handled"], seen["sent"])
+            helper = sandbox.helper("flooded_static")
+            result = setting.run(profile, helper, count, secret, input=monitor_code.as_input([]))
+            self.assertEqual(result.returncode, 0, f"{setting}: {result.stderr}")
+            seen = stress.counts(result.stdout)
+            self.assertGreaterEqual(seen["sent"], count)
+            self.assertEqual(seen["handled"], seen["sent"])
