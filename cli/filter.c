@@ -12,16 +12,29 @@
 
 #define ALWAYS (-1)
 #define NEVER (-2)
+#define UNLESS_VEILED (-3)
 
 static const struct row {
     int32_t number;
-    int32_t free; /* ALWAYS, NEVER, or the argument that must be 0 */
+    int32_t free; /* ALWAYS, NEVER, UNLESS_VEILED, or the argument that must be 0 */
 } rows[] = {
 #define FREE(number, name) {number, ALWAYS},
 #define MEDIATED(number, name, handler) {number, NEVER},
 #define FREE_IF_ZERO(number, name, argument, handler) {number, argument},
+#define METADATA(number, name, handler) {number, UNLESS_VEILED},
 #include "monitor/syscalls.def"
 };
+
+/* The row under this profile. A denied call is mediated: the monitor refuses it, and may need it itself. */
+static struct row row_for(const struct launch_request *request, struct row row)
+{
+    const char *denied_by = NULL;
+    if (request->intercept_all || !policy_call(request->profile.policy, row.number, &denied_by))
+        row.free = NEVER;
+    else if (row.free == UNLESS_VEILED)
+        row.free = request->veiled ? NEVER : ALWAYS;
+    return row;
+}
 
 static bool add_row(scmp_filter_ctx filter, struct row row)
 {
@@ -43,7 +56,7 @@ static size_t compile_numbers(struct sock_filter *program, size_t room, const st
                 seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_TRAP) == 0 &&
                 seccomp_attr_set(filter, SCMP_FLTATR_CTL_OPTIMIZE, 2) == 0;
     for (size_t i = 0; i < COUNT_OF(rows) && made; i++)
-        made = add_row(filter, (struct row){rows[i].number, request->intercept_all ? NEVER : rows[i].free});
+        made = add_row(filter, row_for(request, rows[i]));
     const ssize_t size =
         made && seccomp_export_bpf(filter, file) == 0 ? pread(file, program, room * sizeof *program, 0) : 0;
     seccomp_release(filter);

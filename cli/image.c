@@ -118,6 +118,12 @@ static bool lay_out(struct image *image, size_t policy_size)
     return true;
 }
 
+static const struct policy *place_policy(const struct image *image, uint64_t offset, struct compiled compiled)
+{
+    memcpy(image->file + PAGE + FILTER_ROOM + offset, compiled.policy, compiled.size);
+    return (const struct policy *)(image->base + FILTER_ROOM + offset);
+}
+
 /* Returns the step that failed, or NULL. */
 static const char *fill(const struct image *image, const struct launch_request *request,
                         const struct machine *found, const struct settings *wanted)
@@ -129,11 +135,12 @@ static const char *fill(const struct image *image, const struct launch_request *
     if (!found->keys)
         blank_key_instructions(monitor);
     memcpy(monitor->bytes + module_symbol(monitor, "machine"), found, sizeof *found);
-    memcpy(image->file + PAGE + FILTER_ROOM, request->policy, request->policy_size);
 
     struct settings *filled = image->settings;
     *filled = *wanted;
-    filled->policy = (const struct policy *)(image->base + FILTER_ROOM);
+    filled->policy = filled->profile = place_policy(image, 0, request->profile);
+    if (wanted->permissive)
+        filled->policy = place_policy(image, page_up(request->profile.size), request->guards);
     filled->filter = image->base;
     filled->filter_length =
         filter_compile((struct sock_filter *)(image->file + PAGE), FILTER_ROOM / sizeof(struct sock_filter),
@@ -167,7 +174,7 @@ int image_make(const struct launch_request *request, const struct machine *found
 {
     struct image image;
     *failed = "memory";
-    if (!lay_out(&image, request->policy_size))
+    if (!lay_out(&image, page_up(request->profile.size) + request->guards.size))
         return -1;
     errno = 0;
     *failed = fill(&image, request, found, wanted);

@@ -26,10 +26,14 @@ struct key {
 };
 
 static const struct key file_keys[] = {
-    {"read", KEY_STRINGS, .entry = ENTRY_READ}, {"write", KEY_STRINGS, .entry = ENTRY_WRITE},
-    {"exec", KEY_STRINGS, .entry = ENTRY_EXEC}, {"list", KEY_STRINGS, .entry = ENTRY_LIST},
-    {"deny", KEY_STRINGS, .entry = ENTRY_DENY}, {"redirect", .type = KEY_UNSUPPORTED},
-    {"hide_metadata", .type = KEY_UNSUPPORTED}, {0},
+    {"read", KEY_STRINGS, .entry = ENTRY_READ},
+    {"write", KEY_STRINGS, .entry = ENTRY_WRITE},
+    {"exec", KEY_STRINGS, .entry = ENTRY_EXEC},
+    {"list", KEY_STRINGS, .entry = ENTRY_LIST},
+    {"deny", KEY_STRINGS, .entry = ENTRY_DENY},
+    {"redirect", KEY_PAIRS, .entry = ENTRY_REDIRECT},
+    {"hide_metadata", KEY_FLAG, .flag = offsetof(struct profile, hide_metadata)},
+    {0},
 };
 
 static const struct key network_keys[] = {
@@ -42,6 +46,17 @@ static const struct key env_keys[] = {
     {"keep", KEY_STRINGS, .entry = ENTRY_ENV_KEEP},
     {"set", KEY_PAIRS, .entry = ENTRY_ENV_SET},
     {0},
+};
+
+static const struct key call_keys[] = {
+    {"allow", KEY_STRINGS, .entry = ENTRY_CALL_ALLOW},
+    {"deny", KEY_STRINGS, .entry = ENTRY_CALL_DENY},
+    {0},
+};
+
+static const struct key limit_keys[] = {
+    {"open_files", .type = KEY_LIMIT},  {"memory", .type = KEY_LIMIT},    {"processes", .type = KEY_LIMIT},
+    {"cpu_seconds", .type = KEY_LIMIT}, {"file_size", .type = KEY_LIMIT}, {0},
 };
 
 static const struct key expect_keys[] = {
@@ -60,10 +75,10 @@ static const struct key top_keys[] = {
     {"capabilities", KEY_STRINGS, .entry = ENTRY_CAPABILITY},
     {"signal_outside", KEY_FLAG, .flag = offsetof(struct profile, signal_outside)},
     {"landlock", KEY_FLAG, .flag = offsetof(struct profile, landlock)},
-    {"syscalls", .type = KEY_UNSUPPORTED},
-    {"limits", .type = KEY_UNSUPPORTED},
+    {"syscalls", KEY_SECTION, .keys = call_keys},
+    {"limits", KEY_SECTION, .keys = limit_keys},
     {"jit", KEY_FLAG, .flag = offsetof(struct profile, jit)},
-    {"on_violation", .type = KEY_UNSUPPORTED},
+    {"on_violation", .type = KEY_VIOLATION},
     {"domains", .type = KEY_UNSUPPORTED},
     {"expect", KEY_SECTION, .keys = expect_keys},
     {0},

@@ -30,16 +30,34 @@ static bool may_have_capabilities(void)
     return syscall(SYS_capget, &header, sets) != 0 || (sets[0].permitted | sets[1].permitted) != 0;
 }
 
+static void copy_ceilings(const struct ceilings *ceilings, struct settings *wanted)
+{
+    _Static_assert(RESOURCE_COUNT == RLIM_NLIMITS, "a ceiling for each resource");
+    for (size_t i = 0; i < RESOURCE_COUNT; i++) {
+        const char *rule = ceilings->of[i].rule != NULL ? ceilings->of[i].rule : "";
+        const size_t length = strlen(rule);
+        const size_t kept =
+            lesser(length, sizeof wanted->ceilings[i].rule - 1); /* the end, which has the line */
+        memcpy(wanted->ceilings[i].rule, rule + length - kept, kept);
+        wanted->ceilings[i].value = ceilings->of[i].value;
+    }
+}
+
 static struct settings settings_for(const struct launch_request *request)
 {
     struct settings wanted = {.rewrite = request->rewrite,
                               .quiet = request->quiet,
+                              .permissive = request->guards.policy != NULL,
+                              .hide_metadata = request->hide_metadata,
+                              .veiled = request->veiled,
+                              .kill = request->kill,
                               .jit = request->jit,
                               .site_counts = request->site_counts,
                               .signal_outside = request->signal_outside,
                               .started = time(NULL) - STAMP_GRAIN,
                               .privileged = may_have_capabilities()};
     struct stat status;
+    copy_ceilings(request->ceilings, &wanted);
     wanted.privileged |= getresuid(&wanted.uids[0], &wanted.uids[1], &wanted.uids[2]) != 0;
     if (fstat(STDERR_FILENO, &status) == 0) {
         wanted.stderr_device = status.st_dev;
@@ -56,7 +74,9 @@ static void execute(int image, const struct launch_request *request)
     char **environment = calloc(count + 2, sizeof *environment);
     if (environment != NULL && asprintf(&environment[count], HANDOVER ":%s", request->program) > 0) {
         memcpy(environment, request->envp, count * sizeof *environment);
-        fexecve(image, request->argv, environment);
+        /* Last, so that the limits on memory and file size bind the program and not this command. */
+        if (ceilings_enforce(request->ceilings))
+            fexecve(image, request->argv, environment);
         free(environment[count]);
     }
     fail("execve");

@@ -2,12 +2,13 @@
 #ifndef LZBOX_CLI_LAUNCH_H
 #define LZBOX_CLI_LAUNCH_H
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "cli/ceilings.h"
+#include "cli/compile.h"
 
 struct launch_request {
-    const void *policy; /* the compiled image */
-    size_t policy_size;
+    struct compiled profile;
+    struct compiled guards; /* what is enforced in its place under --permissive; else empty */
+    const struct ceilings *ceilings;
     const char *program; /* as execve would get it: after the search of PATH, links not resolved */
     char *const *argv;
     char *const *envp;
@@ -16,6 +17,9 @@ struct launch_request {
     bool rewrite;       /* false under --rewrite off */
     bool signal_outside;
     bool quiet;
+    bool hide_metadata;
+    bool veiled; /* hide_metadata, or a redirect */
+    bool kill;
     bool jit;
     bool site_counts;
 };

@@ -23,6 +23,7 @@ static bool read_profile(struct context *context, const struct options *options,
         return false;
     for (size_t i = 0; i < options->entries.count; i++)
         APPEND(context, &profile->entries, options->entries.items[i]);
+    profile->landlock = profile->landlock && !options->permissive;
     return true;
 }
 
@@ -51,12 +52,16 @@ static void start(struct context *context, const struct options *options, const 
     inherited_list inherited = {0};
     if (!inherited_find(context, &inherited) || !plan_complete(context, program, &inherited, plan))
         return;
-    const struct compiled compiled = compile_policy(context, &plan->rules);
+    const struct rules guards = plan_guards(context, plan);
     if (!lock_down(context, profile, plan, &inherited))
         return;
     launch(&(struct launch_request){
-        .policy = compiled.policy,
-        .policy_size = compiled.size,
+        .profile = compile_policy(context, &plan->rules),
+        .guards = options->permissive ? compile_policy(context, &guards) : (struct compiled){0},
+        .ceilings = &plan->ceilings,
+        .hide_metadata = profile->hide_metadata,
+        .veiled = profile->hide_metadata || plan->rules.redirects.count > 0,
+        .kill = profile->kill && !options->permissive,
         .program = program,
         .argv = options->command,
         .envp = plan->environment,

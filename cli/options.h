@@ -12,7 +12,7 @@ struct options {
     char *const *command; /* PROGRAM and its arguments; empty only if none is to be run */
     const char *explain_op, *explain_target;
     bool help, version, scan, doctor, check;
-    bool quiet, no_mpk, intercept_all, rewrite_off, site_counts;
+    bool permissive, quiet, no_mpk, intercept_all, rewrite_off, site_counts;
 };
 
 /* `arguments` starts after the command's own name, and ends with NULL. */

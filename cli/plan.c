@@ -124,3 +124,13 @@ bool plan_complete(struct context *context, const char *program, const inherited
         file_rule_show_ways(context, &plan->rules);
     return true;
 }
+
+struct rules plan_guards(struct context *context, const struct plan *plan)
+{
+    struct rules guards = {.redirects = plan->rules.redirects, .any = 1U << NET_BIND | 1U << NET_CONNECT};
+    APPEND(context, &guards.paths, (struct path_rule){.path = "/", .grant = RIGHTS_FILE});
+    for (size_t i = 0; i < plan->rules.paths.count; i++)
+        if (plan->rules.paths.items[i].guard)
+            APPEND(context, &guards.paths, plan->rules.paths.items[i]);
+    return guards;
+}

@@ -30,4 +30,7 @@ bool plan_make(struct context *context, const struct profile *profile, char *con
 bool plan_complete(struct context *context, const char *program, const inherited_list *inherited,
                    struct plan *plan);
 
+/* What --permissive still enforces: the rules that protect lzbox itself, and the redirects. */
+struct rules plan_guards(struct context *context, const struct plan *plan);
+
 #endif

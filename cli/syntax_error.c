@@ -26,7 +26,7 @@ static const char *likely_cause(const char *line)
         return "; a backslash needs single quotes";
     if (strstr(line, "${") != NULL || strchr(line, '*') != NULL || strstr(line, ":[") != NULL)
         return "; put quotes around a value that holds ${...}, * or [...]";
-    return "";
+    return strchr(line, '@') != NULL ? "; put quotes around a value that starts with @" : "";
 }
 
 void set_syntax_error(struct context *context, const struct origin *file, const yaml_parser_t *parser,

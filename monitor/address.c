@@ -33,29 +33,28 @@ int64_t address_require_family(int32_t family)
 {
     const char *name = policy_family_name(family);
     char text[64];
-    if (policy_family(settings.policy, family))
+    if (policy_family(settings.profile, family))
         return 0;
     if (name == NULL)
         return -EAFNOSUPPORT;
-    format(text, sizeof text, "family:%s", name);
-    return report_denied("network", "connect", text, NULL);
+    const size_t length = format(text, sizeof text, "family:%s", name);
+    return report_against_profile((struct question){OP_CONNECT, text, length}, NULL);
 }
 
-/* As a rule would name it. */
-static void describe(const struct net_target *target, char *text, size_t size)
+/* As a rule would name it. Returns the length. */
+static size_t describe(const struct net_target *target, char *text, size_t size)
 {
     const uint8_t *bytes = target->address;
     if (target->kind == NET_UNIX || target->kind == NET_ABSTRACT) {
-        format(text, size, "unix:%s%.*s", target->kind == NET_UNIX ? "" : "@", (int32_t)target->name_length,
-               target->name);
-        return;
+        const size_t start = format(text, size, "unix:%s", target->kind == NET_UNIX ? "" : "@");
+        const size_t count = lesser(target->name_length, size - start);
+        memcpy(text + start, target->name, count);
+        return start + count;
     }
     size_t length = format(text, size, "%s:", target->kind == NET_TCP ? "tcp" : "udp");
-    if (memcmp(bytes, mapped_prefix, sizeof mapped_prefix) == 0) {
-        format(text + length, size - length, "%u.%u.%u.%u:%u", bytes[12], bytes[13], bytes[14], bytes[15],
-               target->port);
-        return;
-    }
+    if (memcmp(bytes, mapped_prefix, sizeof mapped_prefix) == 0)
+        return length + format(text + length, size - length, "%u.%u.%u.%u:%u", bytes[12], bytes[13],
+                               bytes[14], bytes[15], target->port);
     size_t first = 0;
     while (first < 16 && bytes[first] == 0 && bytes[first + 1] == 0)
         first += 2;
@@ -63,16 +62,18 @@ static void describe(const struct net_target *target, char *text, size_t size)
     for (size_t i = first; i < 16; i += 2)
         length +=
             format(text + length, size - length, "%s%x", i > first ? ":" : "", bytes[i] << 8 | bytes[i + 1]);
-    format(text + length, size - length, "]:%u", target->port);
+    return length + format(text + length, size - length, "]:%u", target->port);
 }
 
-static int64_t require(enum net_op op, const struct net_target *target)
+/* `denied_by` is NULL, or the file rule that denies a Unix socket. */
+static int64_t require(enum net_op op, const struct net_target *target, const char *denied_by)
 {
-    if (policy_network(settings.policy, op, target))
+    if (denied_by == NULL && policy_network(settings.profile, op, target))
         return 0;
     char text[PATH_MAX];
-    describe(target, text, sizeof text);
-    return report_denied("network", op == NET_BIND ? "bind" : "connect", text, NULL);
+    const size_t length = describe(target, text, sizeof text);
+    return report_against_profile((struct question){op == NET_BIND ? OP_BIND : OP_CONNECT, text, length},
+                                  denied_by);
 }
 
 static int32_t socket_option(int32_t fd, int32_t name)
@@ -124,7 +125,8 @@ static int64_t read_internet(const struct sockaddr_storage *given, uint32_t leng
 /* True if the sandbox may make a socket anywhere, or can put a link in no place on the way to `name`. */
 static bool safe_to_walk_again(const char *text, const char *name)
 {
-    if (policy_network_any(settings.policy, NET_BIND) && policy_writes_everywhere(settings.policy))
+    if (!settings.veiled && policy_network_any(settings.policy, NET_BIND) &&
+        policy_writes_everywhere(settings.policy))
         return true;
     if (strcmp(text, name) != 0)
         return false;
@@ -144,10 +146,13 @@ static int64_t check_unix_path(struct address *address, enum net_op op, struct s
     if (result < 0 || file->name[0] != '/')
         return result < 0 ? result : -ECONNREFUSED;
     const struct path_verdict verdict = object_verdict(file);
+    const bool denied = verdict.denied_by != NULL && (verdict.access & ACCESS_READ) == 0;
     result =
-        require(op, &(struct net_target){.kind = NET_UNIX, .name = file->name, .name_length = file->length});
-    if (result == 0 && (op == NET_BIND || (verdict.denied_by != NULL && verdict.access == 0)))
-        result = object_require(file, ACCESS_WRITE);
+        require(op, &(struct net_target){.kind = NET_UNIX, .name = file->name, .name_length = file->length},
+                denied ? verdict.denied_by
+                       : policy_path_denier(settings.profile, file->name, file->length, ACCESS_READ));
+    if (result == 0 && (op == NET_BIND || denied))
+        result = object_require(file, OP_WRITE);
     /* getsockname and the peers see the text that bind was given, so keep it where that is safe. */
     if (result < 0 || (op == NET_BIND && safe_to_walk_again(text, file->name)))
         return result;
@@ -174,7 +179,7 @@ static int64_t check_unix(struct address *address, enum net_op op, struct sockad
         return check_unix_path(address, op, checked);
     const struct net_target target = {
         .kind = NET_ABSTRACT, .name = checked->sun_path + 1, .name_length = length > 0 ? length - 1 : 0};
-    return require(op, &target);
+    return require(op, &target, NULL);
 }
 
 int64_t address_check(struct address *address, enum net_op op, int32_t fd, struct sockaddr_storage *checked,
@@ -188,7 +193,7 @@ int64_t address_check(struct address *address, enum net_op op, int32_t fd, struc
     if (!program_load(checked, from, length))
         return -EFAULT;
     const bool disconnects = op == NET_CONNECT && use == ADDRESS_CALL && checked->ss_family == AF_UNSPEC;
-    if (length == 0 || (policy_network_any(settings.policy, op) && checked->ss_family != AF_UNIX))
+    if (length == 0 || (policy_network_any(settings.profile, op) && checked->ss_family != AF_UNIX))
         return 0;
 
     const int32_t family = hold_socket(address, fd);
@@ -204,13 +209,13 @@ int64_t address_check(struct address *address, enum net_op op, int32_t fd, struc
     if (disconnects || address->length == 0)
         return 0;
     const int64_t result = read_internet(checked, length, family, &target);
-    return result < 0 ? result : require(op, &target);
+    return result < 0 ? result : require(op, &target, NULL);
 }
 
 int64_t address_check_listen(struct address *address, int32_t fd)
 {
     address->socket = fd;
-    if (policy_network_any(settings.policy, NET_BIND))
+    if (policy_network_any(settings.profile, NET_BIND))
         return 0;
     const int32_t family = hold_socket(address, fd);
     struct net_target target = {0};
@@ -228,7 +233,7 @@ int64_t address_check_listen(struct address *address, int32_t fd)
         result = read_internet(&bound, length, family, &target);
     struct net_target chosen_by_kernel = target;
     chosen_by_kernel.port = 0;
-    return result < 0 || policy_network(settings.policy, NET_BIND, &chosen_by_kernel)
+    return result < 0 || policy_network(settings.profile, NET_BIND, &chosen_by_kernel)
                ? result
-               : require(NET_BIND, &target);
+               : require(NET_BIND, &target, NULL);
 }

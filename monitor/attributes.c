@@ -1,9 +1,11 @@
-/* Calls that read or change a file without opening it. Each acts on a descriptor of the file that was judged:
- * by /proc/thread-self/fd/N, which leads to that very file, even if it is a symbolic link. */
+/* Calls that change a file, or read more than its metadata, without opening it. Each acts on a descriptor of
+ * the file that was judged: by /proc/thread-self/fd/N, which leads to that very file, even if it is a
+ * symbolic link. */
 #include "gate/program.h"
 #include "gate/thread.h"
 #include "monitor/dispatch.h"
 #include "monitor/object.h"
+#include "monitor/settings.h"
 #include "runtime/string.h"
 
 #include <fcntl.h>
@@ -29,7 +31,7 @@ static int64_t change_path(uint32_t number, int32_t dir, uint64_t path, uint32_t
     if ((flags & ~(AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH)) != 0)
         return -EINVAL;
     OBJECT(object);
-    int64_t result = object_load(&object, dir, path, flags);
+    int64_t result = object_load(&object, dir, path, flags | OBJECT_TO_WRITE);
     if (result == 0)
         result = object_require_change(&object);
     if (result < 0)
@@ -95,9 +97,10 @@ int64_t sys_fchownat(const struct call *call)
 int64_t sys_truncate(const struct call *call)
 {
     OBJECT(object);
-    int64_t result = (int64_t)call->arg[1] < 0 ? -EINVAL : object_load(&object, AT_FDCWD, call->arg[0], 0);
+    int64_t result =
+        (int64_t)call->arg[1] < 0 ? -EINVAL : object_load(&object, AT_FDCWD, call->arg[0], OBJECT_TO_WRITE);
     if (result == 0)
-        result = object_require(&object, ACCESS_WRITE);
+        result = object_require(&object, OP_WRITE);
     return result < 0 ? result : DELEGATE(SYS_truncate, checked_path(&object), call->arg[1]);
 }
 
@@ -156,14 +159,15 @@ int64_t sys_get_xattr(const struct call *call)
     int64_t result = program_string(attribute, call->arg[1], XATTR_NAME_MAX + 1);
     if (result < 0)
         return result == -ENAMETOOLONG ? -ERANGE : result;
-    if (strncmp(attribute, "security.", strlen("security.")) == 0 ||
-        strncmp(attribute, "system.", strlen("system.")) == 0)
+    const bool is_metadata = strncmp(attribute, "security.", strlen("security.")) == 0 ||
+                             strncmp(attribute, "system.", strlen("system.")) == 0;
+    if (is_metadata && !settings.veiled)
         return DELEGATE(call->number, call->arg[0], attribute, call->arg[2], call->arg[3]);
     OBJECT(object);
     result =
         object_load(&object, AT_FDCWD, call->arg[0], call->number == SYS_getxattr ? 0 : AT_SYMLINK_NOFOLLOW);
-    if (result == 0)
-        result = object_require(&object, ACCESS_READ);
+    if (result == 0 && !is_metadata)
+        result = object_require(&object, OP_READ);
     return result < 0 ? result
                       : DELEGATE(SYS_getxattr, checked_path(&object), attribute, call->arg[2], call->arg[3]);
 }
@@ -176,35 +180,7 @@ int64_t sys_inotify_add_watch(const struct call *call)
     int64_t result =
         object_load(&object, AT_FDCWD, call->arg[1], events & IN_DONT_FOLLOW ? AT_SYMLINK_NOFOLLOW : 0);
     if (result == 0)
-        result = object_require(&object, ACCESS_LIST);
+        result = object_require(&object, OP_LIST);
     return result < 0 ? result
                       : DELEGATE(call->number, call->arg[0], checked_path(&object), events & ~IN_DONT_FOLLOW);
-}
-
-static int64_t test_exe(struct place *place, void *context)
-{
-    (void)context;
-    return place->exact ? is_own_exe(place->name) : -ELOOP;
-}
-
-/* A link's text is metadata, so nothing here needs to be race-free. */
-static int64_t read_link(int32_t dir, uint64_t path, uint64_t buffer, int32_t size)
-{
-    char text[PATH_MAX];
-    const int64_t length = size > 0 ? program_string(text, path, sizeof text) : 0;
-    if (length < 3 || strcmp(text + length - 3, "exe") != 0 ||
-        place_try(dir, text, false, test_exe, NULL) != 1)
-        return DELEGATE(SYS_readlinkat, dir, path, buffer, size);
-    const size_t count = lesser(strlen(program_name), size);
-    return program_store(buffer, program_name, count) ? (int64_t)count : -EFAULT;
-}
-
-int64_t sys_readlink(const struct call *call)
-{
-    return read_link(AT_FDCWD, call->arg[0], call->arg[1], int_arg(call, 2));
-}
-
-int64_t sys_readlinkat(const struct call *call)
-{
-    return read_link(int_arg(call, 0), call->arg[1], call->arg[2], int_arg(call, 3));
 }

@@ -1,6 +1,7 @@
 /* Calls that close or replace descriptors, or the working directory, and fcntl. */
-#include "monitor/claim.h"
 #include "monitor/dispatch.h"
+#include "monitor/object.h"
+#include "monitor/settings.h"
 #include "monitor/task.h"
 
 #include <fcntl.h>
@@ -45,9 +46,13 @@ int64_t sys_close_range(const struct call *call)
 /* Needs no rule: each later call is judged by the directory's real name. */
 int64_t sys_chdir(const struct call *call)
 {
+    OBJECT(folder);
     CLAIM(claim);
-    const int64_t result = claim_replace(&claim, AT_FDCWD, AT_FDCWD, false);
-    return result < 0 ? result : pass(call);
+    const bool by_descriptor = settings.veiled && call->number == SYS_chdir;
+    int64_t result = by_descriptor ? object_load(&folder, AT_FDCWD, call->arg[0], 0) : 0;
+    if (result == 0)
+        result = claim_replace(&claim, AT_FDCWD, AT_FDCWD, false);
+    return result < 0 ? result : by_descriptor ? KERNEL(SYS_fchdir, folder.claim.fd) : pass(call);
 }
 
 /* None of the known commands replaces a descriptor or widens its mode. Landlock's scope covers the signals

@@ -2,6 +2,8 @@
 
 #include "monitor/report.h"
 #include "monitor/rewrite.h"
+#include "monitor/settings.h"
+#include "runtime/string.h"
 #include "sigstack/sigstack.h"
 
 static int64_t refuse(const char *name, int32_t error)
@@ -10,8 +12,24 @@ static int64_t refuse(const char *name, int32_t error)
     return error == EPERM ? report_refused(error, "%s: no profile can allow this call", name) : -error;
 }
 
+static int64_t require_call(uint32_t number)
+{
+    static const char names[][24] = {
+#define FREE(number, name) [number] = #name,
+#define MEDIATED(number, name, handler) FREE(number, name)
+#include "monitor/syscalls.def"
+    };
+    const char *denied_by = NULL;
+    if (policy_call(settings.profile, number, &denied_by))
+        return 0;
+    const char *name = number < COUNT_OF(names) ? names[number] : "";
+    return report_against_profile((struct question){OP_SYSCALL, name, strlen(name)}, denied_by);
+}
+
 static int64_t run(const struct call *call)
 {
+    if (require_call(call->number) < 0)
+        return -EPERM;
     switch (call->number) {
 #define FREE(number, name) case number:
 #include "monitor/syscalls.def"

@@ -34,21 +34,21 @@ _Static_assert(offsetof(struct handover, pointers) ==
                    offsetof(struct handover, before) + sizeof(uint64_t[2 * SCRIPTS_MAX]),
                "argv grows into `before`");
 
-/* Opens a file for reading after the checks that the kernel makes of a program. `needed` is one right. */
+/* Opens a file for reading after the checks that the kernel makes of a program. */
 static int64_t open_program(struct claim *claim, int32_t dir, const char *text, uint32_t flags,
-                            uint32_t needed)
+                            enum operation op)
 {
     OBJECT(object);
     struct stat judged = {0};
     struct stat opened = {0};
-    int64_t result = object_open(&object, dir, text, flags);
+    int64_t result = object_open(&object, dir, text, flags | OBJECT_TO_EXEC);
     if (result == 0)
         result = KERNEL(SYS_newfstatat, object.claim.fd, "", &judged, AT_EMPTY_PATH);
     if (result < 0 || !S_ISREG(judged.st_mode))
         return result < 0 ? result : S_ISLNK(judged.st_mode) ? -ELOOP : -EACCES;
     result = KERNEL(SYS_faccessat2, object.claim.fd, "", X_OK, AT_EMPTY_PATH | AT_EACCESS);
     if (result == 0)
-        result = object_require(&object, needed);
+        result = object_require(&object, op);
     if (result < 0)
         return result;
     char path[DESCRIPTOR_PATH_SIZE];
@@ -73,7 +73,7 @@ int64_t exec_open_loader(const struct executable *program, struct claim *claim, 
     if (length <= 0)
         return length < 0 ? -ENOEXEC : 0;
     /* It is mapped as code, like any library, and so needs no more than they do. */
-    const int64_t result = open_program(claim, AT_FDCWD, path, 0, ACCESS_READ);
+    const int64_t result = open_program(claim, AT_FDCWD, path, 0, OP_READ);
     if (result < 0 || executable_parse(loader, claim->fd))
         return result;
     return reader_exact(&loader->reader, 0, path, sizeof(Elf64_Ehdr)) ? -ELIBBAD : -EIO;
@@ -130,7 +130,7 @@ static int64_t follow_scripts(struct claim *claim, struct handover *handover, ui
         if (interpreter == NULL || !reachable)
             return interpreter == NULL ? -ENOEXEC : -ENOENT;
         claim_drop(claim);
-        const int64_t result = open_program(claim, AT_FDCWD, interpreter, 0, ACCESS_EXEC);
+        const int64_t result = open_program(claim, AT_FDCWD, interpreter, 0, OP_EXEC);
         if (result < 0 || depth == SCRIPTS_MAX)
             return result < 0 ? result : -ELOOP;
         if (depth == 0)
@@ -200,7 +200,7 @@ int64_t exec_program(int32_t dir, const char *text, uint64_t argv, uint64_t envp
 {
     CLAIM(claim);
     may_retry &= flags == 0 && (dir == AT_FDCWD || text[0] == '/');
-    int64_t result = open_program(&claim, dir, text, flags, ACCESS_EXEC);
+    int64_t result = open_program(&claim, dir, text, flags, OP_EXEC);
     if (result < 0 && (result != -EMFILE || !may_retry))
         return result;
     const int64_t given = count_pointers(argv);
@@ -231,7 +231,7 @@ int64_t exec_program(int32_t dir, const char *text, uint64_t argv, uint64_t envp
         return result;
     claim_drop(&claim);
     handover->pointers[0] = own_name;
-    result = KERNEL(SYS_faccessat2, AT_FDCWD, text, X_OK, AT_EACCESS);
+    result = settings.veiled ? 0 : KERNEL(SYS_faccessat2, AT_FDCWD, text, X_OK, AT_EACCESS);
     return result < 0 ? result : hand_over(HANDOVER_RETRY, handover, handover->pointers, environment);
 }
 

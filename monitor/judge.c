@@ -6,6 +6,8 @@
 #include "runtime/format.h"
 #include "runtime/string.h"
 
+#include <errno.h>
+
 /* Rules spell the process's own entry as /proc/self. Returns `name` itself if it is not below that. */
 static const char *rule_spelling(const char *name, size_t *length, char spelling[NAME_SIZE])
 {
@@ -45,10 +47,43 @@ struct path_verdict judge_descriptor_name(const char *name, size_t length)
     return verdict;
 }
 
-int64_t deny_name(uint32_t needed, const char *name, const char *denied_by)
+enum sight judge_sight(const char *name, size_t length)
+{
+    char spelling[NAME_SIZE];
+    name = rule_spelling(name, &length, spelling);
+    return policy_sight(settings.profile, name, length);
+}
+
+int64_t deny_name(enum operation op, const char *name, const char *link_rule)
 {
     char spelling[NAME_SIZE];
     size_t length = strlen(name);
-    const char *key = needed == ACCESS_WRITE ? "write" : needed == ACCESS_EXEC ? "exec" : "read";
-    return report_denied("files", key, rule_spelling(name, &length, spelling), denied_by);
+    if (name[0] != '/')
+        return report_refused(EACCES, "%s %s: the descriptor is not open for that", operation_name(op), name);
+    name = rule_spelling(name, &length, spelling);
+    const char *rule = policy_path_denier(settings.policy, name, length, operation_right(op));
+    if (rule == NULL)
+        rule = policy_path_denier(settings.policy, name, undeleted_length(name, length), operation_right(op));
+    return report_denied((struct question){op, name, length}, rule != NULL ? rule : link_rule);
+}
+
+bool judge_excuses(enum operation op, const char *name)
+{
+    if (!settings.permissive || name[0] != '/')
+        return false;
+    char spelling[NAME_SIZE];
+    size_t length = undeleted_length(name, strlen(name));
+    name = rule_spelling(name, &length, spelling);
+    return (policy_path(settings.profile, name, length).access & operation_right(op)) == 0;
+}
+
+void excuse_name(enum operation op, const char *name)
+{
+    if (!judge_excuses(op, name))
+        return;
+    char spelling[NAME_SIZE];
+    size_t length = undeleted_length(name, strlen(name));
+    name = rule_spelling(name, &length, spelling);
+    report_against_profile((struct question){op, name, length},
+                           policy_path_denier(settings.profile, name, length, operation_right(op)));
 }

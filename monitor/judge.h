@@ -2,7 +2,7 @@
 #ifndef LZBOX_MONITOR_JUDGE_H
 #define LZBOX_MONITOR_JUDGE_H
 
-#include "policy/policy.h"
+#include "policy/advice.h"
 
 struct path_verdict judge_name(const char *name, size_t length);
 
@@ -12,7 +12,15 @@ struct path_verdict judge_descriptor_name(const char *name, size_t length);
 /* The length of such a name without the kernel's " (deleted)". */
 size_t undeleted_length(const char *name, size_t length);
 
-/* Reports that `needed`, which is one right, is lacking. Returns -EACCES. */
-int64_t deny_name(uint32_t needed, const char *name, const char *denied_by);
+enum sight judge_sight(const char *name, size_t length);
+
+/* Reports the denial, and returns -EACCES. `link_rule` is NULL, or the rule that denies a link on the way. */
+int64_t deny_name(enum operation op, const char *name, const char *link_rule);
+
+/* True if the profile lacks the right, and only --permissive lets the operation go on. */
+bool judge_excuses(enum operation op, const char *name);
+
+/* Reports the operation if that is so. */
+void excuse_name(enum operation op, const char *name);
 
 #endif

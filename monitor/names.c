@@ -22,14 +22,16 @@ static int64_t writable_name(struct object *name, char text[PATH_MAX], int32_t d
         result = object_parent(name, dir, text);
     if (result < 0 || object_is_dots(name))
         return result;
-    if ((object_verdict(name).access & ACCESS_WRITE) != 0)
+    const bool writable = (object_verdict(name).access & ACCESS_WRITE) != 0;
+    if (writable && !judge_excuses(OP_WRITE, name->name))
         return expected == NEW ? 0 : object_spare_device(name, name->last);
+    if (!writable && settings.hide_metadata && judge_sight(name->name, name->length) == SIGHT_HIDDEN)
+        return object_require(name, OP_WRITE);
     const int64_t found =
         KERNEL(SYS_faccessat2, name->claim.fd, name->last, F_OK, AT_EACCESS | AT_SYMLINK_NOFOLLOW);
     if (found == 0 && expected == NEW)
         return -EEXIST;
-    return found < 0 && (expected == EXISTING || found != -ENOENT) ? found
-                                                                   : object_require(name, ACCESS_WRITE);
+    return found < 0 && (expected == EXISTING || found != -ENOENT) ? found : object_require(name, OP_WRITE);
 }
 
 static int64_t change_name(uint32_t number, int32_t dir, uint64_t path, uint64_t argument)
@@ -93,8 +95,7 @@ static int64_t check_symlink_place(const struct object *name)
 {
     if (object_is_dots(name) || !policy_link_forbidden(settings.policy, name->name, name->length))
         return 0;
-    return report_refused(
-        EACCES, "a symbolic link at %s: the next start would apply the write rule to its target", name->name);
+    return report_refused(EACCES, "a symbolic link at %s: the next start would follow it", name->name);
 }
 
 static int64_t make_symlink(uint64_t target, int32_t dir, uint64_t path)

@@ -3,6 +3,7 @@
 #include "gate/call.h"
 #include "gate/program.h"
 #include "monitor/report.h"
+#include "monitor/settings.h"
 #include "monitor/task.h"
 #include "runtime/string.h"
 
@@ -74,7 +75,8 @@ int64_t object_open(struct object *object, int32_t dir, const char *text, uint32
         return object_hold(object, dir);
     const bool follow = (flags & AT_SYMLINK_NOFOLLOW) == 0;
     struct request request = {object, follow ? 0 : O_NOFOLLOW};
-    return place_try(dir, text, follow, open_place, &request);
+    const enum operation op = flags & OBJECT_TO_WRITE ? OP_WRITE : flags & OBJECT_TO_EXEC ? OP_EXEC : OP_STAT;
+    return place_try(dir, text, follow, op, open_place, &request);
 }
 
 int64_t object_load(struct object *object, int32_t dir, uint64_t path, uint32_t flags)
@@ -84,22 +86,24 @@ int64_t object_load(struct object *object, int32_t dir, uint64_t path, uint32_t 
     return length < 0 ? length : object_open(object, dir, text, flags);
 }
 
-static size_t component_length(const char *text)
-{
-    size_t length = 0;
-    while (text[length] != '/' && text[length] != '\0')
-        length++;
-    return length;
-}
-
 bool object_is_dots(const struct object *object)
 {
-    const size_t length = component_length(object->last);
-    return length <= 2 && memcmp(object->last, "..", length) == 0;
+    return is_dots(object->last, component_length(object->last));
+}
+
+static int64_t note_redirect(struct place *place, void *context)
+{
+    if (place->redirected != NULL)
+        *(const char **)context = place->redirected;
+    return place->exact ? 0 : -ELOOP;
 }
 
 int64_t object_parent(struct object *object, int32_t dir, const char *text)
 {
+    /* The last component may be hidden or redirected too, which a walk to the parent would not see. */
+    const int64_t seen = settings.veiled ? place_try(dir, text, false, OP_WRITE, note_redirect, &text) : 0;
+    if (seen < 0)
+        return seen;
     size_t start = strlen(text);
     if (start == 0)
         return -ENOENT;
@@ -112,7 +116,8 @@ int64_t object_parent(struct object *object, int32_t dir, const char *text)
     char parent[PATH_MAX];
     memcpy(parent, text, start);
     parent[start] = '\0';
-    const int64_t result = object_open(object, text[0] == '/' ? AT_FDCWD : dir, parent, AT_EMPTY_PATH);
+    const int64_t result =
+        object_open(object, text[0] == '/' ? AT_FDCWD : dir, parent, AT_EMPTY_PATH | OBJECT_TO_WRITE);
     if (result < 0 || object->name[0] != '/')
         return result < 0 ? result : -ENOTDIR;
 
@@ -137,10 +142,12 @@ struct path_verdict object_verdict(const struct object *object)
     return (object->from_descriptor ? judge_descriptor_name : judge_name)(object->name, object->length);
 }
 
-int64_t object_require(const struct object *object, uint32_t needed)
+int64_t object_require(const struct object *object, enum operation op)
 {
-    const struct path_verdict verdict = object_verdict(object);
-    return (verdict.access & needed) != 0 ? 0 : deny_name(needed, object->name, verdict.denied_by);
+    if ((object_verdict(object).access & operation_right(op)) == 0)
+        return deny_name(op, object->name, object->denied_by);
+    excuse_name(op, object->name);
+    return 0;
 }
 
 int64_t object_spare_device(const struct object *object, const char *last)
@@ -163,6 +170,6 @@ int64_t object_require_change(const struct object *object)
     if (object->name[0] != '/' || (undeleted_length(object->name, object->length) < object->length &&
                                    KERNEL(SYS_fstat, object->claim.fd, &status) == 0 && status.st_nlink == 0))
         return 0;
-    const int64_t result = object_require(object, ACCESS_WRITE);
+    const int64_t result = object_require(object, OP_WRITE);
     return result < 0 ? result : object_spare_device(object, "");
 }

@@ -30,7 +30,11 @@ static inline void object_drop(struct object *object)
         0                                                                                                    \
     }
 
-/* Each returns 0 or a negative errno. None judges. */
+/* Each returns 0 or a negative errno. None judges, but for refusing a hidden name. */
+
+/* Flags that say which rule such a refusal is to ask for. */
+#define OBJECT_TO_WRITE (1U << 30)
+#define OBJECT_TO_EXEC (1U << 31)
 
 /* A descriptor of the program, or AT_FDCWD. */
 int64_t object_hold(struct object *object, int32_t fd);
@@ -49,8 +53,8 @@ bool object_is_dots(const struct object *object);
 
 struct path_verdict object_verdict(const struct object *object);
 
-/* Returns 0, or reports the denial. `needed` is one right. */
-int64_t object_require(const struct object *object, uint32_t needed);
+/* Returns 0, or reports the denial. */
+int64_t object_require(const struct object *object, enum operation op);
 
 /* A rule that names a device is about its data. To remove or change the node takes a rule for its folder. */
 int64_t object_spare_device(const struct object *object, const char *last);

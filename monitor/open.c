@@ -3,10 +3,12 @@
 #include "monitor/dispatch.h"
 #include "monitor/object.h"
 #include "monitor/report.h"
+#include "monitor/settings.h"
 #include "runtime/string.h"
 
 #include <fcntl.h>
 #include <linux/magic.h>
+#include <sys/stat.h>
 #include <sys/statfs.h>
 #include <unistd.h>
 
@@ -47,7 +49,7 @@ static int64_t reopen(int32_t fd, const struct open_how *how)
             object.name[0] == '/' && undeleted_length(object.name, object.length) == object.length;
         if (named || on_procfs(fd))
             return -ELOOP;
-        if (object_require(&object, writes(how->flags) ? ACCESS_WRITE : ACCESS_READ) < 0)
+        if (object_require(&object, writes(how->flags) ? OP_WRITE : OP_READ) < 0)
             return -EACCES;
     }
     char path[DESCRIPTOR_PATH_SIZE];
@@ -85,19 +87,38 @@ static int64_t open_unless_procfs(const struct place *place, const struct open_h
     return KERNEL(SYS_fcntl, result, how->flags & O_CLOEXEC ? F_DUPFD_CLOEXEC : F_DUPFD, 0);
 }
 
-/* What would fail anyway fails as it would, and without a message. */
-static int64_t deny(const struct place *place, uint64_t flags, const char *denied_by)
+/* Returns what the open would do. What would fail anyway fails as it would, and without a message. */
+static int64_t operation_of(const struct place *place, uint64_t flags)
 {
+    struct stat status = {0};
     if (!place->exact)
         return -ELOOP;
-    const int64_t found =
-        KERNEL(SYS_faccessat2, place->dir, place->path, F_OK, AT_EACCESS | AT_SYMLINK_NOFOLLOW);
+    const int64_t found = KERNEL(SYS_newfstatat, place->dir, place->path, &status, AT_SYMLINK_NOFOLLOW);
     if (found == 0 && (flags & (O_CREAT | O_EXCL)) == (O_CREAT | O_EXCL))
         return -EEXIST;
     const bool creates = found == -ENOENT && (flags & O_CREAT) != 0;
     if (found < 0 && !creates)
         return found;
-    return deny_name(creates || writes(flags) ? ACCESS_WRITE : ACCESS_READ, place->name, denied_by);
+    if (!creates && !S_ISDIR(status.st_mode) && (flags & O_DIRECTORY) != 0)
+        return -ENOTDIR;
+    return creates || writes(flags) ? OP_WRITE : S_ISDIR(status.st_mode) ? OP_LIST : OP_READ;
+}
+
+static int64_t deny(const struct place *place, uint64_t flags)
+{
+    const int64_t op = operation_of(place, flags);
+    return op < 0 ? op : deny_name((enum operation)op, place->name, place->denied_by);
+}
+
+/* False if the links on the way have to be resolved first. */
+static bool excuse(const struct place *place, uint64_t flags)
+{
+    if (!judge_excuses(writes(flags) || (flags & O_CREAT) != 0 ? OP_WRITE : OP_READ, place->name))
+        return true;
+    const int64_t op = operation_of(place, flags);
+    if (op >= 0)
+        excuse_name((enum operation)op, place->name);
+    return place->exact;
 }
 
 static int64_t open_place(struct place *place, void *context)
@@ -124,29 +145,36 @@ static int64_t open_place(struct place *place, void *context)
     if ((verdict.access & ACCESS_WRITE) == 0) {
         if (writes(wanted) || (verdict.access & ACCESS_LIST) == 0 ||
             (wanted & (O_CREAT | O_EXCL)) == (O_CREAT | O_EXCL))
-            return deny(place, wanted, verdict.denied_by);
+            return deny(place, wanted);
         /* Narrow the call, so that the kernel itself fails it where it would need more. */
         how.flags = (wanted & ~(uint64_t)O_CREAT) | (verdict.access & ACCESS_READ ? 0 : O_DIRECTORY);
         how.mode = 0;
     }
+    if (!excuse(place, how.flags))
+        return -ELOOP;
     const int64_t result = has_dangerous_name(place)
                                ? open_unless_procfs(place, &how)
                                : KERNEL_WAIT(SYS_openat2, place->dir, place->path, &how, sizeof how);
     if (how.flags != wanted && (result == -ENOENT || result == -ENOTDIR))
-        return deny(place, wanted, verdict.denied_by);
+        return deny(place, wanted);
     return result;
 }
 
 static int64_t open_text(int32_t dir, const char *text, struct open_how how)
 {
     const bool exclusive = (how.flags & (O_CREAT | O_EXCL)) == (O_CREAT | O_EXCL);
-    return place_try(dir, text, (how.flags & O_NOFOLLOW) == 0 && !exclusive, open_place, &how);
+    const enum operation op = how.flags & O_PATH               ? OP_STAT
+                              : writes(how.flags) || exclusive ? OP_WRITE
+                                                               : OP_READ;
+    return place_try(dir, text, (how.flags & O_NOFOLLOW) == 0 && !exclusive, op, open_place, &how);
 }
 
 /* Only the kernel can tell where a path leads under the program's own limits. So it finds the name, through
  * O_PATH, and that name is judged and opened like any other. */
 static int64_t open_within_limits(int32_t dir, const char *text, struct open_how how)
 {
+    if (settings.veiled) /* the kernel knows of no redirect, and would probe hidden names */
+        return -ENOSYS;
     char name[NAME_SIZE];
     CLAIM(probe);
     const struct open_how limits = {.flags = O_PATH | (how.flags & (O_NOFOLLOW | O_DIRECTORY)),

@@ -3,12 +3,14 @@
 #include "gate/call.h"
 #include "monitor/claim.h"
 #include "monitor/judge.h"
+#include "monitor/settings.h"
 #include "monitor/task.h"
 #include "runtime/format.h"
 #include "runtime/string.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define LINKS_MAX 40 /* as in the kernel */
@@ -147,6 +149,9 @@ static int64_t splice_link(struct place *place, struct walk *walk, const char *t
     const struct path_verdict verdict = judge_name(place->name, place->length);
     if (verdict.denied_by != NULL && (verdict.access & ACCESS_READ) == 0)
         place->denied_by = verdict.denied_by;
+    if (settings.permissive &&
+        policy_path_denier(settings.profile, place->name, place->length, ACCESS_READ) != NULL)
+        excuse_name(OP_READ, place->name);
 
     char *start = walk->text + sizeof walk->text - left;
     if (start != walk->rest)
@@ -160,6 +165,41 @@ static int64_t splice_link(struct place *place, struct walk *walk, const char *t
     return 0;
 }
 
+static bool is_hidden(const struct place *place)
+{
+    struct stat status = {0};
+    const enum sight sight = place->length == 0 ? SIGHT_VISIBLE : judge_sight(place->name, place->length);
+    if (sight != SIGHT_IF_FOLDER || !place->exact)
+        return sight != SIGHT_VISIBLE;
+    return KERNEL(SYS_newfstatat, place->dir, reach(place), &status, AT_SYMLINK_NOFOLLOW) < 0 ||
+           !S_ISDIR(status.st_mode);
+}
+
+/* The walk stops at the first hidden name, so the answer cannot depend on what is there. The report goes on
+ * to the name that was asked for, since that is the one to allow. */
+static int64_t deny_hidden(struct place *place, const char *rest)
+{
+    for (size_t length = 0; *rest != '\0'; rest += greater(length, 1)) {
+        length = component_length(rest);
+        if (is_dots(rest, length) ? length == 2 : append(place, rest, length) < 0)
+            break;
+    }
+    return deny_name(place->op, place->name, NULL);
+}
+
+/* For the name at which a walk has ended. */
+static int64_t check_sight(struct place *place)
+{
+    if (!settings.hide_metadata || (settings.permissive && place->op != OP_STAT) || !is_hidden(place))
+        return 0;
+    if (!place->exact)
+        return -ELOOP;
+    if (!settings.permissive)
+        return deny_hidden(place, "");
+    excuse_name(OP_STAT, place->name);
+    return 0;
+}
+
 /* Looks at the component that has just been appended. */
 static int64_t resolve(struct place *place, struct walk *walk, enum care care, bool follow)
 {
@@ -170,13 +210,39 @@ static int64_t resolve(struct place *place, struct walk *walk, enum care care, b
         return 0;
     char target[PATH_MAX];
     const int64_t length = read_link(place, target);
+    /* The source of a redirect may lie in a folder that does not exist. */
+    const bool may_be_missing = *next == '\0' || settings.veiled;
     if (length <= 0)
-        return length == -EINVAL || (length == -ENOENT && *next == '\0') ? 0 : length == 0 ? -ENOENT : length;
+        return length == -EINVAL || (length == -ENOENT && may_be_missing) ? 0
+               : length == 0                                              ? -ENOENT
+                                                                          : length;
     place->detour = true;
     if (*walk->rest == '\0' && care == UP_TO_DESCRIPTORS)
         place->held = own_descriptor(place->name);
     /* Any other link of /proc counts for its text alone, so it leads nowhere that a path could not. */
     return place->held != NOT_HELD ? 0 : splice_link(place, walk, target, length);
+}
+
+static void redirect(struct place *place)
+{
+    place->redirected = policy_redirect(settings.policy, place->name, place->length);
+    if (place->redirected == NULL)
+        return;
+    place->length = format(place->name, sizeof place->name, "%s", place->redirected);
+    place->base = NO_BASE;
+    place->detour = true;
+}
+
+static int64_t descend(struct place *place, struct walk *walk, size_t length, enum care care, bool follow)
+{
+    const int64_t result = append(place, walk->rest - length, length);
+    if (result == 0 && settings.veiled)
+        redirect(place);
+    if (result < 0 || care == AS_WRITTEN)
+        return result;
+    if (settings.hide_metadata && !settings.permissive && is_hidden(place))
+        return deny_hidden(place, walk->rest);
+    return resolve(place, walk, care, follow);
 }
 
 static int64_t walk_text(struct place *place, const char *text, enum care care, bool follow)
@@ -185,18 +251,16 @@ static int64_t walk_text(struct place *place, const char *text, enum care care, 
     walk.rest = text;
     walk.links = 0;
     for (int64_t result = 0; *walk.rest != '\0';) {
-        const char *component = walk.rest;
-        while (*walk.rest != '/' && *walk.rest != '\0')
-            walk.rest++;
-        const size_t length = walk.rest - component;
-        const bool dots = length <= 2 && memcmp(component, "..", length) == 0;
+        const size_t length = component_length(walk.rest);
+        const bool dots = is_dots(walk.rest, length);
+        walk.rest += length;
         place->directory = dots;
         if (length == 0)
             walk.rest++;
         else if (dots && length == 2)
             result = care == AS_WRITTEN ? -ELOOP : climb(place);
-        else if (!dots && (result = append(place, component, length)) == 0 && care != AS_WRITTEN)
-            result = resolve(place, &walk, care, follow);
+        else if (!dots)
+            result = descend(place, &walk, length, care, follow);
         if (result < 0)
             return result;
     }
@@ -211,7 +275,7 @@ static int64_t find(struct place *place, const char *text, enum care care, bool 
     place->exact = care != AS_WRITTEN;
     place->detour = false;
     place->held = NOT_HELD;
-    place->denied_by = NULL;
+    place->denied_by = place->redirected = NULL;
     place->length = 0;
     place->base = NO_BASE;
     if (text[0] != '/') {
@@ -220,14 +284,17 @@ static int64_t find(struct place *place, const char *text, enum care care, bool 
             return length < 0 ? length : -ENOTDIR;
         place->base = place->length = length == 1 ? 0 : length;
     }
-    const int64_t result = walk_text(place, text, care, follow);
+    int64_t result = walk_text(place, text, care, follow);
+    if (result == 0)
+        result = check_sight(place);
     place->path = reach(place);
     if (place->length == 0)
         memcpy(place->name, "/", ++place->length + 1);
     return result;
 }
 
-int64_t place_try(int32_t dir, const char *text, bool follow, place_action *action, void *context)
+int64_t place_try(int32_t dir, const char *text, bool follow, enum operation op, place_action *action,
+                  void *context)
 {
     if (text[0] == '\0')
         return -ENOENT;
@@ -237,11 +304,14 @@ int64_t place_try(int32_t dir, const char *text, bool follow, place_action *acti
         return result;
     struct place place;
     place.dir = dir;
+    place.op = op;
     result = -ELOOP;
     for (uint32_t tries = 0; tries < TRIES && result == -ELOOP; tries++) {
         result = find(&place, text, (enum care)lesser(tries, ALL_LINKS), follow);
         if (result == 0)
             result = action(&place, context);
+        if (result == -ENOTDIR && !place.exact && settings.hide_metadata) /* that file may be a hidden one */
+            result = -ELOOP;
         if (place.exact && !follow && tries >= ALL_LINKS)
             break;
     }

@@ -147,6 +147,10 @@ static int64_t set_limit(int32_t pid, uint32_t resource, uint64_t wanted, uint64
         return -EFAULT;
     if (resource == RLIMIT_CORE && checked->rlim_max != 0)
         return checked->rlim_cur > checked->rlim_max ? -EINVAL : -EPERM;
+    if (resource < RESOURCE_COUNT && settings.ceilings[resource].rule[0] != '\0' &&
+        checked->rlim_max > settings.ceilings[resource].value)
+        return report_refused(EPERM, "raising resource limit %u past %lu: denied by %s", resource,
+                              settings.ceilings[resource].value, settings.ceilings[resource].rule);
     const int64_t result = require_inside(pid);
     return result < 0 ? result : DELEGATE(SYS_prlimit64, pid, resource, checked, old);
 }

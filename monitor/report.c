@@ -13,7 +13,7 @@
 #include <sys/stat.h>
 
 #define LINE_SIZE 4096 /* one write of this much to a pipe is atomic */
-#define TARGET_SHOWN 1500
+#define TARGET_SHOWN 1200
 
 /* Hashes of the causes reported so far. A collision costs only a repeated line. */
 static _Atomic uint64_t reported[1024];
@@ -70,17 +70,46 @@ static void write_once(const char *verb, const char *cause, size_t split)
         write_about_program(verb, cause, split, cause + split);
 }
 
-int64_t report_denied(const char *section, const char *key, const char *target, const char *denied_by)
+static _Noreturn void end_by_sigsys(void)
+{
+    const struct action by_default = {0};
+    const uint64_t sigsys = SIGNAL_BIT(SIGSYS);
+    KERNEL(SYS_rt_sigaction, SIGSYS, &by_default, NULL, sizeof sigsys);
+    KERNEL(SYS_rt_sigprocmask, SIG_UNBLOCK, &sigsys, NULL, sizeof sigsys);
+    KERNEL(SYS_tkill, KERNEL(SYS_gettid), SIGSYS);
+    monitor_tampered("SIGSYS did not end it");
+}
+
+/* Other errors are those of a kernel that lacks something, and programs go on another way. */
+static int64_t violation(int32_t error)
+{
+    if (settings.kill && (error == EACCES || error == EPERM))
+        end_by_sigsys();
+    return -error;
+}
+
+static void tell(bool excused, struct question question, const char *denied_by)
 {
     char cause[LINE_SIZE];
-    const size_t split = format(cause, sizeof cause, "%s %.*s", key, TARGET_SHOWN, target);
-    if (denied_by != NULL)
-        format(cause + split, sizeof cause - split, ": denied by %s", denied_by);
-    else
-        format(cause + split, sizeof cause - split, ": no rule allows it; add it to %s.%s or pass --%s %.*s",
-               section, key, key, TARGET_SHOWN, target);
-    write_once("denied", cause, split);
-    return -EACCES;
+    const size_t split = format(cause, sizeof cause, "%s %.*s", operation_name(question.op),
+                                (int32_t)lesser(question.length, TARGET_SHOWN), question.target);
+    const size_t length = split + format(cause + split, sizeof cause - split, ": ");
+    advice_reason(cause + length, sizeof cause - length, question, denied_by);
+    write_once(excused ? "would deny" : "denied", cause, split);
+}
+
+int64_t report_denied(struct question question, const char *denied_by)
+{
+    tell(false, question, denied_by);
+    return violation(question.op == OP_SYSCALL ? EPERM : EACCES);
+}
+
+int64_t report_against_profile(struct question question, const char *denied_by)
+{
+    if (!settings.permissive)
+        return report_denied(question, denied_by);
+    tell(true, question, denied_by);
+    return 0;
 }
 
 int64_t report_refused(int32_t error, const char *pattern, ...)
@@ -93,7 +122,7 @@ int64_t report_refused(int32_t error, const char *pattern, ...)
     while (split > 0 && (cause[split] != ':' || cause[split + 1] != ' '))
         split--;
     write_once("refused", cause, split);
-    return -error;
+    return violation(error);
 }
 
 void report_line(const char *pattern, ...)

@@ -2,15 +2,18 @@
 #ifndef LZBOX_MONITOR_REPORT_H
 #define LZBOX_MONITOR_REPORT_H
 
-#include <stdint.h>
+#include "policy/advice.h"
 
 #define EXIT_UNSUPPORTED 125
 #define EXIT_CANNOT_RUN 126
 #define EXIT_NOT_FOUND 127
 
-/* Once per cause. `section` and `key` name the list that would allow it, unless a rule has denied it.
- * Returns -EACCES. */
-int64_t report_denied(const char *section, const char *key, const char *target, const char *denied_by);
+/* Once per cause. `denied_by` is the rule, or NULL if one is lacking. Returns -EACCES, or -EPERM for a call.
+ * Under `on_violation: kill` this and report_refused do not return. */
+int64_t report_denied(struct question question, const char *denied_by);
+
+/* The same for what settings.profile denies. Under --permissive it reports, and returns 0. */
+int64_t report_against_profile(struct question question, const char *denied_by);
 
 /* Once per cause, for what no rule can allow. The text is "WHAT: WHY". Returns -error. */
 __attribute__((format(printf, 2, 3))) int64_t report_refused(int32_t error, const char *pattern, ...);

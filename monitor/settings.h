@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #define IMAGE_SEGMENTS 12
+#define RESOURCE_COUNT 16
 
 /* An execve of the monitor ends its environment with one more string:
  *     LZBOX=<descriptor>:<mask>:<ignored>:<path>     from a monitor: the program is open and has been judged
@@ -17,7 +18,10 @@
 #define HANDOVER_RETRY (-2)
 
 struct settings {
-    const struct policy *policy;
+    /* Under --permissive the policy that is enforced allows all but what protects lzbox itself, and the
+     * profile only says what to report. So no check on which the monitor's safety rests knows of that mode.
+     */
+    const struct policy *policy, *profile;
     uint64_t filter;
     uint16_t filter_length;
 
@@ -29,6 +33,13 @@ struct settings {
     } segments[IMAGE_SEGMENTS];
 
     bool rewrite, quiet, signal_outside, jit, site_counts;
+    bool permissive, hide_metadata;
+    bool veiled; /* hide_metadata or a redirect: the kernel may be given no path as the program wrote it */
+    bool kill;   /* on_violation */
+    struct ceiling {
+        uint64_t value;
+        char rule[128]; /* empty if the resource has no limit */
+    } ceilings[RESOURCE_COUNT];
     bool privileged;  /* has a capability, and so may get around a file's owner and mode */
     uint32_t uids[3]; /* the only ones that it can hold otherwise */
     int64_t started;  /* in seconds; every change that the sandbox makes to a file is stamped later */

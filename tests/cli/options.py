@@ -52,7 +52,6 @@ class Options(unittest.TestCase):
     def test_what_is_not_enforced_is_refused(self):
         for option in [
             "--audit=log",
-            "--permissive",
             "--learn=out",
             "--trace=openat",
             "--trace-file=out",

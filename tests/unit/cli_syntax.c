@@ -95,13 +95,7 @@ TEST(slips_are_not_read_as_file_names)
 
 TEST(keys_that_are_not_enforced_are_errors)
 {
-    static const char *const cases[] = {
-        "files: {redirect: {/a: /b}}", "files: {hide_metadata: true}",
-        "syscalls: {deny: [kill]}",    "limits: {}",
-        "on_violation: kill",          "domains:",
-    };
-    for (size_t i = 0; i < COUNT_OF(cases); i++)
-        assert_contains(try_text(cases[i]), "is not supported yet");
+    assert_contains(try_text("domains:"), "is not supported yet");
 }
 
 TEST(limits)
