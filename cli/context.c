@@ -138,3 +138,15 @@ bool append_file(struct context *context, text_buffer *buffer, int fd, size_t li
     }
     return true;
 }
+
+bool write_text(int fd, const char *text)
+{
+    for (size_t left = strlen(text); left > 0;) {
+        const ssize_t count = TEMP_FAILURE_RETRY(write(fd, text, left));
+        if (count <= 0)
+            return false;
+        text += count;
+        left -= (size_t)count;
+    }
+    return true;
+}

@@ -67,4 +67,7 @@ bool append_file(struct context *context, text_buffer *buffer, int fd, size_t li
 /* "FILE:LINE", or the name alone where there is no line. Printable. */
 const char *origin_text(struct context *context, const struct origin *origin);
 
+/* Writes all of it. False with errno set on an error. */
+bool write_text(int fd, const char *text);
+
 #endif

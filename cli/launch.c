@@ -51,6 +51,8 @@ static struct settings settings_for(const struct launch_request *request)
                               .hide_metadata = request->hide_metadata,
                               .veiled = request->veiled,
                               .kill = request->kill,
+                              .learning = request->learning,
+                              .door = request->door,
                               .jit = request->jit,
                               .site_counts = request->site_counts,
                               .signal_outside = request->signal_outside,

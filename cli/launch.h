@@ -4,6 +4,7 @@
 
 #include "cli/ceilings.h"
 #include "cli/compile.h"
+#include "monitor/ring.h"
 
 struct launch_request {
     struct compiled profile;
@@ -20,6 +21,8 @@ struct launch_request {
     bool hide_metadata;
     bool veiled; /* hide_metadata, or a redirect */
     bool kill;
+    bool learning;
+    struct door door;
     bool jit;
     bool site_counts;
 };

@@ -1,7 +1,9 @@
 /* The lzbox command: read the profile, check the machine, lock the process down, become the monitor. */
+#include "cli/audit.h"
 #include "cli/capabilities.h"
 #include "cli/compile.h"
 #include "cli/explain.h"
+#include "cli/keeper.h"
 #include "cli/landlock.h"
 #include "cli/launch.h"
 #include "cli/machine.h"
@@ -17,12 +19,20 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
+/* What such an option allows has to be learned like the rest, or the new profile would lack it. */
+static bool is_to_be_learned(enum entry_kind kind)
+{
+    return kind == ENTRY_READ || kind == ENTRY_WRITE || kind == ENTRY_EXEC || kind == ENTRY_LIST ||
+           kind == ENTRY_BIND || kind == ENTRY_CONNECT;
+}
+
 static bool read_profile(struct context *context, const struct options *options, struct profile *profile)
 {
     if (!profile_load(context, options->profile, profile))
         return false;
     for (size_t i = 0; i < options->entries.count; i++)
-        APPEND(context, &profile->entries, options->entries.items[i]);
+        if (options->learn == NULL || !is_to_be_learned(options->entries.items[i].kind))
+            APPEND(context, &profile->entries, options->entries.items[i]);
     profile->landlock = profile->landlock && !options->permissive;
     return true;
 }
@@ -45,12 +55,29 @@ static bool lock_down(struct context *context, const struct profile *profile, co
            capabilities_restrict(context, plan->capabilities);
 }
 
+static bool open_reports(struct context *context, const struct options *options,
+                         const struct profile *profile, const char *program, const inherited_list *inherited,
+                         struct rules *rules, struct reports *reports)
+{
+    *reports = (struct reports){.audit = -1};
+    return (options->audit == NULL ||
+            (reports->audit = audit_open(context, options->audit, inherited, rules)) >= 0) &&
+           (options->learn == NULL ||
+            (reports->learner = learn_open(context, options, profile, program, rules)) != NULL);
+}
+
 /* Returns only on failure. */
 static void start(struct context *context, const struct options *options, const struct profile *profile,
                   struct plan *plan, const char *program)
 {
     inherited_list inherited = {0};
-    if (!inherited_find(context, &inherited) || !plan_complete(context, program, &inherited, plan))
+    struct reports reports;
+    struct door door = {0};
+    if (!inherited_find(context, &inherited) ||
+        !open_reports(context, options, profile, program, &inherited, &plan->rules, &reports) ||
+        !plan_complete(context, program, &inherited, plan))
+        return;
+    if ((reports.audit >= 0 || reports.learner != NULL) && !keeper_fork(context, reports, &inherited, &door))
         return;
     const struct rules guards = plan_guards(context, plan);
     if (!lock_down(context, profile, plan, &inherited))
@@ -62,6 +89,8 @@ static void start(struct context *context, const struct options *options, const 
         .hide_metadata = profile->hide_metadata,
         .veiled = profile->hide_metadata || plan->rules.redirects.count > 0,
         .kill = profile->kill && !options->permissive,
+        .learning = options->learn != NULL,
+        .door = door,
         .program = program,
         .argv = options->command,
         .envp = plan->environment,

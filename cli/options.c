@@ -61,6 +61,16 @@ static bool set_profile(struct context *context, const struct option *option, co
     return true;
 }
 
+static bool set_file(struct context *context, const struct option *option, const char *value,
+                     struct options *options)
+{
+    const char **file = (const char **)(void *)((char *)options + option->flag);
+    if (*file != NULL || *value == '\0')
+        return FAIL(context, NULL, "%s takes one file", option->name);
+    *file = value;
+    return true;
+}
+
 static bool add_rule(struct context *context, const struct option *option, const char *value,
                      struct options *options)
 {
@@ -119,6 +129,8 @@ static const struct option table[] = {
     {"--check", NULL, "validate the profile and test its `expect` list", set_flag, FLAG(check)},
     {"--explain", "OP TARGET", "show the verdict and its rule, as in: read /etc/hosts",
      .handle = set_question},
+    {"--audit", "FILE", "append a JSON line for each denial", set_file, FLAG(audit)},
+    {"--learn", "FILE", "allow everything, and write the profile that was needed", set_file, FLAG(learn)},
     {"--permissive", NULL, "report what would be denied, and allow it", set_flag, FLAG(permissive)},
     {"--quiet", NULL, "write no denial messages", set_flag, FLAG(quiet)},
     {"--no-mpk", NULL, "run without protection keys: the monitor is unprotected", set_flag, FLAG(no_mpk)},
@@ -135,8 +147,6 @@ static const struct option table[] = {
     {"--doctor", NULL, "show what this machine supports", set_flag, FLAG(doctor)},
     {"--help", NULL, "show this text", set_flag, FLAG(help)},
     {"--version", NULL, "show the version", set_flag, FLAG(version)},
-    {.name = "--audit"},
-    {.name = "--learn"},
     {.name = "--trace"},
     {.name = "--trace-file"},
     {.name = "--trace-summary"},
@@ -196,8 +206,10 @@ bool options_parse(struct context *context, char *const *arguments, struct optio
         return FAIL(context, NULL, "--scan needs a file");
     if (options->doctor && *options->command != NULL)
         return FAIL(context, NULL, "--doctor runs no program");
-    if (options->check && options->explain_op != NULL)
-        return FAIL(context, NULL, "--check and --explain cannot be combined");
+    options->permissive = options->permissive || options->learn != NULL;
+    if (options->check + (options->explain_op != NULL) + (options->permissive || options->audit != NULL) > 1)
+        return FAIL(context, NULL,
+                    "--check and --explain go neither together nor with --audit, --permissive or --learn");
     return *options->command != NULL || options->check || options->explain_op != NULL || options->help ||
            options->version || options->doctor || FAIL(context, NULL, "no program to run; see lzbox --help");
 }

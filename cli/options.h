@@ -10,6 +10,7 @@ struct options {
     const char *profile;
     entry_list entries;   /* to be added after the profile's own */
     char *const *command; /* PROGRAM and its arguments; empty only if none is to be run */
+    const char *audit, *learn;
     const char *explain_op, *explain_target;
     bool help, version, scan, doctor, check;
     bool permissive, quiet, no_mpk, intercept_all, rewrite_off, site_counts;

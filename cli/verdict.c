@@ -5,6 +5,7 @@
 #include "cli/network_rule.h"
 #include "cli/path.h"
 #include "cli/spelling.h"
+#include "monitor/ring.h"
 #include "policy/walk.h"
 
 #include <string.h>
@@ -195,6 +196,10 @@ static bool ask_network(const struct inquiry *inquiry, const char *text, struct 
     const char *rule = NULL;
     if (name != NULL && *name != '@')
         return ask_unix_path(inquiry, name, verdict);
+    if (name != NULL && strncmp(name + 1, DOOR_PREFIX, strlen(DOOR_PREFIX)) == 0) {
+        decide(verdict, text, false, "lzbox itself: such names serve its reports");
+        return true;
+    }
     if (name != NULL)
         rule = address_rule_for(
             inquiry, net_op_of(verdict),

@@ -177,6 +177,8 @@ static int64_t check_unix(struct address *address, enum net_op op, struct sockad
     const size_t length = address->length - UNIX_PATH_OFFSET;
     if (length > 0 && checked->sun_path[0] != '\0')
         return check_unix_path(address, op, checked);
+    if (length > strlen(DOOR_PREFIX) && memcmp(checked->sun_path + 1, DOOR_PREFIX, strlen(DOOR_PREFIX)) == 0)
+        return report_refused(EACCES, "a socket named @" DOOR_PREFIX "...: such names serve lzbox's reports");
     const struct net_target target = {
         .kind = NET_ABSTRACT, .name = checked->sun_path + 1, .name_length = length > 0 ? length - 1 : 0};
     return require(op, &target, NULL);

@@ -8,6 +8,7 @@
 #include "monitor/exec.h"
 #include "monitor/place.h"
 #include "monitor/report.h"
+#include "monitor/reporter.h"
 #include "monitor/space.h"
 #include "monitor/startup.h"
 #include "monitor/stub.h"
@@ -112,6 +113,9 @@ void monitor_begin(void)
     require(sigstack_arm() && sigstack_init(&process_actions, startup.legacy),
             "installing the signal handler");
     require(clone_after_exec(), "unshare");
+    if (!reporter_attach())
+        report_fatal(EXIT_UNSUPPORTED, "cannot run %s: the process that writes the reports is out of reach",
+                     startup.filename);
     sigstack_unblock();
     if (startup.fd < 0)
         begin_sandbox();

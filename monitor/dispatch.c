@@ -1,6 +1,7 @@
 #include "monitor/dispatch.h"
 
 #include "monitor/report.h"
+#include "monitor/reporter.h"
 #include "monitor/rewrite.h"
 #include "monitor/settings.h"
 #include "runtime/string.h"
@@ -55,7 +56,9 @@ void dispatch(void)
     };
     registers->rcx = registers->rip;
     registers->r11 = registers->flags;
+    reporter_set_call((int32_t)call.number);
     const int64_t result = run(&call);
+    reporter_set_call(NO_CALL);
     if (result == INTERRUPTED)
         registers->rip -= SYSCALL_SIZE;
     else if (result != REGISTERS_SET)

@@ -2,6 +2,7 @@
 
 #include "gate/call.h"
 #include "monitor/claim.h"
+#include "monitor/reporter.h"
 #include "monitor/settings.h"
 #include "runtime/format.h"
 #include "runtime/string.h"
@@ -81,15 +82,25 @@ static _Noreturn void end_by_sigsys(void)
 }
 
 /* Other errors are those of a kernel that lacks something, and programs go on another way. */
+static enum outcome outcome_of(int32_t error)
+{
+    return settings.kill && (error == EACCES || error == EPERM) ? OUTCOME_KILLED : OUTCOME_DENIED;
+}
+
 static int64_t violation(int32_t error)
 {
-    if (settings.kill && (error == EACCES || error == EPERM))
+    if (outcome_of(error) == OUTCOME_KILLED)
         end_by_sigsys();
     return -error;
 }
 
-static void tell(bool excused, struct question question, const char *denied_by)
+/* The record goes first: the program can make a write to descriptor 2 block. */
+static void tell(enum outcome outcome, struct question question, const char *denied_by)
 {
+    const bool excused = outcome == OUTCOME_PERMITTED;
+    reporter_post(outcome, false, question, denied_by);
+    if (excused && settings.learning)
+        return;
     char cause[LINE_SIZE];
     const size_t split = format(cause, sizeof cause, "%s %.*s", operation_name(question.op),
                                 (int32_t)lesser(question.length, TARGET_SHOWN), question.target);
@@ -100,7 +111,7 @@ static void tell(bool excused, struct question question, const char *denied_by)
 
 int64_t report_denied(struct question question, const char *denied_by)
 {
-    tell(false, question, denied_by);
+    tell(outcome_of(EACCES), question, denied_by);
     return violation(question.op == OP_SYSCALL ? EPERM : EACCES);
 }
 
@@ -108,7 +119,7 @@ int64_t report_against_profile(struct question question, const char *denied_by)
 {
     if (!settings.permissive)
         return report_denied(question, denied_by);
-    tell(true, question, denied_by);
+    tell(OUTCOME_PERMITTED, question, denied_by);
     return 0;
 }
 
@@ -121,6 +132,8 @@ int64_t report_refused(int32_t error, const char *pattern, ...)
     va_end(values);
     while (split > 0 && (cause[split] != ':' || cause[split + 1] != ' '))
         split--;
+    reporter_post(outcome_of(error), true, (struct question){.target = cause, .length = split},
+                  cause + split + (split > 0 ? strlen(": ") : 0));
     write_once("refused", cause, split);
     return violation(error);
 }

@@ -1,4 +1,5 @@
-/* Lines on stderr, written only while descriptor 2 is the one that lzbox started with. */
+/* Lines on stderr, written only while descriptor 2 is the one that lzbox started with. Each denial and
+ * refusal also goes to the keeper, if there is one, every time. */
 #ifndef LZBOX_MONITOR_REPORT_H
 #define LZBOX_MONITOR_REPORT_H
 

@@ -2,8 +2,7 @@
 #ifndef LZBOX_MONITOR_SETTINGS_H
 #define LZBOX_MONITOR_SETTINGS_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "monitor/ring.h"
 
 #define IMAGE_SEGMENTS 12
 #define RESOURCE_COUNT 16
@@ -43,6 +42,8 @@ struct settings {
     bool privileged;  /* has a capability, and so may get around a file's owner and mode */
     uint32_t uids[3]; /* the only ones that it can hold otherwise */
     int64_t started;  /* in seconds; every change that the sandbox makes to a file is stamped later */
+    struct door door;
+    bool learning; /* what only --permissive allows is expected, and gets no message */
     uint64_t stderr_device, stderr_inode;
 };
 

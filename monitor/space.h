@@ -1,7 +1,7 @@
 /* The monitor's part of the address space. All memory that it trusts lies here, so one comparison keeps the
  * program's calls away from it. Only what is in use is mapped: a reservation would count against RLIMIT_AS.
  *
- *     space_start | drafts of code | ...... | task 1 | task 0 | image | space_end | the brk heap
+ *     space_start | drafts of code | ... | ring | ... | task 1 | task 0 | image | space_end | the brk heap
  *
  * The kernel may put a mapping of the program into a hole. That does no harm, since the monitor maps over
  * nothing, and nothing there can become executable. */
@@ -24,6 +24,12 @@ static inline uint64_t image_start(void)
 static inline uint64_t space_start(void)
 {
     return (image_start() - SPACE_SIZE) >> 30 << 30;
+}
+
+/* Between the drafts and the tasks. */
+static inline uint64_t ring_start(void)
+{
+    return space_start() + SPACE_SIZE / 8 * 3;
 }
 
 static inline uint64_t space_end(void)

@@ -19,6 +19,9 @@ static inline size_t printable_length(const uint8_t *raw, size_t length)
             return 0;
         point = point << 6 | (raw[i] & 0x3f);
     }
+    /* These break or reorder a line, or are no characters to a YAML reader. */
+    if ((point >= 0x2028 && point <= 0x202e) || point == 0xfeff || point == 0xfffe || point == 0xffff)
+        return 0;
     static const uint32_t least[] = {0xa0, 0x800, 0x10000}; /* U+0080 to U+009F are controls too */
     return point >= least[count - 2] && point <= 0x10ffff && (point & ~0x7ffU) != 0xd800 ? count : 0;
 }

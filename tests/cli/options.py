@@ -51,8 +51,6 @@ class Options(unittest.TestCase):
 
     def test_what_is_not_enforced_is_refused(self):
         for option in [
-            "--audit=log",
-            "--learn=out",
             "--trace=openat",
             "--trace-file=out",
             "--trace-summary",

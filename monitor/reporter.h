@@ -1,0 +1,16 @@
+/* The monitor's end of the ring. These do nothing where no reports are asked for. */
+#ifndef LZBOX_MONITOR_REPORTER_H
+#define LZBOX_MONITOR_REPORTER_H
+
+#include "monitor/ring.h"
+
+/* At start-up, while no program shares the descriptor table. */
+bool reporter_attach(void);
+
+/* Names the call that this thread is in, or NO_CALL. */
+void reporter_set_call(int32_t number);
+
+/* Returns once the keeper has written it. Ends the process if the keeper is gone. */
+void reporter_post(enum outcome outcome, bool refusal, struct question question, const char *rule);
+
+#endif
