@@ -82,7 +82,7 @@ static _Noreturn void end_by_sigsys(void)
 }
 
 /* Other errors are those of a kernel that lacks something, and programs go on another way. */
-static enum outcome outcome_of(int32_t error)
+static enum record_outcome outcome_of(int32_t error)
 {
     return settings.kill && (error == EACCES || error == EPERM) ? OUTCOME_KILLED : OUTCOME_DENIED;
 }
@@ -95,7 +95,7 @@ static int64_t violation(int32_t error)
 }
 
 /* The record goes first: the program can make a write to descriptor 2 block. */
-static void tell(enum outcome outcome, struct question question, const char *denied_by)
+static void tell(enum record_outcome outcome, struct question question, const char *denied_by)
 {
     const bool excused = outcome == OUTCOME_PERMITTED;
     reporter_post(outcome, false, question, denied_by);

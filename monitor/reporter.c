@@ -137,7 +137,7 @@ static void describe_caller(struct record *record)
     KERNEL(SYS_prctl, PR_GET_NAME, record->program);
 }
 
-void reporter_post(enum outcome outcome, bool refusal, struct question question, const char *rule)
+void reporter_post(enum record_outcome outcome, bool refusal, struct question question, const char *rule)
 {
     if (ring == NULL)
         return;

@@ -11,6 +11,6 @@ bool reporter_attach(void);
 void reporter_set_call(int32_t number);
 
 /* Returns once the keeper has written it. Ends the process if the keeper is gone. */
-void reporter_post(enum outcome outcome, bool refusal, struct question question, const char *rule);
+void reporter_post(enum record_outcome outcome, bool refusal, struct question question, const char *rule);
 
 #endif

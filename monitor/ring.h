@@ -23,10 +23,10 @@ struct door {
     uint8_t answer[16]; /* what comes back with the ring */
 };
 
-enum outcome { OUTCOME_DENIED, OUTCOME_PERMITTED, OUTCOME_KILLED };
+enum record_outcome { OUTCOME_DENIED, OUTCOME_PERMITTED, OUTCOME_KILLED };
 
 struct record {
-    enum outcome outcome;
+    enum record_outcome outcome;
     bool refusal; /* no rule can allow it: `op` is unused, `target` says what it was, and `rule` why not */
     enum operation op;
     int32_t pid, call;
