@@ -9,9 +9,9 @@ struct path_rule {
     const char *path;                   /* the literal prefix, in the form that policy_path takes */
     string_list parts;                  /* the components of the glob below it, if any */
     uint32_t grant, grant_here, remove; /* as in struct policy_effect */
+    bool guard;                         /* protects lzbox itself, and so holds under --permissive too */
     struct origin origin;
     string_list links; /* those followed on the way to `path` */
-    bool guard;        /* protects lzbox itself, and so holds under --permissive too */
 };
 
 struct address_rule {

@@ -31,6 +31,7 @@ static int64_t run(const struct call *call)
 {
     if (require_call(call->number) < 0)
         return -EPERM;
+    /* NOLINTBEGIN(bugprone-branch-clone): rows share handlers */
     switch (call->number) {
 #define FREE(number, name) case number:
 #include "monitor/syscalls.def"
@@ -45,6 +46,7 @@ static int64_t run(const struct call *call)
     default:
         return -ENOSYS;
     }
+    /* NOLINTEND(bugprone-branch-clone) */
 }
 
 void dispatch(void)

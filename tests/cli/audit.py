@@ -116,6 +116,27 @@ class Audit(probe.Case):
                 self.assert_outcomes(attempts, *self.audit, *options)
                 self.assertIn(["the protection of the audit file"], self.fields("rule"))
 
+    def test_the_ring_is_the_monitors_memory(self):
+        line = "[line for line in read('/proc/self/maps').splitlines() if 'lzbox-reports' in line][0]"
+        ring = f"ctypes.c_void_p(int({line}.split('-')[0], 16))"
+        attempts = {
+            f"ctypes.CDLL(None).munmap({ring}, 4096)": -1,
+            f"ctypes.CDLL(None).write(os.pipe()[1], {ring}, 1)": -1 if sandbox.KEYS else 1,
+        }
+        self.assert_outcomes(attempts, *self.audit)
+
+    def test_a_line_that_cannot_be_written_ends_the_run(self):
+        reader, writer = os.pipe()
+        command = self.command("--audit", f"/dev/fd/{writer}", "sh", "-c", "echo; read a; read a <file; echo went on")
+        pipes = dict(stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE, pass_fds=[writer])
+        with sandbox.start(command, cwd=self.folder, **pipes) as process:
+            process.stdout.readline()
+            os.close(reader)
+            os.close(writer)
+            stdout, stderr = process.communicate()
+        self.assertEqual((process.returncode, stdout), (125, b""))
+        self.assertIn(b"cannot write the audit", stderr)
+
     def test_a_file_that_the_program_could_write_is_refused(self):
         with self.log.open("w") as stream:
             self.assertIn("could forge lines", self.lzbox(*self.audit, "true", stdout=stream).stderr)

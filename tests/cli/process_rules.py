@@ -75,3 +75,8 @@ class Kill(probe.Case):
 
     def test_a_silent_error_does_not(self):
         self.assert_outcomes({"read('none')": "ENOENT", "ctypes.CDLL(None).syscall(425, 0, 0)": -1})
+
+    def test_nor_does_a_refusal_that_programs_work_around(self):
+        self.make("a/file", "b/file")
+        outcomes = {"os.rename('a/file', 'b/file')": "EXDEV", "__import__('fcntl').ioctl(0, 0x7777)": "ENOTTY"}
+        self.assert_outcomes(outcomes, "--write", "a", "--write", "b", "--exec", "b")

@@ -16,7 +16,9 @@ static struct compiled sample_image(struct context *context)
     APPEND(context, &rules.paths, (struct path_rule){"/a/b", .remove = ACCESS_WRITE, .origin.name = "x"});
     APPEND(context, &rules.paths, (struct path_rule){"/", glob, .remove = RIGHTS_ALL, .origin.name = "y"});
     APPEND(context, &rules.addresses, (struct address_rule){.address = {.kind = NET_TCP, .prefix = 100}});
-    APPEND(context, &rules.addresses, (struct address_rule){{.kind = NET_ABSTRACT}, "*a"});
+    APPEND(context, &rules.addresses, (struct address_rule){{.kind = NET_ABSTRACT}, .name = "*a"});
+    APPEND(context, &rules.redirects, (struct redirect_rule){"/a", .target = "/c"});
+    APPEND(context, &rules.calls, (struct call_rule){CALL_DENIED, &rules.paths.items[1].origin});
     return compile_policy(context, &rules);
 }
 
@@ -25,6 +27,11 @@ static void ask(const struct policy *policy, size_t size, const char *path)
     const struct path_verdict verdict = policy_path(policy, path, strlen(path));
     if (verdict.denied_by != NULL && strlen(verdict.denied_by) >= size)
         abort();
+    const char *rule = policy_redirect(policy, path, strlen(path));
+    if ((rule != NULL && strlen(rule) >= size) ||
+        (!policy_call(policy, 0, &rule) && rule != NULL && strlen(rule) >= size))
+        abort();
+    policy_sight(policy, path, strlen(path));
     policy_link_forbidden(policy, path, strlen(path));
     policy_move_may_gain(policy, path, "/a/b", true);
     policy_move_may_gain(policy, "/a", path, true);
