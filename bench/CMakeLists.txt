@@ -1,9 +1,13 @@
 # The programs that bench/run starts.
 
-add_executable(bench-calls calls.c)
+add_executable(bench-calls calls.c crowd.c operations.c partner.c)
 add_executable(bench-http-client http_client.c)
 add_executable(bench-kernel-only kernel_only.c)
+add_executable(bench-memory memory.c crowd.c)
+add_executable(bench-redis-client redis_client.c)
 
-target_link_libraries(bench-calls PRIVATE strict)
+target_link_libraries(bench-calls PRIVATE strict pthread)
 target_link_libraries(bench-http-client PRIVATE strict)
 target_link_libraries(bench-kernel-only PRIVATE strict seccomp)
+target_link_libraries(bench-memory PRIVATE strict pthread)
+target_link_libraries(bench-redis-client PRIVATE strict)

@@ -6,19 +6,10 @@ from dataclasses import dataclass
 
 from contenders import Contender, Needs
 from estimates import minimum
-from rounds import Effort, Plan, Probe
-from stage import Failure, Stage, output_of
+from plan import START_UP, Effort, Plan, Probe
+from stage import Stage, number_printed_by
 
 MILLISECONDS = 25
-
-
-def time_printed_by(command: Sequence[str]) -> float:
-    output = output_of(command)
-    try:
-        # A peer may print a banner first.
-        return float(output.split()[-1])
-    except (IndexError, ValueError):
-        raise Failure(f"expected a time, got {output[-80:]!r}") from None
 
 
 @dataclass(frozen=True)
@@ -27,21 +18,25 @@ class Call:
 
     operation: Sequence[str]
     needs: Needs = Needs()
+    options: Sequence[str] = ()
 
     def plan(self, effort: Effort) -> Plan:
-        return Plan(effort.call_rounds, 1, minimum)
+        return Plan(effort.call_rounds, [self.start], minimum)
 
     def command(self, prefix: Sequence[str], stage: Stage) -> list[str]:
-        return [*prefix, stage.calls, str(MILLISECONDS), *self.operation]
+        return [*prefix, stage.calls, *self.options, str(MILLISECONDS), *self.operation]
 
     @contextlib.contextmanager
     def start(self, contender: Contender, stage: Stage) -> Iterator[Probe]:
         command = self.command(contender.prefix(stage, self.needs), stage)
-        yield lambda: time_printed_by(command)
+        yield lambda: number_printed_by(command)
 
 
 class StartUp(Call):
     """A command timed from outside, with a new sandbox each time."""
+
+    def plan(self, effort: Effort) -> Plan:
+        return super().plan(effort)._replace(table=START_UP)
 
     def command(self, prefix: Sequence[str], stage: Stage) -> list[str]:
         return [stage.calls, str(MILLISECONDS), "spawn", *prefix, *self.operation]

@@ -1,108 +1,22 @@
-/* bench-calls MILLISECONDS OPERATION [ARG...]
+/* bench-calls [-t THREADS] [-m MAPPINGS] [-d DESCRIPTORS] [-p CPU] MILLISECONDS OPERATION [ARG...]
  *
  * Repeats one operation in batches for that long, and prints the nanoseconds that it took in the fastest
- * batch. Every result is checked, so that a sandbox cannot look fast by refusing. */
+ * batch. -t, -m and -d first add that many idle ones. With -p a second thread does the same work on CPU. */
 #include <err.h>
-#include <fcntl.h>
-#include <signal.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/mman.h>
-#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
+#include "crowd.h"
+#include "operations.h"
+#include "partner.h"
+
 enum {
-    WARM_UP = 16, /* more calls than lzbox traps before it rewrites a site */
-    SMALLEST_BATCH = 4,
+    WARM_UP = 16,         /* more calls than lzbox traps before it rewrites a site */
     BATCH_NS = 200 * 1000 /* long beside a reading of the clock, short beside a time slice */
 };
-
-static char **arguments;
-static int zero_device;
-static int null_device;
-static pid_t self;
-static volatile sig_atomic_t handled;
-
-static void call_getpid(void)
-{
-    if (getpid() != self)
-        errx(1, "getpid changed its answer");
-}
-
-static void call_read(void)
-{
-    char byte;
-    if (read(zero_device, &byte, 1) != 1)
-        err(1, "read");
-}
-
-static void call_write(void)
-{
-    if (write(null_device, "", 1) != 1)
-        err(1, "write");
-}
-
-static void map_and_unmap(void)
-{
-    const size_t size = 4096;
-    void *page = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (page == MAP_FAILED || munmap(page, size) != 0)
-        err(1, "mmap and munmap");
-}
-
-static void open_and_close(void)
-{
-    int file = open(arguments[0], O_RDONLY | O_CLOEXEC);
-    if (file < 0 || close(file) != 0)
-        err(1, "%s", arguments[0]);
-}
-
-static void note_signal(int number)
-{
-    handled = number;
-}
-
-static void send_signal(void)
-{
-    handled = 0;
-    if (kill(self, SIGUSR1) != 0 || handled != SIGUSR1)
-        errx(1, "the signal was not handled");
-}
-
-static void fork_and_exec(void)
-{
-    pid_t child = fork();
-    if (child == 0) {
-        execvp(arguments[0], arguments);
-        err(127, "%s", arguments[0]);
-    }
-    int status = 0;
-    if (child < 0 || waitpid(child, &status, 0) != child)
-        err(1, "fork and wait");
-    if (status != 0)
-        errx(1, "%s ended with wait status %#x", arguments[0], (unsigned)status);
-}
-
-static const struct operation {
-    const char *name;
-    void (*run)(void);
-    int least_arguments;
-} operations[] = {
-    {"getpid", call_getpid, 0},  {"read", call_read, 0},      {"write", call_write, 0},
-    {"mmap", map_and_unmap, 0},  {"open", open_and_close, 1}, {"signal", send_signal, 0},
-    {"spawn", fork_and_exec, 1},
-};
-
-static const struct operation *find_operation(const char *name, int argument_count)
-{
-    for (size_t i = 0; i < sizeof operations / sizeof operations[0]; i++)
-        if (strcmp(operations[i].name, name) == 0 && argument_count >= operations[i].least_arguments)
-            return &operations[i];
-    errx(2, "%s: no such operation, or too few arguments", name);
-}
 
 static int64_t now_ns(void)
 {
@@ -113,25 +27,28 @@ static int64_t now_ns(void)
 
 static int64_t time_batch(const struct operation *operation, int64_t count)
 {
+    if (operation->prepare)
+        operation->prepare(count);
     int64_t start = now_ns();
+    partner_begin(count);
     for (int64_t i = 0; i < count; i++)
         operation->run();
+    partner_wait();
     return now_ns() - start;
 }
 
 static double fastest_ns(const struct operation *operation, int64_t duration_ns)
 {
-    /* A new process starts cold whatever came before, and a slow sandbox would spend seconds here. */
-    if (operation->run != fork_and_exec)
+    if (!operation->always_cold)
         time_batch(operation, WARM_UP);
 
     int64_t deadline = now_ns() + duration_ns;
-    int64_t count = SMALLEST_BATCH;
+    int64_t count = operation->always_cold ? 1 : WARM_UP;
     double fastest = 0;
     do {
         int64_t taken = time_batch(operation, count);
         double each = (double)taken / (double)count;
-        if (taken < BATCH_NS)
+        if (taken < BATCH_NS && count != operation->largest_batch)
             count *= 2;
         else if (fastest == 0 || each < fastest)
             fastest = each;
@@ -139,20 +56,40 @@ static double fastest_ns(const struct operation *operation, int64_t duration_ns)
     return fastest;
 }
 
+static long number(const char *text)
+{
+    return strtol(text, NULL, 10);
+}
+
+static _Noreturn void usage(void)
+{
+    errx(2, "usage: bench-calls [-t N] [-m N] [-d N] [-p CPU] MILLISECONDS OPERATION [ARG...]");
+}
+
 int main(int argc, char **argv)
 {
-    if (argc < 3)
-        errx(2, "usage: bench-calls MILLISECONDS OPERATION [ARG...]");
-    const struct operation *operation = find_operation(argv[2], argc - 3);
+    long partner_cpu = -1;
+    for (int option = 0; (option = getopt(argc, argv, "+t:m:d:p:")) != -1;) {
+        if (option == 't')
+            add_threads(number(optarg), NULL);
+        else if (option == 'm')
+            add_mappings(number(optarg));
+        else if (option == 'd')
+            add_descriptors(number(optarg));
+        else if (option == 'p')
+            partner_cpu = number(optarg);
+        else
+            usage();
+    }
+    if (argc - optind < 2)
+        usage();
 
-    arguments = argv + 3;
-    self = getpid();
-    zero_device = open("/dev/zero", O_RDONLY | O_CLOEXEC);
-    null_device = open("/dev/null", O_WRONLY | O_CLOEXEC);
-    const struct sigaction action = {.sa_handler = note_signal};
-    if (zero_device < 0 || null_device < 0 || sigaction(SIGUSR1, &action, NULL) != 0)
-        err(1, "cannot prepare");
-
-    printf("%.2f\n", fastest_ns(operation, strtol(argv[1], NULL, 10) * 1000000));
+    const struct operation *operation = set_up_operation(argc - optind - 1, argv + optind + 1);
+    if (partner_cpu >= 0) {
+        if (!operation->thread_safe)
+            errx(2, "%s cannot run in two threads", operation->name);
+        partner_start(partner_cpu, operation->run);
+    }
+    printf("%.2f\n", fastest_ns(operation, number(argv[optind]) * 1000000));
     return 0;
 }

@@ -1,23 +1,27 @@
 """The command line of bench/run, and the order of its steps."""
 
 import argparse
+import math
 import os
 import shlex
 import signal
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 
+import chart
+import lineup
 import machine
 import report
 import sandbox
-from contenders import CONTENDERS, NATIVE, Contender, has_keys, peer
-from rounds import FULL, QUICK, measure
+from contenders import CONTENDERS, KERNEL_ONLY, Contender, has_keys, peer
+from plan import FULL, QUICK, Effort
+from rounds import Row, each_round, measure
 from stage import Failure, Stage
 from workloads import DEFAULT_WORKLOADS, WORKLOADS
 
 
-def add_selection(parser: argparse.ArgumentParser, option: str, known: Iterable[str]) -> None:
+def add_selection(add: Callable[..., object], option: str, known: Iterable[str]) -> None:
     choices = list(known)
 
     def names(text: str) -> list[str]:
@@ -26,7 +30,7 @@ def add_selection(parser: argparse.ArgumentParser, option: str, known: Iterable[
                 raise argparse.ArgumentTypeError(f"{name!r} is not one of {', '.join(choices)}")
         return list(dict.fromkeys(text.split(",")))
 
-    parser.add_argument(option, type=names, metavar="A,B", help=f"any of {', '.join(choices)}")
+    add(option, type=names, metavar="A,B", help=f"any of {', '.join(choices)}")
 
 
 def peer_option(text: str) -> tuple[str, Contender]:
@@ -45,8 +49,10 @@ def positive(text: str) -> int:
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description="Measure lzbox beside a native run and other sandboxes.")
     add = parser.add_argument
-    add_selection(parser, "--workloads", WORKLOADS)
-    add_selection(parser, "--contenders", CONTENDERS)
+    which = parser.add_mutually_exclusive_group()
+    which.add_argument("--all", action="store_true", help="every workload, in about five minutes")
+    add_selection(which.add_argument, "--workloads", WORKLOADS)
+    add_selection(add, "--contenders", CONTENDERS)
     add(
         "--peer",
         type=peer_option,
@@ -69,36 +75,71 @@ def parse_options() -> argparse.Namespace:
     )
     add("--lzbox", type=Path, metavar="FILE", help="default: lzbox in the build folder")
     add("--json", type=Path, metavar="FILE", help="default: bench.json in the build folder")
+    add(
+        "--chart",
+        type=Path,
+        metavar="FILE",
+        help="an SVG; with --all the default is bench.svg in the build folder",
+    )
     return parser.parse_args()
 
 
-def choose_contenders(options: argparse.Namespace, keys: bool) -> dict[str, Contender]:
-    usable = [name for name, contender in CONTENDERS.items() if keys or not contender.needs_keys]
-    for name in options.contenders or []:
-        if name not in usable:
-            raise Failure(f"{name} needs protection keys; choose lzbox-no-mpk")
-    names = [NATIVE, *(options.contenders or usable)]
-    return {name: CONTENDERS[name] for name in names} | dict(options.peer)
+def choose_effort(options: argparse.Namespace) -> Effort:
+    effort = QUICK if options.quick else FULL
+    if rounds := options.rounds:
+        return effort._replace(call_rounds=rounds, server_rounds=rounds, program_rounds=rounds)
+    return effort
+
+
+def measure_all(
+    options: argparse.Namespace, contenders: Mapping[str, Contender], stage: Stage, notes: list[str]
+) -> list[Row]:
+    rows = []
+    for name in WORKLOADS if options.all else options.workloads or DEFAULT_WORKLOADS:
+        workload, group, share = WORKLOADS[name]
+        plan = workload.plan(choose_effort(options))
+        if plan.cpus > 1 + len(stage.other_cpus):
+            notes.append(f"{name} is left out: it needs {plan.cpus} CPUs.")
+            continue
+        seconds = share if options.all and not options.rounds else math.inf
+        entrants = {who: contender for who, contender in contenders.items() if group in contender.groups}
+        rows += measure(name, plan, entrants, stage, each_round(name, plan.rounds, seconds, notes))
+    return rows
+
+
+def write_chart(path: Path, rows: Sequence[Row], hardware: machine.Machine, keys: bool) -> bool:
+    picture = chart.svg(rows, keys, report.conditions(hardware, keys))
+    if picture:
+        path.write_text(picture, encoding="utf-8")
+        print(f"wrote {path}", file=sys.stderr)
+    return bool(picture)
 
 
 def run(options: argparse.Namespace) -> int:
-    stage = Stage(options.build, options.lzbox or options.build / "lzbox")
+    if options.chart and not options.chart.parent.is_dir():
+        raise Failure(f"{options.chart.parent} is not a folder")
+    other_cpus = sorted(os.sched_getaffinity(0) - {options.cpu})
+    stage = Stage(options.build, options.lzbox or options.build / "lzbox", other_cpus)
     keys = not options.no_mpk and has_keys(stage)
-    contenders = choose_contenders(options, keys)
-    effort = QUICK if options.quick else FULL
-    if options.rounds:
-        effort = effort._replace(call_rounds=options.rounds, server_rounds=options.rounds)
+    named = options.contenders or []
+    if named and options.chart:
+        named = [KERNEL_ONLY, *named]
+    notes: list[str] = []
+    contenders = lineup.choose(named, keys, stage, notes) | dict(options.peer)
     hardware = machine.describe()
 
     # Opened first, so that a bad path costs no measurement.
-    with (options.json or options.build / "bench.json").open("w") as output:
+    json_path = options.json or options.build / "bench.json"
+    with json_path.open("w") as output:
         machine.settle_on(options.cpu)
-        rows = []
-        for name in options.workloads or DEFAULT_WORKLOADS:
-            rows += measure(name, WORKLOADS[name], contenders, stage, effort)
-        print(report.markdown(rows, hardware, keys))
-        output.write(report.as_json(rows, hardware, keys, effort))
-    print(f"wrote {output.name}", file=sys.stderr)
+        rows = measure_all(options, contenders, stage, notes)
+        print(report.markdown(rows, hardware, keys, notes))
+        output.write(report.as_json(rows, hardware, keys, choose_effort(options), notes))
+    print(f"wrote {json_path}", file=sys.stderr)
+    if options.chart and not write_chart(options.chart, rows, hardware, keys):
+        raise Failure(f"no chart: it needs lzbox, a peer or the like in one of {', '.join(chart.WORKLOADS)}")
+    if not options.chart and options.all:
+        write_chart(options.build / "bench.svg", rows, hardware, keys)
     return 1 if any(isinstance(row.outcome, Failure) for row in rows) else 0
 
 

@@ -1,6 +1,7 @@
 """What a workload runs under. A contender is the words that go before the workload's command."""
 
 from collections.abc import Callable, Sequence
+from enum import Flag, auto
 from pathlib import Path
 from typing import NamedTuple
 
@@ -28,9 +29,23 @@ class Needs(NamedTuple):
         return [word for option, values in rules.items() for value in values for word in (option, str(value))]
 
 
+class Group(Flag):
+    CALLS = auto()
+    SERVERS = auto()
+    TOOLS = auto()
+    MEMORY = auto()
+    SCALING = auto()
+    RUNTIMES = auto()
+
+
+PROGRAMS = Group.CALLS | Group.SERVERS | Group.TOOLS
+
+
 class Contender(NamedTuple):
     prefix: Callable[[Stage, Needs], list[str]]
     needs_keys: bool = False
+    groups: Group = ~Group(0)  # where it runs unless it is asked for by name; all in all would take too long
+    package: str | None = None  # set for another project's program, which a machine may lack
 
 
 def peer(words: Sequence[str]) -> Contender:
@@ -42,23 +57,47 @@ def kernel_only(stage: Stage, needs: Needs) -> list[str]:
     return [stage.kernel_only, *system, "--exec", str(stage.folder), *needs.options("{}"), "--"]
 
 
-def lzbox(*options: str) -> Contender:
+def bubblewrap(stage: Stage, needs: Needs) -> list[str]:
+    """No network namespace: the client must reach the server on the machine's own loopback."""
+    system = "--ro-bind / / --dev /dev --proc /proc --unshare-pid --die-with-parent".split()
+    writable = [word for path in needs.write for word in ("--bind", str(path), str(path))]
+    return ["bwrap", *system, *writable, "--"]
+
+
+def firejail(stage: Stage, needs: Needs) -> list[str]:
+    """Without a profile and without --net it leaves the network as it is."""
+    return "firejail --quiet --noprofile --seccomp --caps.drop=all --nonewprivs --".split()
+
+
+def strace(stage: Stage, needs: Needs) -> list[str]:
+    return "strace -f -qq -o /dev/null --".split()
+
+
+def lzbox(*options: str, groups: Group = ~Group(0)) -> Contender:
     def prefix(stage: Stage, needs: Needs) -> list[str]:
         return [stage.lzbox, *options, "--profile", needs.profile, *needs.options(f"tcp:{HOST}:{{}}"), "--"]
 
-    return Contender(prefix, needs_keys="--no-mpk" not in options)
+    return Contender(prefix, needs_keys="--no-mpk" not in options, groups=groups)
 
 
 NATIVE = "native"
 KERNEL_ONLY = "kernel-only"
+BUBBLEWRAP = "bubblewrap"
+NO_MPK = "lzbox-no-mpk"
 
 CONTENDERS = {
     NATIVE: peer([]),
     KERNEL_ONLY: Contender(kernel_only),
+    BUBBLEWRAP: Contender(bubblewrap, groups=PROGRAMS, package="bubblewrap"),
+    "firejail": Contender(firejail, groups=PROGRAMS, package="firejail"),
+    # Whole programs take many times as long under it, and a server's CPU time leaves out the tracer's.
+    "strace": Contender(strace, groups=Group.CALLS, package="strace"),
     "lzbox": lzbox(),
-    "lzbox-intercept-all": lzbox("--intercept", "all"),
-    "lzbox-rewrite-off": lzbox("--rewrite", "off"),
-    "lzbox-no-mpk": lzbox("--no-mpk"),
+    "lzbox-intercept-all": lzbox("--intercept", "all", groups=PROGRAMS),
+    "lzbox-seccomp": lzbox("--backend", "seccomp", groups=~Group.RUNTIMES),
+    "lzbox-seccomp-intercept-all": lzbox("--backend", "seccomp", "--intercept", "all", groups=PROGRAMS),
+    "lzbox-rewrite-off": lzbox("--rewrite", "off", groups=Group.CALLS),
+    NO_MPK: lzbox("--no-mpk", groups=Group.CALLS),
 }
 
 

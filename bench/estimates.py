@@ -4,18 +4,20 @@ from collections.abc import Callable, Mapping
 from statistics import median
 from typing import NamedTuple
 
-# For each instance of a contender, its nanoseconds in each round.
+# For each instance of a contender, its cost in each round.
 Samples = list[list[float]]
+
+SMALL = "small"
 
 
 class Comparison(NamedTuple):
     ratio: float
-    added_ns: float
+    added: float
 
 
 class Figure(NamedTuple):
-    ns: float
-    spread: float | None  # a fraction of `ns`; None if there is nothing to tell it from
+    value: float
+    spread: float | None  # a fraction of `value`; None if there is nothing to tell it from
     against: dict[str, Comparison]
     samples: Samples
 
@@ -30,6 +32,12 @@ def minimum(samples: Samples, baselines: Mapping[str, Samples]) -> Figure:
     floors = {name: min(map(min, other)) for name, other in baselines.items()}
     against = {name: Comparison(best / floor, best - floor) for name, floor in floors.items()}
     return Figure(best, median(rounds) / best - 1 if len(rounds) > 1 else None, against, samples)
+
+
+def growth(samples: Samples, baselines: Mapping[str, Samples]) -> Figure:
+    """For a small case and a large one. The only baseline is the contender's own small case."""
+    small, large = samples
+    return minimum([large], {SMALL: [small]})._replace(samples=samples)
 
 
 def by_round(samples: Samples) -> list[float]:

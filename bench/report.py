@@ -1,11 +1,13 @@
-"""The results as a Markdown table and as JSON."""
+"""The results as Markdown tables and as JSON."""
 
 import json
 from collections.abc import Sequence
 from datetime import datetime, timezone
 
+from estimates import Figure
 from machine import Machine
-from rounds import BASELINES, Effort, Row
+from plan import Effort, Table
+from rounds import Row
 from stage import Failure
 
 
@@ -14,10 +16,10 @@ def cells(row: Row, baselines: Sequence[str]) -> list[str]:
     if isinstance(figure, Failure):
         return [row.workload, row.contender, "failed", "", *["", ""] * len(baselines)]
     spread = "" if figure.spread is None else f"{figure.spread:.1%}"
-    line = [row.workload, row.contender, f"{figure.ns:,.0f}", spread]
+    line = [row.workload, row.contender, f"{figure.value:,.0f}", spread]
     for name in baselines:
         versus = figure.against.get(name) if name != row.contender else None
-        line += [f"{versus.ratio:.2f}", f"{versus.added_ns:+,.0f}"] if versus else ["", ""]
+        line += [f"{versus.ratio:.2f}", f"{versus.added:+,.0f}"] if versus else ["", ""]
     return line
 
 
@@ -35,18 +37,29 @@ def table(lines: Sequence[Sequence[str]], text_columns: int) -> list[str]:
     return [f"| {' | '.join(line)} |" for line in zip(*columns)]
 
 
-def markdown(rows: Sequence[Row], machine: Machine, keys: bool) -> str:
-    baselines = [name for name in BASELINES if any(row.contender == name for row in rows)]
-    header = ["workload", "contender", "ns", "spread"]
+def section(kind: Table, rows: Sequence[Row]) -> list[str]:
+    measured = {name for row in rows if isinstance(row.outcome, Figure) for name in row.outcome.against}
+    baselines = [name for name in kind.baselines if name in measured]
+    header = ["workload", "contender", kind.unit, "spread"]
     for name in baselines:
-        header += [f"x {name}", "added ns"]
-    lines = [
+        header += [f"x {name}", f"added {kind.unit}"]
+    return ["", f"**{kind.title}**", "", *table([header, *(cells(row, baselines) for row in rows)], 2)]
+
+
+def conditions(machine: Machine, keys: bool) -> list[str]:
+    return [
         f"{machine.cpu}, {machine.cores} cores, {'virtual machine' if machine.virtual else 'bare metal'}, "
         f"Linux {machine.kernel}, load {machine.load:.1f} at the start.",
         f"Protection keys: {'on, except in lzbox-no-mpk' if keys else 'off; lzbox ran only with --no-mpk'}.",
-        "",
-        *table([header, *(cells(row, baselines) for row in rows)], text_columns=2),
     ]
+
+
+def markdown(rows: Sequence[Row], machine: Machine, keys: bool, notes: Sequence[str]) -> str:
+    lines = conditions(machine, keys)
+    for kind in dict.fromkeys(row.table for row in rows):
+        lines += section(kind, [row for row in rows if row.table == kind])
+    if notes:
+        lines += ["", *(f"- {note}" for note in notes)]
     for row in rows:
         if isinstance(row.outcome, Failure):
             lines += ["", f"{row.contender} failed in {row.workload}: {row.outcome}"]
@@ -58,15 +71,16 @@ def record(row: Row) -> dict[str, object]:
     if isinstance(row.outcome, Failure):
         return {**names, "error": str(row.outcome)}
     against = {name: versus._asdict() for name, versus in row.outcome.against.items()}
-    return {**names, **row.outcome._asdict(), "against": against}
+    return {**names, "unit": row.table.unit, **row.outcome._asdict(), "against": against}
 
 
-def as_json(rows: Sequence[Row], machine: Machine, keys: bool, effort: Effort) -> str:
+def as_json(rows: Sequence[Row], machine: Machine, keys: bool, effort: Effort, notes: Sequence[str]) -> str:
     document = {
         "time": datetime.now(timezone.utc).isoformat(timespec="seconds"),
         "machine": machine._asdict(),
         "keys": keys,
         "effort": effort._asdict(),
+        "notes": notes,
         "results": [record(row) for row in rows],
     }
     return json.dumps(document, indent=1) + "\n"

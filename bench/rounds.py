@@ -3,44 +3,22 @@
 import contextlib
 import random
 import sys
-from collections.abc import Callable, Mapping
-from contextlib import AbstractContextManager
-from typing import NamedTuple, Protocol
+import time
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
 
-from contenders import KERNEL_ONLY, NATIVE, Contender
-from estimates import Estimator, Figure, Samples
+from contenders import Contender
+from estimates import Figure, Samples
+from plan import Plan, Probe, Table
 from stage import Failure, Stage
 
-# Takes one sample: the nanoseconds that an operation cost.
-Probe = Callable[[], float]
-
-
-class Effort(NamedTuple):
-    call_rounds: int
-    server_rounds: int
-    servers: int
-
-
-FULL = Effort(call_rounds=20, server_rounds=100, servers=3)
-QUICK = Effort(call_rounds=3, server_rounds=10, servers=1)
-BASELINES = (NATIVE, KERNEL_ONLY)
-
-
-class Plan(NamedTuple):
-    rounds: int
-    instances: int
-    estimator: Estimator
-
-
-class Workload(Protocol):
-    def plan(self, effort: Effort) -> Plan: ...
-
-    def start(self, contender: Contender, stage: Stage) -> AbstractContextManager[Probe]: ...
+FEWEST_ROUNDS = 3
 
 
 class Row(NamedTuple):
     workload: str
     contender: str
+    table: Table
     outcome: Figure | Failure
 
 
@@ -51,32 +29,46 @@ def show_progress(workload: str, done: int, total: int) -> None:
         print(f"{workload}: {total} rounds", file=sys.stderr)
 
 
+def each_round(name: str, total: int, seconds: float, notes: list[str]) -> Iterator[None]:
+    """Stops early if one more round like the last would not end within `seconds`."""
+    deadline = time.monotonic() + seconds
+    last = 0.0
+    for done in range(total):
+        began = time.monotonic()
+        if done >= FEWEST_ROUNDS and began + last > deadline:
+            notes.append(f"{name} had time for {done} of its {total} rounds.")
+            total = done
+            break
+        show_progress(name, done, total)
+        yield
+        last = time.monotonic() - began
+    show_progress(name, total, total)
+
+
 def measure(
-    name: str, workload: Workload, contenders: Mapping[str, Contender], stage: Stage, effort: Effort
+    name: str, plan: Plan, contenders: Mapping[str, Contender], stage: Stage, rounds: Iterator[None]
 ) -> list[Row]:
     """A contender that fails drops out of this workload, and the others go on."""
-    plan = workload.plan(effort)
-    samples: dict[str, Samples] = {who: [[] for _ in range(plan.instances)] for who in contenders}
-    entrants = [(who, series) for who in contenders for series in samples[who]]
+    samples: dict[str, Samples] = {who: [[] for _ in plan.instances] for who in contenders}
+    entrants = [(who, *pair) for who in contenders for pair in zip(plan.instances, samples[who])]
     failures: dict[str, Failure] = {}
 
     with contextlib.ExitStack() as running:
         probes: dict[int, Probe] = {}
-        for done in range(plan.rounds):
-            show_progress(name, done, plan.rounds)
+        for _ in rounds:
             for index in random.sample(range(len(entrants)), len(entrants)):
-                who, series = entrants[index]
+                who, start, series = entrants[index]
                 if who in failures:
                     continue
                 try:
                     if index not in probes:
-                        probes[index] = running.enter_context(workload.start(contenders[who], stage))
+                        probes[index] = running.enter_context(start(contenders[who], stage))
                     series.append(probes[index]())
                 except Failure as failure:
                     failures[who] = failure
-        show_progress(name, plan.rounds, plan.rounds)
 
-    baselines = {who: samples[who] for who in BASELINES if who in samples and who not in failures}
+    baselines = {who: samples[who] for who in plan.table.baselines if who in samples and who not in failures}
     return [
-        Row(name, who, failures.get(who) or plan.estimator(samples[who], baselines)) for who in contenders
+        Row(name, who, plan.table, failures.get(who) or plan.estimator(samples[who], baselines))
+        for who in contenders
     ]

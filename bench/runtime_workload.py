@@ -8,21 +8,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import sandbox
-from call_workload import MILLISECONDS, time_printed_by
+from call_workload import MILLISECONDS
 from contenders import Contender, Needs
 from estimates import minimum
-from rounds import Effort, Plan, Probe
-from stage import Failure, Stage, output_of
+from plan import Effort, Plan, Probe
+from stage import Stage, find_program, number_printed_by, output_of
 
 # The runtimes size their heaps by what /proc and /sys say, and Debian keeps Java's settings in /etc.
 SYSTEM = [Path("/etc"), Path("/proc"), Path("/sys")]
-
-
-def find(name: str) -> Path:
-    path = shutil.which(name)
-    if path is None:
-        raise Failure(f"{name} is not installed; run scripts/install-packages test")
-    return Path(path).resolve()
 
 
 @functools.cache
@@ -32,7 +25,7 @@ def prepare(tool: str) -> Path:
     shutil.copytree(Path(__file__).with_name("programs"), folder, dirs_exist_ok=True)
     sandbox.give_to_user(folder)
     if tool == "java":
-        output_of([str(find("javac")), *map(str, folder.glob("*.java"))])
+        output_of([str(find_program("javac")), *map(str, folder.glob("*.java"))])
     return folder
 
 
@@ -44,18 +37,18 @@ class Warm:
     arguments: Sequence[str]
 
     def plan(self, effort: Effort) -> Plan:
-        return Plan(effort.call_rounds, 1, minimum)
+        return Plan(effort.program_rounds, [self.start], minimum)
 
     def timer(self, stage: Stage) -> list[str]:
         return []
 
     @contextlib.contextmanager
     def start(self, contender: Contender, stage: Stage) -> Iterator[Probe]:
-        program, folder = find(self.tool), prepare(self.tool)
+        program, folder = find_program(self.tool).resolve(), prepare(self.tool)
         needs = Needs(read=SYSTEM, write=[folder], execute=[program.parents[1]])
         command = [*self.timer(stage), *contender.prefix(stage, needs), str(program)]
         command += [argument.format(folder) for argument in self.arguments]
-        yield lambda: time_printed_by(command)
+        yield lambda: number_printed_by(command)
 
 
 class Cold(Warm):

@@ -13,12 +13,15 @@ class Failure(Exception):
 
 
 class Stage:
-    def __init__(self, build: Path, lzbox: Path) -> None:
+    def __init__(self, build: Path, lzbox: Path, other_cpus: Sequence[int]) -> None:
+        self.other_cpus = other_cpus
         self.folder: Path = sandbox.temp_folder()
         self.lzbox = self._copy(lzbox)
         self.calls = self._copy(build / "bench/bench-calls")
         self.http_client = self._copy(build / "bench/bench-http-client")
         self.kernel_only = self._copy(build / "bench/bench-kernel-only")
+        self.memory = self._copy(build / "bench/bench-memory")
+        self.redis_client = self._copy(build / "bench/bench-redis-client")
 
     def _copy(self, program: Path) -> str:
         if not program.is_file():
@@ -26,6 +29,20 @@ class Stage:
         copy = Path(shutil.copy(program, self.folder))
         copy.chmod(0o755)
         return str(copy)
+
+
+def find_program(name: str) -> Path:
+    """Links are kept, since a program such as redis-server acts on the name that it is called by."""
+    path = shutil.which(name)
+    if path is None:
+        raise Failure(f"{name} is not installed; run scripts/install-packages test")
+    return Path(path)
+
+
+def user_folder() -> Path:
+    folder: Path = sandbox.temp_folder()
+    sandbox.give_to_user(folder)
+    return folder
 
 
 def output_of(command: Sequence[str], descriptors: Sequence[int] = ()) -> str:
@@ -37,3 +54,12 @@ def output_of(command: Sequence[str], descriptors: Sequence[int] = ()) -> str:
     if result.returncode != 0:
         raise Failure(f"status {result.returncode}: {result.stderr.strip()[-400:] or 'no message'}")
     return str(result.stdout)
+
+
+def number_printed_by(command: Sequence[str]) -> float:
+    output = output_of(command)
+    try:
+        # A peer may print a banner first.
+        return float(output.split()[-1])
+    except (IndexError, ValueError):
+        raise Failure(f"expected a number, got {output[-80:]!r}") from None

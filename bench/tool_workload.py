@@ -1,0 +1,69 @@
+"""find, tar and make on many small files."""
+
+import contextlib
+import functools
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import sandbox
+from call_workload import Call
+from contenders import Contender, Needs
+from estimates import minimum
+from plan import Effort, Plan, Probe
+from stage import Stage, find_program, user_folder
+
+FOLDERS = 100
+FILES_IN_EACH = 20
+SOURCES = 32
+
+# With -pipe the compiler needs no file in /tmp, which no rule here allows.
+MAKEFILE = """\
+all: $(patsubst %.c,%.o,$(wildcard *.c))
+%.o: %.c
+\t{compiler} -pipe -c -o $@ $<
+"""
+
+
+@functools.cache
+def tree() -> Path:
+    root = user_folder()
+    for number in range(FOLDERS):
+        folder = root / f"tree/{number // 10}/{number % 10}"
+        folder.mkdir(parents=True)
+        for name in range(FILES_IN_EACH):
+            (folder / f"{name}.txt").write_bytes(b"x" * 1024)
+    sandbox.give_to_user(root)
+    return root
+
+
+@functools.cache
+def project() -> Path:
+    root = user_folder()
+    (root / "Makefile").write_text(MAKEFILE.format(compiler=find_program("gcc")))
+    for number in range(SOURCES):
+        source = f"#include <string.h>\nsize_t f{number}(const char *s) {{ return strlen(s) + {number}; }}\n"
+        (root / f"{number}.c").write_text(source)
+    sandbox.give_to_user(root)
+    return root
+
+
+@dataclass(frozen=True)
+class Tool:
+    """Started and timed inside the sandbox, whose own start has a row. {} stands for the folder."""
+
+    name: str
+    arguments: Sequence[str]
+    folder: Callable[[], Path]
+    slow: bool = False
+
+    def plan(self, effort: Effort) -> Plan:
+        return Plan(effort.program_rounds if self.slow else effort.call_rounds, [self.start], minimum)
+
+    @contextlib.contextmanager
+    def start(self, contender: Contender, stage: Stage) -> Iterator[Probe]:
+        folder = self.folder()
+        command = [str(find_program(self.name)), *(word.format(folder) for word in self.arguments)]
+        call = Call(["spawn", *command], Needs(write=[folder], execute=[Path("/usr")]))
+        with call.start(contender, stage) as probe:
+            yield probe
