@@ -5,54 +5,103 @@ import os
 import sys
 import unittest
 from pathlib import Path
+from xml.etree import ElementTree
 
 import sandbox
 
 BUILD = Path(os.environ["LZBOX_TEST_HELPERS"]).parents[1]
+LZBOX = "lzbox" if sandbox.KEYS else "lzbox-no-mpk"
+OTHERS = ["bubblewrap", "firejail", "strace"]
 
 
-def bench(*options):
+def bench(*options, **how):
     """Returns the finished process, and the JSON if it wrote any."""
     report = sandbox.temp_folder() / "report.json"
     command = [sys.executable, sandbox.SOURCE / "bench/run", "--build", BUILD, "--lzbox", sandbox.binary()]
     command += ["--rounds", "1", "--quick", "--json", report, *([] if sandbox.KEYS else ["--no-mpk"])]
-    result = sandbox.run([*command, *options], timeout=2 * sandbox.TIMEOUT)
+    result = sandbox.run([*command, *options], timeout=2 * sandbox.TIMEOUT, **how)
     return result, json.loads(report.read_text()) if report.exists() else None
 
 
 def table_rows(text):
-    return [[cell.strip() for cell in line.split("|")[1:-1]] for line in text.splitlines() if line[:1] == "|"]
+    """Each line of figures, as a mapping from its table's headings."""
+    rows = []
+    for block in text.split("\n\n"):
+        if block.startswith("|"):
+            header, _, *lines = (
+                [cell.strip() for cell in line.split("|")[1:-1]] for line in block.splitlines()
+            )
+            rows += [dict(zip(header, line, strict=True)) for line in lines]
+    return rows
+
+
+def names(rows):
+    return [(row["workload"], row["contender"]) for row in rows]
 
 
 class Bench(unittest.TestCase):
-    def expect_figures(self, result, report, workloads, contenders):
-        self.assertEqual(result.returncode, 0, result.stderr)
-        pairs = [[workload, contender] for workload in workloads for contender in contenders]
-        self.assertEqual([[row["workload"], row["contender"]] for row in report["results"]], pairs)
+    def expect_figures(self, result, report, workloads, contenders, unit="ns", baseline="native"):
+        self.assertEqual(result.returncode, 0, result.stdout + result.stderr)
+        pairs = [(workload, contender) for workload in workloads for contender in contenders]
+        self.assertEqual(names(report["results"]), pairs)
         for row in report["results"]:
-            self.assertIsInstance(row["ns"], float)
-            self.assertEqual(set(row["against"]["native"]), {"ratio", "added_ns"})
+            self.assertGreater(row["value"], 0)
+            self.assertEqual(row["unit"], unit)
+            self.assertEqual(set(row["against"][baseline]), {"ratio", "added"})
 
-        header, _, *rows = table_rows(result.stdout)
-        self.assertEqual([row[:2] for row in rows], pairs)
-        self.assertEqual({len(row) for row in rows}, {len(header)})
+        rows = table_rows(result.stdout)
+        self.assertCountEqual(names(rows), pairs)
+        for row in rows:
+            self.assertLessEqual({unit, f"x {baseline}"}, set(row))
 
         self.assertIs(report["keys"], sandbox.KEYS)
         self.assertIn(f"Protection keys: {'on' if sandbox.KEYS else 'off'}", result.stdout)
         self.assertEqual(report["machine"]["kernel"], os.uname().release)
 
-    def test_every_workload(self):
-        sandbox.require_program("nginx")
-        workloads = (
-            "getpid read write mmap open signal fork-exec start-up nginx-0k nginx-4k nginx-64k".split()
-        )
-        contenders = ["native", "lzbox" if sandbox.KEYS else "lzbox-no-mpk"]
-        self.expect_figures(*bench("--contenders", contenders[1]), workloads, contenders)
+    def expect_workloads(self, workloads, **shape):
+        outcome = bench("--workloads", workloads, "--contenders", LZBOX)
+        self.expect_figures(*outcome, workloads.split(","), ["native", LZBOX], **shape)
 
-    def test_every_contender_and_a_peer(self):
-        keyed = ["lzbox", "lzbox-intercept-all", "lzbox-rewrite-off"] if sandbox.KEYS else []
-        contenders = ["native", "kernel-only", *keyed, "lzbox-no-mpk", "env"]
-        self.expect_figures(*bench("--workloads", "open", "--peer", "env=env A='b c'"), ["open"], contenders)
+    def test_calls(self):
+        self.expect_workloads("getpid,read,write,mmap,open,close,signal,fork-exec,start-up")
+
+    def test_servers(self):
+        sandbox.require_program("nginx")
+        sandbox.require_program("redis-server")
+        self.expect_workloads("nginx-4k,redis-lpop")
+
+    def test_the_longer_workloads(self):
+        sandbox.require_real_processor()
+        for program in ("nginx", "redis-server", "make", "gcc"):
+            sandbox.require_program(program)
+        self.expect_workloads("nginx-64k,redis-get,redis-lpush,find,tar,make")
+
+    def test_memory(self):
+        self.expect_workloads("memory-alone,memory-process,memory-thread", unit="KiB")
+
+    def test_scaling(self):
+        sandbox.require_real_processor()
+        parallel = ",open-parallel" if len(os.sched_getaffinity(0)) > 1 else ""
+        workloads = f"open-threads,mmap-mappings,open-descriptors,open-rules{parallel}"
+        self.expect_workloads(workloads, baseline="small")
+
+    def test_every_contender_a_peer_and_the_chart(self):
+        chart = sandbox.temp_folder() / "chart.svg"
+        result, report = bench("--workloads", "open", "--peer", "a<b=env A='b c'", "--chart", chart)
+        others = [name for name in OTHERS if f"{name} is left out: " not in result.stdout]
+        variants = ["", "-intercept-all", "-seccomp", "-seccomp-intercept-all", "-rewrite-off"]
+        keyed = [f"lzbox{variant}" for variant in variants] if sandbox.KEYS else []
+        contenders = ["native", "kernel-only", *others, *keyed, "lzbox-no-mpk", "a<b"]
+        self.expect_figures(result, report, ["open"], contenders)
+
+        words = {element.text for element in ElementTree.parse(chart).iter()}
+        self.assertLessEqual({"open + close", LZBOX, "a<b"}, words)
+
+    def test_a_missing_contender_is_left_out_with_the_reason(self):
+        empty = {**os.environ, "PATH": str(sandbox.temp_folder())}
+        result, report = bench("--workloads", "getpid", "--contenders", "bubblewrap", env=empty)
+        self.expect_figures(result, report, ["getpid"], ["native"])
+        self.assertIn("bubblewrap is left out: it is not installed", result.stdout)
 
     def test_a_broken_peer_is_reported_beside_the_rest(self):
         sandbox.require_program("nginx")
