@@ -1,5 +1,6 @@
 """The ratios to the kernel-only sandbox as an SVG: a row for each workload, a column for each contender."""
 
+import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from html import escape
 
@@ -25,7 +26,7 @@ WORKLOADS = {
 COLUMNS = ("lzbox", "lzbox-seccomp", "bubblewrap", "firejail")
 
 MARGIN, LABELS, COLUMN, ROW, TOP = 20, 120, 176, 24, 92
-NARROWEST = 680  # room for the caption
+NARROWEST, CAPTION_LETTERS = 680, 105
 VALUE = 44  # room for the number before its bar
 UNIT, LONGEST = 46, 2.5  # the length of a ratio of 1, and the ratio at which a bar is cut
 
@@ -77,6 +78,7 @@ def svg(rows: Sequence[Row], keys: bool, caption: Sequence[str]) -> str | None:
         return None
 
     title = "Cost relative to a kernel-only sandbox (seccomp and Landlock)"
+    caption = [line for sentence in caption for line in textwrap.wrap(sentence, CAPTION_LETTERS)]
     bottom = TOP + len(workloads) * ROW
     width = max(NARROWEST, 2 * MARGIN + LABELS + len(ratios) * COLUMN)
     height = bottom + 16 * len(caption) + MARGIN + 4

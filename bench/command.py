@@ -132,6 +132,7 @@ def run(options: argparse.Namespace) -> int:
     json_path = options.json or options.build / "bench.json"
     with json_path.open("w") as output:
         machine.settle_on(options.cpu)
+        machine.clear_environment()
         rows = measure_all(options, contenders, stage, notes)
         print(report.markdown(rows, hardware, keys, notes))
         output.write(report.as_json(rows, hardware, keys, choose_effort(options), notes))

@@ -38,13 +38,14 @@ class Group(Flag):
     RUNTIMES = auto()
 
 
+EVERY_GROUP = ~Group(0)
 PROGRAMS = Group.CALLS | Group.SERVERS | Group.TOOLS
 
 
 class Contender(NamedTuple):
     prefix: Callable[[Stage, Needs], list[str]]
     needs_keys: bool = False
-    groups: Group = ~Group(0)  # where it runs unless it is asked for by name; all in all would take too long
+    groups: Group = EVERY_GROUP  # where it runs unless it is asked for by name; all in all would take too long
     package: str | None = None  # set for another project's program, which a machine may lack
 
 
@@ -73,7 +74,7 @@ def strace(stage: Stage, needs: Needs) -> list[str]:
     return "strace -f -qq -o /dev/null --".split()
 
 
-def lzbox(*options: str, groups: Group = ~Group(0)) -> Contender:
+def lzbox(*options: str, groups: Group = EVERY_GROUP) -> Contender:
     def prefix(stage: Stage, needs: Needs) -> list[str]:
         return [stage.lzbox, *options, "--profile", needs.profile, *needs.options(f"tcp:{HOST}:{{}}"), "--"]
 

@@ -3,7 +3,7 @@
 import shutil
 from collections.abc import Sequence
 
-from contenders import CONTENDERS, NATIVE, NO_MPK, Contender, Group, Needs
+from contenders import CONTENDERS, EVERY_GROUP, NATIVE, NO_MPK, Contender, Needs
 from stage import Failure, Stage, output_of
 
 
@@ -31,7 +31,7 @@ def choose(named: Sequence[str], keys: bool, stage: Stage, notes: list[str]) -> 
         if reason := obstacle(contender, stage):
             notes.append(f"{name} is left out: {reason}")
         elif name in named or (name == NO_MPK and not keys):
-            chosen[name] = contender._replace(groups=~Group(0))
+            chosen[name] = contender._replace(groups=EVERY_GROUP)
         else:
             chosen[name] = contender
     return chosen

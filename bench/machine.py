@@ -29,3 +29,9 @@ def settle_on(cpu: int) -> None:
     """Children inherit both. SCHED_BATCH stops wake-ups preempting, so client and server take turns."""
     os.sched_setaffinity(0, {cpu})
     os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
+
+
+def clear_environment() -> None:
+    """lzbox drops most variables and the others keep them, so one that slows a program would flatter it."""
+    for name in set(os.environ) - {"PATH", "HOME"}:
+        del os.environ[name]

@@ -20,7 +20,7 @@ class Effort(NamedTuple):
     servers: int
 
 
-FULL = Effort(call_rounds=20, server_rounds=80, program_rounds=5, servers=3)
+FULL = Effort(call_rounds=20, server_rounds=60, program_rounds=5, servers=3)
 QUICK = Effort(call_rounds=3, server_rounds=10, program_rounds=1, servers=1)
 
 

@@ -15,7 +15,7 @@ from stage import Stage, find_program, user_folder
 
 FOLDERS = 100
 FILES_IN_EACH = 20
-SOURCES = 32
+SOURCES = 24
 
 # With -pipe the compiler needs no file in /tmp, which no rule here allows.
 MAKEFILE = """\

@@ -21,14 +21,18 @@ MMAP = Call(["mmap"])
 NO_COUNTERS = "-XX:-UsePerfData"
 
 
+# Seconds of --all, for the workloads that need another share than the rest of their group.
+SHARES = {"nginx-64k": 22, "make": 24, "open-rules": 10, "node-start": 3, "java-start": 3, "node-warm": 12}
+
+
 class Entry(NamedTuple):
     workload: Workload
     group: Group
-    seconds: float  # its share of --all. The shares add up to just over five minutes.
+    seconds: float  # its share of --all. The shares add up to five and a half minutes.
 
 
 def group(kind: Group, seconds: float, workloads: dict[str, Workload]) -> dict[str, Entry]:
-    return {name: Entry(workload, kind, seconds) for name, workload in workloads.items()}
+    return {name: Entry(workload, kind, SHARES.get(name, seconds)) for name, workload in workloads.items()}
 
 
 CALLS: dict[str, Workload] = {
@@ -78,11 +82,11 @@ RUNTIMES: dict[str, Workload] = {
 }
 
 WORKLOADS = {
-    **group(Group.CALLS, 9, CALLS),
-    **group(Group.SERVERS, 17, SERVERS),
-    **group(Group.TOOLS, 11, TOOLS),
-    **group(Group.MEMORY, 2, MEMORY),
-    **group(Group.SCALING, 4, SCALING),
-    **group(Group.RUNTIMES, 10, RUNTIMES),
+    **group(Group.CALLS, 10, CALLS),
+    **group(Group.SERVERS, 14, SERVERS),
+    **group(Group.TOOLS, 9, TOOLS),
+    **group(Group.MEMORY, 1, MEMORY),
+    **group(Group.SCALING, 3.5, SCALING),
+    **group(Group.RUNTIMES, 21, RUNTIMES),
 }
 DEFAULT_WORKLOADS = [*CALLS, *SERVERS]
