@@ -115,8 +115,7 @@ static int64_t read_link(struct place *place, char *target)
 {
     if (!is_own_exe(place->name))
         return KERNEL(SYS_readlinkat, place->dir, reach(place), target, PATH_MAX);
-    memcpy(target, program_name, strlen(program_name));
-    return (int64_t)strlen(program_name);
+    return (int64_t)format(target, PATH_MAX, "%s", program_name);
 }
 
 /* The kernel's checks on a step to the parent: this is a directory, and it may be searched. */

@@ -48,7 +48,9 @@ static void put(struct output *out, const char *text)
 
 static bool is_among(char letter, const char *letters)
 {
-    return memchr(letters, letter, strlen(letters)) != NULL;
+    while (*letters != '\0' && *letters != letter)
+        letters++;
+    return *letters != '\0';
 }
 
 /* No rule can hold a NUL, which only an abstract name can have. */
