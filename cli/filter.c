@@ -65,9 +65,24 @@ static size_t compile_numbers(struct sock_filter *program, size_t room, const st
 }
 
 uint16_t filter_compile(struct sock_filter *program, size_t room, const struct launch_request *request,
-                        uint64_t start, uint64_t end)
+                        uint64_t start, uint64_t end, uint32_t secret)
 {
-    enum { LOAD_HIGH, TEST_HIGH, LOAD_LOW, TEST_START, TEST_END, ALLOW, TRAP, TEST_LENGTH };
+    enum {
+        LOAD_HIGH,
+        TEST_HIGH,
+        LOAD_LOW,
+        TEST_START,
+        TEST_END,
+        LOAD_6,
+        TEST_6,
+        LOAD_5,
+        TEST_5,
+        LOAD_1,
+        TEST_1,
+        ALLOW,
+        TRAP,
+        TEST_LENGTH
+    };
 #define TO(target, from) ((target) - (from)-1)
     const uint32_t pointer = offsetof(struct seccomp_data, instruction_pointer);
     const struct sock_filter test[TEST_LENGTH] = {
@@ -75,7 +90,14 @@ uint16_t filter_compile(struct sock_filter *program, size_t room, const struct l
         [TEST_HIGH] = BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, (uint32_t)(start >> 32), 0, TO(TRAP, TEST_HIGH)),
         [LOAD_LOW] = BPF_STMT(BPF_LD | BPF_W | BPF_ABS, pointer),
         [TEST_START] = BPF_JUMP(BPF_JMP | BPF_JGE | BPF_K, (uint32_t)start, 0, TO(TRAP, TEST_START)),
-        [TEST_END] = BPF_JUMP(BPF_JMP | BPF_JGE | BPF_K, (uint32_t)end, TO(TRAP, TEST_END), 0),
+        [TEST_END] = BPF_JUMP(BPF_JMP | BPF_JGE | BPF_K, (uint32_t)end, TO(TRAP, TEST_END),
+                              secret != 0 ? 0 : TO(ALLOW, TEST_END)),
+        [LOAD_6] = BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, args[5]) + 4),
+        [TEST_6] = BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, secret, TO(ALLOW, TEST_6), 0),
+        [LOAD_5] = BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, args[4]) + 4),
+        [TEST_5] = BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, secret, TO(ALLOW, TEST_5), 0),
+        [LOAD_1] = BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, args[0]) + 4),
+        [TEST_1] = BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, secret, 0, TO(TRAP, TEST_1)),
         [ALLOW] = BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
         [TRAP] = BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_TRAP),
     };

@@ -9,8 +9,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Mediated calls pass from `start` up to `end`. Returns the program's length, or 0. */
+/* Mediated calls pass from `start` up to `end`, and unless `secret` is 0, only with that in the top half of
+ * their first, fifth or sixth argument. Returns the program's length, or 0. */
 uint16_t filter_compile(struct sock_filter *program, size_t room, const struct launch_request *request,
-                        uint64_t start, uint64_t end);
+                        uint64_t start, uint64_t end, uint32_t secret);
 
 #endif

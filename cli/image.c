@@ -26,6 +26,8 @@ extern const uint8_t embedded_monitor[], embedded_zydis[];
 struct image {
     uint8_t *file;
     uint64_t base, size;
+    uint64_t data; /* where the filter and the policy start */
+    uint32_t secret;
     struct module zydis, monitor;
     struct settings *settings;
 };
@@ -99,13 +101,17 @@ static void blank_key_instructions(const struct module *monitor)
     }
 }
 
-static bool lay_out(struct image *image, size_t policy_size)
+static bool lay_out(struct image *image, const struct launch_request *request)
 {
-    uint64_t random = 0;
-    if (getrandom(&random, sizeof random, 0) != sizeof random)
+    uint64_t random[2] = {0};
+    if (getrandom(random, sizeof random, 0) != sizeof random)
         return false;
-    image->base = BASE_LOW + page_down(random % BASE_RANGE);
-    image->zydis = (struct module){embedded_zydis, image->base + FILTER_ROOM + page_up(policy_size), NULL};
+    /* The filter can test only a range that crosses no multiple of 4 GiB. */
+    image->base = BASE_LOW + random[0] % BASE_RANGE / (2 * GADGETS_SIZE) * (2 * GADGETS_SIZE);
+    image->data = image->base + (request->gadgets ? GADGETS_SIZE : 0);
+    image->secret = request->gadgets ? (uint32_t)(random[1] % UINT32_MAX) + 1 : 0;
+    image->zydis =
+        (struct module){embedded_zydis, image->data + FILTER_ROOM + page_up(request->profile.size) + page_up(request->guards.size), NULL};
     image->monitor =
         (struct module){embedded_monitor, image->zydis.base + module_size(&image->zydis, true), NULL};
     image->size = PAGE + image->monitor.base - image->base + module_size(&image->monitor, false);
@@ -120,8 +126,8 @@ static bool lay_out(struct image *image, size_t policy_size)
 
 static const struct policy *place_policy(const struct image *image, uint64_t offset, struct compiled compiled)
 {
-    memcpy(image->file + PAGE + FILTER_ROOM + offset, compiled.policy, compiled.size);
-    return (const struct policy *)(image->base + FILTER_ROOM + offset);
+    memcpy(image->file + PAGE + (image->data - image->base) + FILTER_ROOM + offset, compiled.policy, compiled.size);
+    return (const struct policy *)(image->data + FILTER_ROOM + offset);
 }
 
 /* Returns the step that failed, or NULL. */
@@ -134,19 +140,28 @@ static const char *fill(const struct image *image, const struct launch_request *
         return missing;
     if (!found->keys)
         blank_key_instructions(monitor);
-    memcpy(monitor->bytes + module_symbol(monitor, "machine"), found, sizeof *found);
+    struct machine *facts = memcpy(monitor->bytes + module_symbol(monitor, "machine"), found, sizeof *found);
+    uint8_t *data = image->file + PAGE + (image->data - image->base);
 
     struct settings *filled = image->settings;
     *filled = *wanted;
+    uint64_t start = monitor->base + module_symbol(monitor, "guarded_start");
+    uint64_t end = monitor->base + module_symbol(monitor, "guarded_end");
+    if (request->gadgets) {
+        facts->gadgets = start = image->base;
+        facts->secret = image->secret;
+        end = image->data;
+        memset(image->file + PAGE, GADGET_FILLER, GADGETS_SIZE);
+        add_segment(filled, start, end, PROT_READ | PROT_WRITE | PROT_EXEC);
+    }
     filled->policy = filled->profile = place_policy(image, 0, request->profile);
     if (wanted->permissive)
         filled->policy = place_policy(image, page_up(request->profile.size), request->guards);
-    filled->filter = image->base;
+    filled->filter = image->data;
     filled->filter_length =
-        filter_compile((struct sock_filter *)(image->file + PAGE), FILTER_ROOM / sizeof(struct sock_filter),
-                       request, monitor->base + module_symbol(monitor, "guarded_start"),
-                       monitor->base + module_symbol(monitor, "guarded_end"));
-    add_segment(filled, image->base, image->zydis.base, PROT_READ);
+        filter_compile((struct sock_filter *)data, FILTER_ROOM / sizeof(struct sock_filter), request, start,
+                       end, image->secret);
+    add_segment(filled, image->data, image->zydis.base, PROT_READ);
     add_segments(filled, &image->zydis, false); /* only relocation writes its data */
     add_segments(filled, monitor, true);
     write_headers(image);
@@ -174,7 +189,7 @@ int image_make(const struct launch_request *request, const struct machine *found
 {
     struct image image;
     *failed = "memory";
-    if (!lay_out(&image, page_up(request->profile.size) + request->guards.size))
+    if (!lay_out(&image, request))
         return -1;
     errno = 0;
     *failed = fill(&image, request, found, wanted);

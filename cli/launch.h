@@ -25,6 +25,7 @@ struct launch_request {
     struct door door;
     bool jit;
     bool site_counts;
+    bool gadgets; /* --backend seccomp */
 };
 
 /* Capabilities, no_new_privs and Landlock are in place already. The monitor opens the program, and exits

@@ -40,7 +40,8 @@ static bool read_profile(struct context *context, const struct options *options,
 static uint32_t needs_of(const struct options *options, const struct profile *profile,
                          const struct rules *rules)
 {
-    return NEED_ALWAYS | (options->no_mpk ? 0 : NEED_KEYS) | (profile->landlock ? NEED_LANDLOCK : 0) |
+    return NEED_ALWAYS | (options->gadgets ? 0 : NEED_DISPATCH) | (options->no_mpk ? 0 : NEED_KEYS) |
+           (profile->landlock ? NEED_LANDLOCK : 0) |
            (profile->landlock && landlock_restricts_network(rules) ? NEED_LANDLOCK_NETWORK : 0) |
            (profile->signal_outside ? 0 : NEED_SIGNAL_SCOPE);
 }
@@ -101,6 +102,7 @@ static void start(struct context *context, const struct options *options, const 
         .quiet = options->quiet,
         .jit = profile->jit,
         .site_counts = options->site_counts,
+        .gadgets = options->gadgets,
     });
 }
 

@@ -13,7 +13,7 @@ struct options {
     const char *audit, *learn;
     const char *explain_op, *explain_target;
     bool help, version, scan, doctor, check;
-    bool permissive, quiet, no_mpk, intercept_all, rewrite_off, site_counts;
+    bool permissive, quiet, no_mpk, intercept_all, rewrite_off, site_counts, gadgets;
 };
 
 /* `arguments` starts after the command's own name, and ends with NULL. */

@@ -1,8 +1,6 @@
 /* Syscall User Dispatch: a call from the guarded range traps unless the thread's selector is open. */
 #include "gate/backend.h"
-
 #include "gate/call.h"
-#include "gate/thread.h"
 
 #include <errno.h>
 #include <linux/prctl.h>
@@ -13,23 +11,24 @@
 _Static_assert(SELECTOR_OPEN == SYSCALL_DISPATCH_FILTER_ALLOW, "selector");
 _Static_assert(SELECTOR_CLOSED == SYSCALL_DISPATCH_FILTER_BLOCK, "selector");
 
-static uint64_t exempt_start, exempt_size;
-
-void backend_init(uint64_t program_code)
+static void begin(bool alone)
 {
-    const bool above = program_code >= (uint64_t)guarded_end;
-    exempt_start = above ? (uint64_t)guarded_end : 0;
-    exempt_size = above ? INT64_MAX : (uint64_t)guarded_start;
+    (void)alone; /* the kernel passes nothing of this on, to a child or across execve */
 }
 
-int64_t backend_arm(void)
+static int64_t arm(uint64_t program_code)
 {
     const uint8_t *selector = &thread_self()->visible.selector;
-    const int64_t result = KERNEL(SYS_prctl, PR_SET_SYSCALL_USER_DISPATCH, DISPATCH_INCLUSIVE, guarded_start,
-                                  (uint64_t)guarded_end - (uint64_t)guarded_start, selector);
+    const uint64_t start = (uint64_t)guarded_start;
+    const uint64_t end = (uint64_t)guarded_end;
+    const int64_t result =
+        KERNEL(SYS_prctl, PR_SET_SYSCALL_USER_DISPATCH, DISPATCH_INCLUSIVE, start, end - start, selector);
     if (result != -EINVAL)
         return result;
     /* Without inclusive mode, free calls from the other side of the monitor come through the gate too. */
-    return KERNEL(SYS_prctl, PR_SET_SYSCALL_USER_DISPATCH, DISPATCH_EXCLUSIVE, exempt_start, exempt_size,
-                  selector);
+    const bool above = program_code >= end;
+    return KERNEL(SYS_prctl, PR_SET_SYSCALL_USER_DISPATCH, DISPATCH_EXCLUSIVE, above ? end : 0,
+                  above ? INT64_MAX : start, selector);
 }
+
+const struct backend backend_sud = {.thread_limit = UINT32_MAX, .begin = begin, .arm = arm};

@@ -27,16 +27,26 @@ int64_t gate_wait(uint64_t a, uint64_t b, uint64_t c, uint64_t d, uint64_t e, ui
 int64_t gate_delegate(uint64_t a, uint64_t b, uint64_t c, uint64_t d, uint64_t e, uint64_t f,
                       uint64_t number);
 
+struct thread;
+
 /* clone or clone3 under the program's PKRU, with all signals blocked. Returns only in the parent. The child
- * goes to gate_begin(`gs`). */
-int64_t gate_spawn(uint64_t a, uint64_t b, uint64_t c, uint64_t d, uint64_t e, const void *gs,
+ * goes on as after gate_begin(`child`), which for a fork is the caller's own context. */
+int64_t gate_spawn(uint64_t a, uint64_t b, uint64_t c, uint64_t d, uint64_t e, struct thread *child,
                    uint64_t number);
 
-/* Takes the prepared context that ends at `gs`, and calls monitor_begin on its stack. */
-_Noreturn void gate_begin(const void *gs);
+/* Takes a prepared context, and calls monitor_begin on its stack. */
+_Noreturn void gate_begin(struct thread *thread);
+
+/* rt_sigreturn, with a frame that the kernel wrote. */
+_Noreturn void gate_resume(const void *frame);
+
+/* Where the monitor is to go on after a signal, given the interrupted %rip and %rbx. */
+uint64_t gate_after_interrupt(uint64_t address, uint64_t rbx);
+
+/* Wipes the gadget of the calling thread's last gate_resume, or all that a dead thread has left. */
+void gate_tidy(void);
+void gate_forget(struct thread *thread);
 
 extern const uint8_t guarded_start[], guarded_end[];
-extern const uint8_t gate_wait_done[], gate_wait_interrupted[];
-extern const uint8_t gate_delegate_done[], gate_delegate_interrupted[];
 
 #endif

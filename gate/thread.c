@@ -26,11 +26,17 @@ void thread_prepare(struct thread *thread, void *stack, struct signal_state *sig
     *(uint64_t *)thread->frame = 0; /* the marker: see sigstack/entry.S */
     thread->in_monitor = true;
     thread->interrupt = false;
+    thread->locks = 0;
     thread->signals = signals;
     thread->visible.cs = USER_CS;
     thread->visible.iret_address = thread->visible.iret;
     thread->visible.pkru = PKRU_PROGRAM;
     thread->visible.selector = SELECTOR_OPEN;
+}
+
+void gate_count_lock(int32_t change)
+{
+    thread_self()->locks = (uint16_t)(thread_self()->locks + change);
 }
 
 int64_t gate_futex(_Atomic uint32_t *word, uint32_t operation, uint32_t value, const void *timeout)

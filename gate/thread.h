@@ -4,7 +4,9 @@
 
 #include "gate/layout.h"
 #include "runtime/page.h"
+#include "runtime/random.h"
 
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -16,10 +18,27 @@ struct machine {
         frame_depth; /* how far below the top of a 64-byte aligned stack the kernel starts a signal frame */
     uint32_t xstate_size; /* as in that frame */
     uint64_t xfeatures;
+    uint64_t gadgets; /* the segment of the seccomp backend; 0 with the other */
+    uint32_t secret;
 };
 extern struct machine machine;
 
 #define XSTATE_MAX 4096
+#define GADGETS_SIZE (16 * PAGE)
+#define GADGET_FILLER 0xccU
+
+enum gadget_use {
+    GADGET_CALL,
+    GADGET_NESTED, /* a call by the signal handler, while it has interrupted one */
+    GADGET_RETURN, /* the handler's sigreturn, which is wiped after the monitor has resumed */
+    GADGET_BIRTH,
+    GADGET_USES,
+};
+
+struct gadget_state {
+    _Atomic uint32_t held[GADGET_USES]; /* 1 + a slot's index, or 0 */
+    struct random random;
+};
 
 /* In the order of the kernel's sigcontext. */
 struct registers {
@@ -41,14 +60,17 @@ struct visible {
 struct signal_state;
 
 struct thread {
-    uint8_t signal_stack[4 * PAGE - 64];
-    struct thread *self;
+    uint8_t signal_stack[4 * PAGE - 192];
+    struct gadget_state gadgets;
+    _Alignas(64) struct thread *self;
     void *stack;    /* the top of the monitor's stack */
     uint64_t frame; /* where the kernel starts its signal frames */
     /* Set from the gate's check until after the selector is closed. While it is set no program code runs on
      * this thread, so the registers can be trusted. */
     volatile bool in_monitor;
     volatile bool interrupt; /* a signal is held: do not sleep, and do not leave without delivering it */
+    uint16_t locks;          /* how many it holds or waits for */
+    bool first;              /* of its address space */
     struct signal_state *signals;
     _Alignas(PAGE) struct visible visible;
 };

@@ -1,5 +1,4 @@
 /* From the monitor's first instruction to the program's. Any step that fails ends the process. */
-#include "gate/backend.h"
 #include "gate/gate.h"
 #include "gate/vector.h"
 #include "monitor/clone.h"
@@ -59,7 +58,7 @@ void boot(uint64_t *stack)
     }
     struct task *task = task_first();
     require(task != NULL, "mapping the monitor's memory");
-    gate_begin(&task->thread + 1);
+    gate_begin(&task->thread);
 }
 
 static _Noreturn void cannot_run(int64_t result)
@@ -95,8 +94,7 @@ static void begin_program(void)
     KERNEL(SYS_close, startup.fd);
     require(startup_describe(&startup, &loaded), "writing the auxiliary vector");
 
-    backend_init(loaded.start);
-    clone_arm();
+    clone_arm(loaded.start);
     vector_reset();
     *program_registers() =
         (struct registers){.rip = loaded.start, .rsp = startup.stack, .flags = INITIAL_FLAGS};
@@ -109,9 +107,10 @@ void monitor_begin(void)
         return;
     }
     booted = true;
-    task_self()->pid = (int32_t)KERNEL(SYS_getpid);
+    task_self()->pid = task_self()->tid = (int32_t)KERNEL(SYS_getpid);
     require(sigstack_arm() && sigstack_init(&process_actions, startup.legacy),
             "installing the signal handler");
+    startup_name(&startup);
     require(clone_after_exec(), "unshare");
     if (!reporter_attach())
         report_fatal(EXIT_UNSUPPORTED, "cannot run %s: the process that writes the reports is out of reach",

@@ -43,9 +43,9 @@ static bool found_in(struct bucket *bucket, const struct claim *claim, uint32_t 
 {
     if (bucket->first == NULL)
         return false;
-    task_lock(&bucket->lock);
+    lock(&bucket->lock);
     const bool found = find(bucket, claim, kinds) != NULL;
-    task_unlock(&bucket->lock);
+    unlock(&bucket->lock);
     return found;
 }
 
@@ -56,7 +56,7 @@ static int64_t attempt(struct claim *claim, bool shy)
     const uint32_t rivals =
         claim->kind == CLAIM_REPLACE ? 1U << CLAIM_USE | 1U << CLAIM_OWN : 1U << CLAIM_REPLACE;
     struct bucket *bucket = bucket_of(claim);
-    task_lock(&bucket->lock);
+    lock(&bucket->lock);
     int64_t result = find(bucket, claim, rivals) != NULL ? -EAGAIN : 0;
     if (shy && find(bucket, claim, 1U << CLAIM_OWN) != NULL)
         result = -EBADF;
@@ -65,14 +65,14 @@ static int64_t attempt(struct claim *claim, bool shy)
         claim->listed = true;
         bucket->first = claim;
     }
-    task_unlock(&bucket->lock);
+    unlock(&bucket->lock);
 
     const size_t first = bucket == &buckets[RANGES] ? 0 : RANGES;
     for (size_t i = first; i <= RANGES && result == 0; i++)
         if (found_in(&buckets[i], claim, rivals)) {
-            task_lock(&bucket->lock);
+            lock(&bucket->lock);
             unlist(bucket, claim);
-            task_unlock(&bucket->lock);
+            unlock(&bucket->lock);
             result = -EAGAIN;
         }
     return result;
@@ -91,6 +91,8 @@ static int64_t acquire(struct claim *claim, enum claim_kind kind, int32_t first,
             return result;
         if (kind == CLAIM_REPLACE && thread_self()->interrupt)
             return INTERRUPTED;
+        if (tries % 256 == 255)
+            tasks_drop_dead_claims();
         const struct timespec pause = {.tv_nsec = 1000L << lesser(tries / 16, 13)};
         KERNEL(tries < 16 ? SYS_sched_yield : SYS_nanosleep, &pause, NULL);
     }
@@ -119,12 +121,12 @@ static bool may_close(struct claim *claim)
     if (!claim->listed)
         return true;
     struct bucket *bucket = bucket_of(claim);
-    task_lock(&bucket->lock);
+    lock(&bucket->lock);
     struct claim *heir = find(bucket, claim, 1U << CLAIM_USE | 1U << CLAIM_OWN);
     if (heir != NULL)
         heir->kind = CLAIM_OWN;
     claim->kind = heir != NULL ? CLAIM_NONE : CLAIM_REPLACE;
-    task_unlock(&bucket->lock);
+    unlock(&bucket->lock);
     return heir == NULL;
 }
 
@@ -138,10 +140,10 @@ void claim_drop(struct claim *claim)
         if (!claim->listed)
             break;
         struct bucket *bucket = bucket_of(claim);
-        task_lock(&bucket->lock);
+        lock(&bucket->lock);
         if (claim->kind != CLAIM_OWN) /* else it has become an heir meanwhile */
             unlist(bucket, claim);
-        task_unlock(&bucket->lock);
+        unlock(&bucket->lock);
     } while (claim->listed);
     claim->kind = CLAIM_NONE;
 }
@@ -152,7 +154,7 @@ void claims_before_fork(void)
 {
     locked_for_fork = !task_alone();
     for (struct bucket *bucket = buckets; locked_for_fork && bucket <= &buckets[RANGES]; bucket++)
-        task_lock(&bucket->lock);
+        lock(&bucket->lock);
 }
 
 void claims_after_fork(bool child)
@@ -161,7 +163,7 @@ void claims_after_fork(bool child)
         for (; child && bucket->first != NULL; bucket->first = bucket->first->next)
             if (bucket->first->kind == CLAIM_OWN && bucket->first->files == task_self()->files)
                 KERNEL(SYS_close, bucket->first->fd);
-        task_unlock(&bucket->lock);
+        unlock(&bucket->lock);
     }
 }
 
@@ -170,10 +172,10 @@ void claims_forget(const struct task *task)
     for (struct bucket *bucket = buckets; bucket <= &buckets[RANGES]; bucket++) {
         if (bucket->first == NULL)
             continue;
-        task_lock(&bucket->lock);
+        lock(&bucket->lock);
         for (struct claim *claim = bucket->first; claim != NULL; claim = claim->next)
             if ((uintptr_t)claim - (uintptr_t)task < sizeof *task)
                 unlist(bucket, claim);
-        task_unlock(&bucket->lock);
+        unlock(&bucket->lock);
     }
 }

@@ -22,10 +22,11 @@
      CLONE_IO | CLONE_CLEAR_SIGHAND)
 
 struct actions process_actions;
-void clone_arm(void)
+void clone_arm(uint64_t program_code)
 {
-    if (!sigstack_arm() || backend_arm() < 0)
-        report_fatal(EXIT_UNSUPPORTED, "cannot guard a thread: no signal stack or no Syscall User Dispatch");
+    if (!sigstack_arm() || backend()->arm(program_code) < 0)
+        report_fatal(EXIT_UNSUPPORTED,
+                     "cannot guard a thread: the kernel refuses its signal stack or its backend");
 }
 
 /* An outer filter may forbid unshare, as Docker's does. No process shares its directory then. */
@@ -40,17 +41,16 @@ bool clone_after_exec(void)
 }
 
 /* The kernel gives the child no stack of its own: the monitor sets %rsp when the child leaves it. */
-static int64_t spawn(uint32_t number, const struct clone_args *wanted, const struct task *child)
+static int64_t spawn(uint32_t number, const struct clone_args *wanted, struct task *child)
 {
-    const void *gs = &child->thread + 1;
     if (number != SYS_clone3)
         return gate_spawn(wanted->flags | wanted->exit_signal, 0, wanted->parent_tid, wanted->child_tid,
-                          wanted->tls, gs, SYS_clone);
+                          wanted->tls, &child->thread, SYS_clone);
     struct clone_args *checked = checked_arguments();
     *checked = *wanted;
     checked->flags &= ~CLONE_CLEAR_SIGHAND;
     checked->stack = checked->stack_size = 0;
-    return gate_spawn((uint64_t)checked, CLONE_ARGS_SIZE_VER0, 0, 0, 0, gs, SYS_clone3);
+    return gate_spawn((uint64_t)checked, CLONE_ARGS_SIZE_VER0, 0, 0, 0, &child->thread, SYS_clone3);
 }
 
 static void set_up_child(struct task *child, const struct clone_args *wanted)
@@ -73,6 +73,7 @@ static int64_t share_memory(uint32_t number, const struct clone_args *wanted)
         return -EAGAIN;
     set_up_child(child, wanted);
     child->thread.visible.registers = *program_registers();
+    child->pid = flags & CLONE_THREAD ? self->pid : 0;
     child->files = flags & CLONE_FILES ? self->files : task_new_files();
     child->directory = flags & CLONE_FS ? self->directory : task_new_files();
     sigstack_inherit(&child->signals, flags & CLONE_SIGHAND ? &process_actions : &child->actions,
@@ -94,7 +95,7 @@ static int64_t share_memory(uint32_t number, const struct clone_args *wanted)
 /* No lock may be held by a thread that the child does not have. */
 static void before_fork(void)
 {
-    task_lock(&code_lock);
+    lock(&code_lock);
     tasks_before_fork();
     claims_before_fork();
     lock(&task_self()->signals.actions->lock);
@@ -105,7 +106,7 @@ static void after_fork(bool child)
     unlock(&task_self()->signals.actions->lock);
     claims_after_fork(child);
     tasks_after_fork(child);
-    task_unlock(&code_lock);
+    unlock(&code_lock);
 }
 
 static int64_t copy_memory(uint32_t number, const struct clone_args *wanted)
@@ -135,8 +136,10 @@ void clone_begin(void)
     }
     self->robust_list = 0;
     self->is_thread = (flags & CLONE_THREAD) != 0;
-    self->pid = (int32_t)KERNEL(SYS_getpid);
-    clone_arm();
+    self->tid = (int32_t)KERNEL(SYS_gettid);
+    if (!self->is_thread)
+        self->pid = self->tid;
+    clone_arm(program_registers()->rip);
     if ((flags & CLONE_CLEAR_SIGHAND) != 0)
         sigstack_clear_handlers();
     program_registers()->rax = 0;
@@ -205,10 +208,8 @@ int64_t sys_exit(const struct call *call)
     struct task *self = task_self();
     if (!sigstack_block())
         return INTERRUPTED;
-    if (self->is_thread) { /* a process's task is its parent's to free */
-        self->tid = (int32_t)KERNEL(SYS_gettid);
+    if (self->is_thread) /* a process's task is its parent's to free */
         task_leave(self, true);
-    }
     end(call);
 }
 

@@ -8,7 +8,7 @@
 extern struct actions process_actions;
 
 /* Gives the calling thread its signal stack and selector, or ends the process. */
-void clone_arm(void);
+void clone_arm(uint64_t program_code);
 
 /* A task that clone has made, on its own stack. */
 void clone_begin(void);

@@ -187,9 +187,9 @@ bool copies_enter(bool careful)
     enum attempt attempt = COPIED;
     struct instruction first = {0};
     if (!current || turns_hot) {
-        task_lock(&code_lock);
+        lock(&code_lock);
         attempt = make(copies, copy, entry, careful, &first);
-        task_unlock(&code_lock);
+        unlock(&code_lock);
     }
     if (attempt == NOT_COPYABLE)
         emulate(&first);

@@ -4,6 +4,7 @@
 #include "monitor/reporter.h"
 #include "monitor/rewrite.h"
 #include "monitor/settings.h"
+#include "monitor/task.h"
 #include "runtime/string.h"
 #include "sigstack/sigstack.h"
 
@@ -59,6 +60,7 @@ void dispatch(void)
     registers->rcx = registers->rip;
     registers->r11 = registers->flags;
     reporter_set_call((int32_t)call.number);
+    tasks_sweep();
     const int64_t result = run(&call);
     reporter_set_call(NO_CALL);
     if (result == INTERRUPTED)

@@ -71,7 +71,7 @@ int64_t exec_open_loader(const struct executable *program, struct claim *claim, 
     char path[PATH_MAX];
     const int32_t length = elf_interpreter(&program->elf, path, sizeof path);
     if (length <= 0)
-        return length < 0 ? -ENOEXEC : 0;
+        return length;
     /* It is mapped as code, like any library, and so needs no more than they do. */
     const int64_t result = open_program(claim, AT_FDCWD, path, 0, OP_READ);
     if (result < 0 || executable_parse(loader, claim->fd))
@@ -103,9 +103,9 @@ static char *parse_script(char head[SCRIPT_HEAD + 1], char **argument)
     char *rest = name;
     while (rest < end && !is_blank(*rest) && *rest != '\0')
         rest++;
-    if (rest == name || (newline == NULL && rest == end && !is_blank(*end) && *end != '\0'))
+    if (name == end || (newline == NULL && rest == end && !is_blank(*end) && *end != '\0'))
         return NULL; /* no name, or one that may have been cut short */
-    while (is_blank(end[-1]))
+    while (end > name && is_blank(end[-1]))
         end--;
     *end = '\0';
     *argument = NULL;
@@ -129,6 +129,8 @@ static int64_t follow_scripts(struct claim *claim, struct handover *handover, ui
         const char *interpreter = parse_script(head, &argument);
         if (interpreter == NULL || !reachable)
             return interpreter == NULL ? -ENOEXEC : -ENOENT;
+        if (interpreter[0] == '\0') /* the kernel opens the working directory */
+            return -EACCES;
         claim_drop(claim);
         const int64_t result = open_program(claim, AT_FDCWD, interpreter, 0, OP_EXEC);
         if (result < 0 || depth == SCRIPTS_MAX)

@@ -48,11 +48,11 @@ static bool page_faulted(uint64_t address, uint64_t error)
     if (!regions_reach(address, address + 1, REGION_PENDING))
         return false;
     sigstack_unblock();
-    task_lock(&code_lock);
+    lock(&code_lock);
     const enum region_kind kind = error & ERROR_FETCH ? allow_fetch(address) : REGION_PLAIN;
     const bool written = (error & ERROR_WRITE) != 0 && allow_write(address);
     const bool careful = page_at(address).writes_itself;
-    task_unlock(&code_lock);
+    unlock(&code_lock);
     if (kind == REGION_OUTLINE)
         return copies_enter(careful);
     return written || kind == REGION_CODE;

@@ -41,7 +41,7 @@ struct change {
 static void change_end(const struct change *change)
 {
     if (change->locked)
-        task_unlock(&code_lock);
+        unlock(&code_lock);
 }
 
 #define CHANGE(name) __attribute__((cleanup(change_end))) struct change name = {0}
@@ -53,7 +53,7 @@ static int64_t change_begin(struct change *change, uint64_t address, uint64_t si
     if (space_overlaps(address, page_up(size)))
         return refuse_range(address, "the monitor's");
     if (!change->locked && (always_lock || regions_reach(change->start, change->end, REGION_SHARED))) {
-        task_lock(&code_lock);
+        lock(&code_lock);
         change->locked = true;
     }
     return change->locked && regions_reach(change->start, change->end, REGION_STUBS)
@@ -294,7 +294,7 @@ int64_t sys_madvise(const struct call *call)
         return pass(call);
     /* The program expects a file's code to come back, and it may be a copy. */
     FOR_REGIONS (region, change.start, change.end)
-        if (result == 0 && !region.from_file)
+        if (result == 0 && (!region.from_file || region.kind == REGION_SHARED))
             result = KERNEL(SYS_madvise, region.start, region.end - region.start, advice);
     return result;
 }
@@ -313,13 +313,13 @@ int64_t sys_mseal(const struct call *call)
 /* The heap lies above the monitor and grows away from it. Shrinking unmaps whatever has been put there. */
 int64_t sys_brk(const struct call *call)
 {
-    task_lock(&code_lock);
+    lock(&code_lock);
     const bool meets_code = regions_reach(space_end(), space_end() + SPACE_SIZE, REGION_SHARED);
     const uint64_t before = meets_code ? KERNEL(SYS_brk, 0) : 0;
     const uint64_t after = KERNEL(SYS_brk, call->arg[0] < space_end() ? 0 : call->arg[0]);
     if (page_up(after) < page_up(before))
         relist(page_up(after), page_up(before) - page_up(after), REGION_PLAIN);
-    task_unlock(&code_lock);
+    unlock(&code_lock);
     return (int64_t)after;
 }
 
@@ -336,18 +336,19 @@ int64_t sys_shmat(const struct call *call)
         result = KERNEL(SYS_shmat, call->arg[0], call->arg[1], flags);
     if (result >= 0 && KERNEL(SYS_shmctl, call->arg[0], IPC_STAT, &segment) == 0 &&
         !regions_reach(result, result + segment.shm_segsz, REGION_CODE))
-        relist(result, segment.shm_segsz, REGION_SHARED);
+        regions_set(
+            &(struct region){result, result + page_up(segment.shm_segsz), REGION_SHARED, .from_file = true});
     return result;
 }
 
 /* The kernel unmaps only the segment's own pages. */
 int64_t sys_shmdt(const struct call *call)
 {
-    task_lock(&code_lock);
+    lock(&code_lock);
     const int64_t result = KERNEL(SYS_shmdt, call->arg[0]);
     const struct region region = region_at(call->arg[0], UINT64_MAX);
-    if (result == 0 && region.kind == REGION_SHARED)
+    if (result == 0 && region.kind == REGION_SHARED && region.from_file)
         relist(region.start, region.end - region.start, REGION_PLAIN);
-    task_unlock(&code_lock);
+    unlock(&code_lock);
     return result;
 }

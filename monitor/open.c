@@ -57,13 +57,15 @@ static int64_t reopen(int32_t fd, const struct open_how *how)
     return KERNEL_WAIT(SYS_openat2, AT_FDCWD, path, how, sizeof *how);
 }
 
-/* On procfs, wherever it is mounted, files of these names show memory or registers without regard to keys. */
+/* On procfs, wherever it is mounted, files of these names show memory or registers without regard to keys,
+ * or which page a gadget has been written to. */
 static bool has_dangerous_name(const struct place *place)
 {
     const char *last = place->name + place->length;
     while (last[-1] != '/')
         last--;
-    return strcmp(last, "mem") == 0 || strcmp(last, "syscall") == 0 || strcmp(last, "kcore") == 0;
+    return strcmp(last, "mem") == 0 || strcmp(last, "syscall") == 0 || strcmp(last, "kcore") == 0 ||
+           strcmp(last, "pagemap") == 0;
 }
 
 static int64_t open_unless_procfs(const struct place *place, const struct open_how *how)

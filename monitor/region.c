@@ -52,10 +52,10 @@ bool regions_have_room(void)
     return count + 2 <= REGIONS_MAX;
 }
 
-/* Generated code comes a page at a time, and would fill the list. */
+/* Generated code and shared mappings come a page at a time, and would fill the list. */
 static bool joins(const struct region *first, const struct region *second)
 {
-    return first->end == second->start && first->kind == second->kind && first->kind >= REGION_PENDING &&
+    return first->end == second->start && first->kind == second->kind && first->kind != REGION_DORMANT &&
            first->kind <= REGION_CODE && !first->from_file && !second->from_file &&
            first->writable == second->writable && first->writes_itself == second->writes_itself;
 }

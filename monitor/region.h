@@ -24,7 +24,7 @@ enum region_kind {
 struct region {
     uint64_t start, end;
     enum region_kind kind;
-    bool from_file;
+    bool from_file;     /* or, if shared, from shmat */
     bool writable;      /* as far as the program knows, besides being executable */
     bool writes_itself; /* the reason for REGION_OUTLINE */
     struct function_tables functions;

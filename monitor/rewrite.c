@@ -62,28 +62,28 @@ void rewrite_count(uint64_t address)
 {
     if (!settings.rewrite && !settings.site_counts)
         return;
-    task_lock(&code_lock);
+    lock(&code_lock);
     struct site *site = site_find(address);
     /* Half of the table is kept for banned instructions, which cannot do without an entry. */
     if (site == NULL && (site_count < SITES_MAX / 2 || sites_free() > SITES_MAX / 2))
         site = site_add(address, INSTRUCTION_SYSCALL);
     if (site != NULL && site->kind == INSTRUCTION_SYSCALL)
         count(site);
-    task_unlock(&code_lock);
+    unlock(&code_lock);
 }
 
 void rewrite_report(void)
 {
     if (!settings.site_counts)
         return;
-    task_lock(&code_lock);
+    lock(&code_lock);
     FOR_SITES (site) {
         if (site->traps != 0)
             report_line("site 0x%lx (pid %d): %lu slow, %s", site->address, task_self()->pid, site->traps,
                         site->jumps ? "rewritten" : "not rewritten");
         site->traps = 0;
     }
-    task_unlock(&code_lock);
+    unlock(&code_lock);
 }
 
 /* Undoes the head of an XRSTOR stub. */
@@ -124,13 +124,13 @@ void monitor_enter(uint32_t index)
 bool rewrite_trapped(void)
 {
     sigstack_unblock();
-    task_lock(&code_lock);
+    lock(&code_lock);
     struct site *site = site_find(program_registers()->rip);
     const bool ours = site != NULL && (site->kind == INSTRUCTION_WRPKRU || site->kind == INSTRUCTION_XRSTOR);
     const struct instruction banned = ours ? site->replaced : (struct instruction){0};
     if (ours && site->kind == INSTRUCTION_XRSTOR)
         count(site);
-    task_unlock(&code_lock);
+    unlock(&code_lock);
     if (ours)
         remedy_emulate(&banned);
     return ours;
@@ -175,13 +175,13 @@ bool rewrite_rewind(uint32_t index, bool stepping)
     if (index == NO_SITE && !stub_page_holds(address))
         return true;
     bool visible = true;
-    task_lock(&code_lock);
+    lock(&code_lock);
     if (index != NO_SITE)
         visible = rewind_stub(site_of(index), STUB_MAX, stepping);
     else
         FOR_SITES (site)
             if (site->stub != 0 && address - site->stub < site->stub_size)
                 visible = rewind_stub(site, address - site->stub, stepping);
-    task_unlock(&code_lock);
+    unlock(&code_lock);
     return visible;
 }

@@ -76,16 +76,19 @@ static uint64_t program_value(const Elf64_auxv_t *entry, const struct startup *s
     }
 }
 
+void startup_name(const struct startup *startup)
+{
+    const char *name = startup->filename + strlen(startup->filename);
+    while (name > startup->filename && name[-1] != '/')
+        name--;
+    KERNEL(SYS_prctl, PR_SET_NAME, name);
+}
+
 bool startup_describe(struct startup *startup, const struct loaded *loaded)
 {
     const size_t auxv_size = startup->auxv_count * sizeof *startup->auxv;
     for (size_t i = 0; i < startup->auxv_count; i++)
         startup->auxv[i].a_un.a_val = program_value(&startup->auxv[i], startup, loaded);
-
-    const char *name = startup->filename + strlen(startup->filename);
-    while (name > startup->filename && name[-1] != '/')
-        name--;
-    KERNEL(SYS_prctl, PR_SET_NAME, name);
 
     /* For /proc/PID/auxv, which debuggers read, and environ. A kernel without checkpoint support refuses. */
     const uint64_t heap = KERNEL(SYS_brk, 0);

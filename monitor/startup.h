@@ -27,6 +27,9 @@ struct startup {
 /* While the stack can still be read directly. False if the handover is not there. */
 bool startup_read(struct startup *startup, uint64_t *stack);
 
+/* Gives the process the program's name. */
+void startup_name(const struct startup *startup);
+
 /* Makes the stack, and what /proc says of the process, describe the program. */
 bool startup_describe(struct startup *startup, const struct loaded *loaded);
 

@@ -1,8 +1,10 @@
 #include "monitor/task.h"
 
+#include "gate/backend.h"
 #include "gate/call.h"
 #include "monitor/claim.h"
 #include "monitor/space.h"
+#include "runtime/format.h"
 
 #include <errno.h>
 #include <sys/mman.h>
@@ -15,13 +17,14 @@
 static struct lock tasks_lock;
 static struct task *newest, *free_tasks, *leaving;
 static uint32_t slots;
-static _Atomic uint32_t running;
+static _Atomic uint32_t running, exiting;
 static _Atomic uint64_t last_files;
 
 static struct task *map_task(void)
 {
     const uint64_t address = image_start() - slots * TASK_STRIDE - TASK_GAP - sizeof(struct task);
-    if (slots == TASK_MAX || space_map(address, sizeof(struct task), KEY_PRIVATE) < 0)
+    if (slots == lesser(TASK_MAX, backend()->thread_limit) ||
+        space_map(address, sizeof(struct task), KEY_PRIVATE) < 0)
         return NULL;
     struct task *task = (struct task *)address;
     if (KERNEL(SYS_madvise, address, sizeof *task, MADV_DONTDUMP) < 0 ||
@@ -39,8 +42,8 @@ static struct task *prepare(struct task *task)
 {
     if (task != NULL) {
         thread_prepare(&task->thread, task->stack + sizeof task->stack, &task->signals);
+        task->tid = 0;
         task->counted = true;
-        task->locks = 0;
         running++;
     }
     return task;
@@ -93,11 +96,44 @@ static void push(struct task **list, struct task *task)
 }
 
 /* A process can be killed anywhere, and leaves behind what it held. */
+static void require_no_lock(const struct task *dead)
+{
+    if (dead->thread.locks != 0)
+        monitor_tampered("a process that shared its memory was killed while it held a lock of the monitor");
+}
+
+/* A zombie can still be signalled, but has lost this link. */
+static bool is_dead(const struct task *task)
+{
+    char path[32];
+    char unused;
+    const int32_t tid = task->tid;
+    format(path, sizeof path, "/proc/%d/exe", tid);
+    return task->counted && tid != 0 && task->pid != task_self()->pid &&
+           KERNEL(SYS_readlink, path, &unused, 1) == -ENOENT && task->tid == tid;
+}
+
+void monitor_stalled(void)
+{
+    for (const struct task *task = newest; task != NULL; task = task->older)
+        if (task->thread.locks != 0 && is_dead(task))
+            require_no_lock(task);
+}
+
+void tasks_drop_dead_claims(void)
+{
+    lock(&tasks_lock);
+    for (const struct task *task = newest; task != NULL; task = task->older)
+        if (is_dead(task))
+            claims_forget(task);
+    unlock(&tasks_lock);
+}
+
 static void clean_up(struct task *task)
 {
-    if (task->locks != 0)
-        monitor_tampered("a process that shared its memory was killed while it held a lock of the monitor");
+    require_no_lock(task);
     claims_forget(task);
+    gate_forget(&task->thread);
     if (task->spare_size > SPARE_KEPT)
         drop_spare(task);
     uncount(task);
@@ -115,13 +151,16 @@ static void collect_leavers(void)
         *link = task->next;
         if (task->counted)
             clean_up(task);
+        else
+            exiting--;
+        gate_forget(&task->thread);
         push(&free_tasks, task);
     }
 }
 
 struct task *task_new(void)
 {
-    task_lock(&tasks_lock);
+    lock(&tasks_lock);
     if (free_tasks == NULL)
         collect_leavers();
     struct task *task = free_tasks;
@@ -129,25 +168,36 @@ struct task *task_new(void)
         free_tasks = task->next;
     else
         task = map_task();
-    task_unlock(&tasks_lock);
+    unlock(&tasks_lock);
     return prepare(task);
 }
 
 void task_free(struct task *task)
 {
     clean_up(task);
-    task_lock(&tasks_lock);
+    lock(&tasks_lock);
     push(&free_tasks, task);
-    task_unlock(&tasks_lock);
+    unlock(&tasks_lock);
 }
 
-void task_leave(struct task *task, bool exiting)
+void task_leave(struct task *task, bool exits)
 {
-    task_lock(&tasks_lock);
+    lock(&tasks_lock);
     push(&leaving, task);
-    task_unlock(&tasks_lock);
-    if (exiting)
+    if (exits) {
+        exiting++;
         uncount(task);
+    }
+    unlock(&tasks_lock);
+}
+
+void tasks_sweep(void)
+{
+    if (exiting == 0 || backend()->close == NULL)
+        return;
+    lock(&tasks_lock);
+    collect_leavers();
+    unlock(&tasks_lock);
 }
 
 bool task_alone(void)
@@ -162,17 +212,21 @@ uint64_t task_new_files(void)
 
 void tasks_before_fork(void)
 {
-    task_lock(&tasks_lock);
+    lock(&tasks_lock);
 }
 
 void tasks_after_fork(bool child)
 {
     if (child) {
         free_tasks = leaving = NULL;
+        exiting = 0;
         for (struct task *task = newest; task != NULL; task = task->older)
-            if (task != task_self())
+            if (task != task_self()) {
+                task->counted = false;
+                task->thread.gadgets = (struct gadget_state){0}; /* the backend has wiped them */
                 push(&free_tasks, task);
+            }
         running = 1;
     }
-    task_unlock(&tasks_lock);
+    unlock(&tasks_lock);
 }

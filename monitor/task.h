@@ -10,10 +10,9 @@ struct task {
     struct signal_state signals;
     struct task *next;  /* in the list of free or of leaving tasks */
     struct task *older; /* in the list of all tasks */
-    int32_t pid, tid;   /* the tid only once it is leaving */
+    int32_t pid, tid;
     uint64_t files;     /* the same in tasks that share a descriptor table */
     uint64_t directory; /* likewise for the working directory */
-    uint32_t locks;     /* how many it holds or waits for */
     bool counted;       /* may still run the program's code */
     bool is_thread;
     struct {
@@ -31,20 +30,6 @@ static inline struct task *task_self(void)
     return (struct task *)((uintptr_t)thread_self() - offsetof(struct task, thread));
 }
 
-/* For locks that other processes in this address space share: one of them may be killed while it holds one.
- */
-static inline void task_lock(struct lock *mutex)
-{
-    task_self()->locks++;
-    lock(mutex);
-}
-
-static inline void task_unlock(struct lock *mutex)
-{
-    unlock(mutex);
-    task_self()->locks--;
-}
-
 /* Returns NULL if memory has run out. The first call needs no context. */
 struct task *task_first(void);
 struct task *task_new(void);
@@ -52,9 +37,15 @@ struct task *task_new(void);
 /* Nothing runs on it any more. */
 void task_free(struct task *task);
 
-/* To be freed once the kernel no longer knows its pid and tid. `exiting`: it will run no more of the program.
+/* To be freed once the kernel no longer knows its pid and tid. `exits`: it will run no more of the program.
  */
-void task_leave(struct task *task, bool exiting);
+void task_leave(struct task *task, bool exits);
+
+/* A thread cannot wipe the gadget that it exits through, so the next call of another does. */
+void tasks_sweep(void);
+
+/* For a claim that has been waiting for long. */
+void tasks_drop_dead_claims(void);
 
 /* True if no other thread or process can use this address space, and so none can race with this one. */
 bool task_alone(void);

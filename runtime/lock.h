@@ -12,7 +12,10 @@ struct lock {
 void lock(struct lock *mutex);
 void unlock(struct lock *mutex);
 
-/* The entry point to the layer above: the futex system call. */
+/* Entry points to the layers above. Another process in this memory can be killed while it holds a lock, so
+ * each thread counts its own, and a long wait is a reason to look for the dead. */
+void gate_count_lock(int32_t change);
+void monitor_stalled(void);
 int64_t gate_futex(_Atomic uint32_t *word, uint32_t operation, uint32_t value, const void *timeout);
 
 #endif

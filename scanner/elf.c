@@ -2,6 +2,8 @@
 
 #include "runtime/string.h"
 
+#include <errno.h>
+
 #define INTERPRETER_MAX 4096 /* the kernel's limit, PATH_MAX */
 
 static uint64_t page_down(uint64_t value)
@@ -14,10 +16,10 @@ static uint64_t smaller(uint64_t a, uint64_t b)
     return a < b ? a : b;
 }
 
+/* Like the kernel, this goes by the machine and not by the class or the byte order. */
 static bool header_is_valid(const Elf64_Ehdr *header)
 {
-    return memcmp(header->e_ident, ELFMAG, SELFMAG) == 0 && header->e_ident[EI_CLASS] == ELFCLASS64 &&
-           header->e_ident[EI_DATA] == ELFDATA2LSB &&
+    return memcmp(header->e_ident, ELFMAG, SELFMAG) == 0 &&
            (header->e_type == ET_EXEC || header->e_type == ET_DYN) && header->e_machine == EM_X86_64 &&
            header->e_phentsize == sizeof(Elf64_Phdr) && header->e_phnum != 0 &&
            header->e_phnum <= ELF_MAX_SEGMENTS;
@@ -69,10 +71,14 @@ int32_t elf_interpreter(const struct elf_file *elf, char *path, size_t size)
         return 0;
 
     const uint64_t stored = segment->p_filesz;
-    if (stored < 2 || stored > smaller(size, INTERPRETER_MAX) ||
-        !reader_exact(elf->file, segment->p_offset, path, stored) || path[0] == '\0' ||
-        path[stored - 1] != '\0')
-        return -1;
+    if (stored < 2 || stored > smaller(size, INTERPRETER_MAX))
+        return -ENOEXEC;
+    if (segment->p_offset > INT64_MAX - stored)
+        return -EINVAL;
+    if (!reader_exact(elf->file, segment->p_offset, path, stored))
+        return -EIO;
+    if (path[stored - 1] != '\0' || path[0] == '\0')
+        return path[stored - 1] != '\0' ? -ENOEXEC : -EACCES;
     return (int32_t)strlen(path);
 }
 

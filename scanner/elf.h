@@ -25,7 +25,8 @@ bool elf_parse(const struct reader *file, struct elf_file *elf);
 /* The first segment of that type, or NULL. */
 const Elf64_Phdr *elf_segment(const struct elf_file *elf, uint32_t type);
 
-/* Copies PT_INTERP's path into `path`. Returns its length, 0 if there is none, or -1 if it is malformed. */
+/* Copies PT_INTERP's path into `path`. Returns its length, 0 if there is none, or the negative errno that
+ * execve gives. */
 int32_t elf_interpreter(const struct elf_file *elf, char *path, size_t size);
 
 /* The linked address of the page at file offset `offset`, by the executable PT_LOAD segment that maps it. */

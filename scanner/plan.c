@@ -31,7 +31,7 @@ static const uint8_t SIGRETURN_RAX[] = {0x48, 0xc7, 0xc0, 0x0f, 0, 0, 0}; /* mov
 static const uint8_t SIGRETURN_EAX[] = {0xb8, 0x0f, 0, 0, 0};             /* mov $15, %eax */
 /* clang-format on */
 
-#define TAIL_SIZE (sizeof(TAIL_TO_SITE) + sizeof(uint32_t) + sizeof(FAR_JUMP) + sizeof(uint64_t))
+#define TAIL_SIZE (sizeof(TAIL_TO_SITE) + sizeof(uint32_t) + sizeof(FAR_JUMP) + 2 * sizeof(uint64_t))
 _Static_assert(sizeof(SPILL) + TAIL_SIZE <= STUB_MAX && INSTRUCTION_MAX + TAIL_SIZE <= STUB_MAX,
                "a stub fits");
 _Static_assert(STUB_SPILL <= 0x100, "SPILL has one byte for it");
@@ -222,7 +222,11 @@ size_t plan_stub(const struct plan *plan, uint64_t stub, uint32_t site, uint64_t
         end = append(end, TAIL_TO_SITE, sizeof(TAIL_TO_SITE));
         end = append(end, &site, sizeof(site));
     }
+    /* Aligned, since the program may have set the alignment check flag. */
+    const uint8_t padding = (uint8_t)(-(stub + (size_t)(end - code) + sizeof(FAR_JUMP)) % sizeof(target));
     end = append(end, FAR_JUMP, sizeof(FAR_JUMP));
+    end[-(int)sizeof(uint32_t)] = padding;
+    end = (uint8_t *)memset(end, OPCODE_INT3, padding) + padding;
     end = append(end, &target, sizeof(target));
     return (size_t)(end - code);
 }

@@ -8,7 +8,8 @@
  *     head of PLAN_BEFORE:   the replaced instruction
  *     head of PLAN_SYSCALL:  nothing
  *     head of PLAN_XRSTOR:   lea -STUB_SPILL(%rsp), %rsp; then %rax, %rcx, %r11 stored at 0, 8, 16(%rsp)
- *     tail:                  mov %rdx, %r11; movabs $(site << 32), %rcx; jmp *0(%rip); .quad gate */
+ *     tail:                  mov %rdx, %r11; movabs $(site << 32), %rcx; jmp *1f(%rip); .balign 8; 1: .quad
+ * gate */
 #ifndef LZBOX_SCANNER_PLAN_H
 #define LZBOX_SCANNER_PLAN_H
 

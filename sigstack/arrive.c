@@ -76,16 +76,6 @@ void sigstack_from_program(const struct frame *frame)
     }
 }
 
-/* Where the monitor goes on, if it was between a test of `interrupt` and what that test guards. */
-static uint64_t after_interrupt(uint64_t address)
-{
-    if (address >= (uint64_t)gate_wait && address < (uint64_t)gate_wait_done)
-        return (uint64_t)gate_wait_interrupted;
-    if (address >= (uint64_t)gate_delegate && address < (uint64_t)gate_delegate_done)
-        return (uint64_t)gate_delegate_interrupted;
-    return between(address, gate_leaving, gate_left) ? (uint64_t)gate_return : address;
-}
-
 /* The frame is the monitor's own, and the kernel will resume it. Runs on the signal stack. */
 void sigstack_from_monitor(struct frame *frame)
 {
@@ -98,7 +88,7 @@ void sigstack_from_monitor(struct frame *frame)
         if (program_fault_exit(registers->rip) != 0) {
             registers->rip = program_fault_exit(registers->rip);
             registers->rsi = 0;
-            return;
+            gate_resume(frame);
         }
         /* The program may have queued it. A real fault comes again at once; any other is blocked by then. */
         if ((held_reserved() & SIGNAL_BIT(number)) != 0)
@@ -107,7 +97,8 @@ void sigstack_from_monitor(struct frame *frame)
     hold(&frame->info);
     frame->context.mask = ~RESERVED_SIGNALS;
     signal_state()->stale = true;
-    registers->rip = after_interrupt(registers->rip);
+    registers->rip = gate_after_interrupt(registers->rip, registers->rbx);
+    gate_resume(frame);
 }
 
 void sigstack_forged(void)

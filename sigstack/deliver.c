@@ -5,7 +5,10 @@
 
 static siginfo_t *reserved_slot(int32_t number)
 {
-    return &signal_state()->held_reserved[number == SIGSEGV ? 0 : number == SIGBUS ? 1 : 2];
+    return &signal_state()->held_reserved[number == SIGSEGV  ? 0
+                                          : number == SIGBUS ? 1
+                                          : number == SIGSYS ? 2
+                                                             : 3];
 }
 
 void hold(const siginfo_t *info)
@@ -118,4 +121,5 @@ void sigstack_finish(void)
             sigstack_unblock();
         }
     }
+    gate_tidy();
 }

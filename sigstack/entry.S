@@ -28,8 +28,6 @@ label sigstack_entry
 
 1:      push %rdi
         call sigstack_from_monitor
-        add $16, %rsp
-        jmp gate_sigreturn
 
 2:      mov %gs:GS_STACK, %rsp
         movb $1, %gs:GS_IN_MONITOR

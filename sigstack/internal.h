@@ -40,7 +40,7 @@ static inline bool is_reserved(int32_t number)
 /* entry.S, and what it calls in arrive.c */
 void sigstack_entry(void);
 void sigstack_from_program(const struct frame *frame);
-void sigstack_from_monitor(struct frame *frame);
+_Noreturn void sigstack_from_monitor(struct frame *frame);
 _Noreturn void sigstack_forged(void);
 
 /* action.c */

@@ -13,8 +13,8 @@
 #define SIGNAL_BIT(number) (UINT64_C(1) << ((number)-1))
 
 /* The monitor needs these, so they are never really blocked or ignored while the program runs or waits. */
-#define RESERVED_SIGNALS (SIGNAL_BIT(SIGSEGV) | SIGNAL_BIT(SIGBUS) | SIGNAL_BIT(SIGSYS))
-#define RESERVED_COUNT 3
+#define RESERVED_SIGNALS (SIGNAL_BIT(SIGSEGV) | SIGNAL_BIT(SIGBUS) | SIGNAL_BIT(SIGSYS) | SIGNAL_BIT(SIGTRAP))
+#define RESERVED_COUNT 4
 
 /* A system call's handler returns this when it has set all the registers itself. */
 #define REGISTERS_SET (INT64_MIN + 1)

@@ -55,7 +55,6 @@ class Options(unittest.TestCase):
             "--trace-file=out",
             "--trace-summary",
             "--plugin=name",
-            "--backend=seccomp",
             "--rewrite=eager",
         ]:
             with self.subTest(option):

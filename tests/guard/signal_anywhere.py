@@ -15,10 +15,10 @@ SAMPLE = 1200  # instructions of compiled code for each call, of which it reache
 # From the first label to the second, some call must reach every instruction.
 WINDOWS = [
     ("access_load", "xrstor_own"),
-    ("gate_syscall", "gate_wait_done"),
-    ("gate_delegate", "wrpkru_delegated"),
-    ("gate_spawn", "wrpkru_spawned"),
-    ("gate_sigreturn", "syscall_sigreturn"),
+    ("kernel_own", "kernel_wait_done"),
+    ("kernel_delegate", "wrpkru_delegated"),
+    ("kernel_spawn", "wrpkru_spawned"),
+    ("kernel_resume", "syscall_sigreturn"),
     ("gate_entry", "wrpkru_entry"),
     ("gate_return", "wrpkru_exit"),
     ("sigstack_entry", "wrpkru_signal"),

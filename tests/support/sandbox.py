@@ -1,7 +1,7 @@
 """What the Python tests share: the command under test, processes, folders and profiles.
 
-ctest sets LZBOX (the binary), LZBOX_TEST_MODE (keys or no-mpk) and LZBOX_TEST_HELPERS
-(where the *.c files beside the test were built).
+ctest sets LZBOX (the binary), LZBOX_TEST_MODE (keys, no-mpk or seccomp) and LZBOX_TEST_HELPERS
+(where the *.c files beside the test were built). LZBOX_TEST_OPTIONS adds options of lzbox.
 """
 
 import atexit
@@ -18,7 +18,10 @@ import time
 import unittest
 from pathlib import Path
 
-KEYS = os.environ.get("LZBOX_TEST_MODE", "keys") == "keys"
+MODE = os.environ.get("LZBOX_TEST_MODE", "keys")
+KEYS = MODE != "no-mpk"
+OPTIONS = {"keys": [], "no-mpk": ["--no-mpk"], "seccomp": ["--backend", "seccomp"]}[MODE]
+OPTIONS += os.environ.get("LZBOX_TEST_OPTIONS", "").split()
 IS_ROOT = os.geteuid() == 0
 SOURCE = Path(__file__).resolve().parents[2]
 
@@ -51,7 +54,7 @@ def binary():
 
 def lzbox(*arguments):
     """The command line of lzbox for the mode under test, followed by `arguments`."""
-    return [binary(), *([] if KEYS else ["--no-mpk"]), *map(str, arguments)]
+    return [binary(), *OPTIONS, *map(str, arguments)]
 
 
 def helper(name):

@@ -1,9 +1,10 @@
 # Tests that run the lzbox command, each with keys and with --no-mpk.
 
 set(lzbox_path ${PROJECT_BINARY_DIR}/lzbox)
-set(protections keys no-mpk)
+set(protections keys no-mpk seccomp)
 set(options_keys)
 set(options_no-mpk --no-mpk)
+set(options_seccomp --backend seccomp)
 
 # test_program(FOLDER NAME SOURCE) builds tests/FOLDER/NAME. The end of NAME chooses how it is linked.
 function(test_program folder name source)

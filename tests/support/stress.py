@@ -1,6 +1,6 @@
 """What the guard tests that repeat an attempt many times share: settings, counts, and a file to be denied.
 
-LZBOX_TEST_SCALE multiplies every count. It is 1 with keys on a real processor, and less elsewhere.
+LZBOX_TEST_SCALE multiplies every count. It is 1 with keys and the default backend on a real processor, and less elsewhere.
 """
 
 import os
@@ -11,7 +11,7 @@ import sandbox
 
 SECRET = "Secret"
 EMULATED = "LZBOX_EMULATED" in os.environ
-SCALE = float(os.environ.get("LZBOX_TEST_SCALE", (0.02 if EMULATED else 1) * (1 if sandbox.KEYS else 0.1)))
+SCALE = float(os.environ.get("LZBOX_TEST_SCALE", (0.02 if EMULATED else 1) * (1 if sandbox.MODE == "keys" else 0.1)))
 
 
 def scaled(count, least=1):
