@@ -14,7 +14,6 @@
 #include <time.h>
 #include <unistd.h>
 
-#define STAMP_GRAIN 2 /* seconds: the coarsest file times */
 #define XFEATURE_APX (UINT64_C(1) << 19)
 
 static void fail(const char *step)
@@ -56,9 +55,12 @@ static struct settings settings_for(const struct launch_request *request)
                               .jit = request->jit,
                               .site_counts = request->site_counts,
                               .signal_outside = request->signal_outside,
-                              .started = time(NULL) - STAMP_GRAIN,
+
                               .privileged = may_have_capabilities()};
     struct stat status;
+    struct timespec now;
+    if (clock_gettime(CLOCK_REALTIME_COARSE, &now) == 0)
+        wanted.started = now.tv_sec * 1000000000 + now.tv_nsec;
     copy_ceilings(request->ceilings, &wanted);
     wanted.privileged |= getresuid(&wanted.uids[0], &wanted.uids[1], &wanted.uids[2]) != 0;
     if (fstat(STDERR_FILENO, &status) == 0) {

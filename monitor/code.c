@@ -16,6 +16,15 @@
 #include <sys/statfs.h>
 #include <sys/statvfs.h>
 
+/* A file system that keeps no fractions may round down by two seconds. */
+static bool unchanged_since_start(const struct stat *status)
+{
+    const int64_t seconds = status->st_ctim.tv_sec + (status->st_ctim.tv_nsec == 0 ? 2 : 0);
+    return seconds < settings.started / 1000000000 ||
+           (seconds == settings.started / 1000000000 &&
+            status->st_ctim.tv_nsec < settings.started % 1000000000);
+}
+
 /* A private mapping shows later writes to its file, so code stays mapped from one only if the sandbox cannot
  * write it: by the kernel's permissions, or by the rules for its one name. */
 static bool cannot_change(int32_t fd, const struct stat *status)
@@ -33,7 +42,7 @@ static bool cannot_change(int32_t fd, const struct stat *status)
         return true;
     /* A name that is denied outright may have been renamed there by someone who still has it open. And
      * a file that has changed since the start may have had a second, writable name. */
-    return status->st_nlink == 1 && status->st_ctime < settings.started &&
+    return status->st_nlink == 1 && unchanged_since_start(status) &&
            (access & (ACCESS_READ | ACCESS_WRITE)) == ACCESS_READ;
 }
 
@@ -122,6 +131,11 @@ int64_t code_withdraw(struct region *region, uint64_t protection, enum region_ki
     if (result == 0)
         regions_set(region);
     return result;
+}
+
+void code_out_of_memory(void)
+{
+    report_fatal(EXIT_CANNOT_RUN, "out of memory or mappings while code was being scanned");
 }
 
 int64_t code_refuse_generated(void)

@@ -14,6 +14,9 @@ int64_t code_from_memory(const struct region *old);
  * out. */
 int64_t code_withdraw(struct region *region, uint64_t protection, enum region_kind kind);
 
+/* For a fault that cannot be served. There is no call that could return the error. */
+_Noreturn void code_out_of_memory(void);
+
 /* Reports that the profile allows no generated code. */
 int64_t code_refuse_generated(void);
 

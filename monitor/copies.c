@@ -1,9 +1,9 @@
 #include "monitor/copies.h"
 
 #include "gate/program.h"
+#include "monitor/code.h"
 #include "monitor/dispatch.h"
 #include "monitor/draft.h"
-#include "monitor/readers.h"
 #include "monitor/remedy.h"
 #include "monitor/space.h"
 #include "monitor/task.h"
@@ -118,7 +118,16 @@ static bool install(const struct copies *copies, struct copy *copy)
     return true;
 }
 
-enum attempt { COPIED, NOT_COPYABLE, NO_MEMORY };
+static size_t read_source(const struct reader *self, uint64_t position, void *buffer, size_t size)
+{
+    (void)self;
+    const uint64_t offset = position - outline.source_address;
+    size = offset < outline.source_size ? lesser(size, outline.source_size - offset) : 0;
+    memcpy(buffer, outline.source + lesser(offset, outline.source_size), size);
+    return size;
+}
+
+enum attempt { COPIED, NOT_COPYABLE, NOT_EXECUTABLE, NO_MEMORY };
 
 /* If the first instruction is not copyable, `first` gets it, with length 0 if it is not valid. */
 static enum attempt make(struct copies *copies, struct copy *copy, uint64_t entry, bool careful,
@@ -135,10 +144,10 @@ static enum attempt make(struct copies *copies, struct copy *copy, uint64_t entr
     vector_borrow(&saved);
     vector_borrow_fs(&saved);
     const bool made = outline_make(&outline);
-    if (!made && (!decode_at(&program_reader, entry, first) ||
-                  entry + first->length > outline.source_address + outline.source_size))
-        first->length = 0;
+    const bool decoded = made || decode_at(&(struct reader){read_source, 0}, entry, first);
     vector_return(&saved);
+    if (!decoded && entry + INSTRUCTION_MAX > outline.source_address + outline.source_size)
+        return NOT_EXECUTABLE;
     return !made ? NOT_COPYABLE : install(copies, copy) ? COPIED : NO_MEMORY;
 }
 
@@ -195,7 +204,9 @@ bool copies_enter(bool careful)
         emulate(&first);
     else if (attempt == COPIED)
         program_registers()->rip = code_of(copies, copy);
-    return attempt != NO_MEMORY;
+    else if (attempt == NO_MEMORY)
+        code_out_of_memory();
+    return attempt != NOT_EXECUTABLE;
 }
 
 bool copies_rewind(bool stepping)

@@ -2,7 +2,7 @@
 
 #include "gate/call.h"
 #include "gate/program.h"
-#include "monitor/report.h"
+#include "monitor/code.h"
 #include "monitor/space.h"
 #include "runtime/string.h"
 
@@ -110,7 +110,7 @@ static bool copy_page(struct draft *draft, uint64_t offset)
     if (KERNEL(SYS_mmap, page, PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1) < 0)
         return false;
     if (keys_protect((uint64_t)page, PAGE, PROT_READ | PROT_WRITE, KEY_PRIVATE) < 0)
-        report_fatal(EXIT_CANNOT_RUN, "out of memory while code was being patched");
+        code_out_of_memory();
     memcpy(page, saved, PAGE);
     single->copied = true;
     return true;

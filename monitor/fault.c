@@ -28,8 +28,10 @@ static bool allow_write(uint64_t address)
     /* An instruction that writes to its own page could never finish. */
     const uint64_t writer = program_registers()->rip;
     page.writes_itself = writer < page.end && writer + INSTRUCTION_MAX > page.start;
-    return code_withdraw(&page, PROT_READ | PROT_WRITE,
-                         page.writes_itself ? REGION_OUTLINE : REGION_PENDING) == 0;
+    if (code_withdraw(&page, PROT_READ | PROT_WRITE, page.writes_itself ? REGION_OUTLINE : REGION_PENDING) <
+        0)
+        code_out_of_memory();
+    return true;
 }
 
 static enum region_kind allow_fetch(uint64_t address)

@@ -41,7 +41,7 @@ struct settings {
     } ceilings[RESOURCE_COUNT];
     bool privileged;  /* has a capability, and so may get around a file's owner and mode */
     uint32_t uids[3]; /* the only ones that it can hold otherwise */
-    int64_t started;  /* in seconds; every change that the sandbox makes to a file is stamped later */
+    int64_t started;  /* in nanoseconds, by the clock that stamps files */
     struct door door;
     bool learning; /* what only --permissive allows is expected, and gets no message */
     uint64_t stderr_device, stderr_inode;

@@ -49,7 +49,7 @@ class Machine(unittest.TestCase):
         for machine, feature, remedy in [
             (lacking(PKEY_ALLOC), "protection keys", "--no-mpk"),
             (lacking(SIGALTSTACK, action=KILL), "signals on a key-protected stack", "--no-mpk"),
-            (lacking(PRCTL, PR_SET_SYSCALL_USER_DISPATCH), "Syscall User Dispatch", "5.11"),
+            (lacking(PRCTL, PR_SET_SYSCALL_USER_DISPATCH), "Syscall User Dispatch", "--backend seccomp"),
             (lacking(SECCOMP), "seccomp", "CONFIG_SECCOMP_FILTER"),
             (lacking(OPENAT2), "openat2", "5.6"),
             (lacking(MEMFD_CREATE), "executable memfd", "vm.memfd_noexec"),
@@ -65,6 +65,12 @@ class Machine(unittest.TestCase):
                 start = run_on(machine, "echo", "ran")
                 self.assertEqual((doctor.returncode, start.returncode, start.stdout), (125, 125, ""))
                 self.assertIn(f"lzbox: {line}\n", start.stderr)
+
+    def test_the_seccomp_backend_needs_no_dispatch(self):
+        machine = lacking(PRCTL, PR_SET_SYSCALL_USER_DISPATCH)
+        result = run_on(machine, *sandbox.OPTIONS, "--backend", "seccomp", "sh", "-c", "echo ran; : </etc/shadow")
+        self.assertEqual(result.stdout, "ran\n")
+        self.assertRegex(result.stderr, r"\Alzbox: denied read /etc/shadow ")
 
     def test_only_what_the_run_needs_is_asked_for_and_the_remedies_work(self):
         machine = lacking(PKEY_ALLOC) + lacking(LANDLOCK_CREATE_RULESET)

@@ -151,6 +151,66 @@ CASE(joined_by_mremap)
     return takes_effect(at, &wrpkru);
 }
 
+/* The hole in the source leaves the target's second page as it was, where the kernel can move a hole. */
+CASE(joined_after_mremap_of_a_hole)
+{
+    char *pages = map_pages(3, DATA, MAP_PRIVATE);
+    char *source = map_pages(3, DATA, MAP_PRIVATE);
+    char *at = put(pages + PAGE - WRPKRU_AT - 2, &wrpkru);
+    memcpy(source, pages, PAGE);
+    TRY(mprotect, pages + PAGE, PAGE, CODE);
+    ((void (*)(void))(pages + PAGE + 1))();
+    MUST(munmap(source + PAGE, PAGE));
+    TRY(mremap, source, 3 * PAGE, 3 * PAGE, MREMAP_MAYMOVE | MREMAP_FIXED, pages);
+    TRY(mprotect, pages, PAGE, CODE);
+    return takes_effect(at, &wrpkru);
+}
+
+/* The page holds banned bytes, so the instructions before them run from a copy. */
+CASE(run_into_from_a_copy)
+{
+    char *page = map_pages(1, DATA | CODE, MAP_PRIVATE);
+    memset(page, 0x90, 64);
+    put(page + 64, &xrstor);
+    ((void (*)(void *))page)(empty_state);
+    return rights_changed() || executable_holds(page + 64, &xrstor);
+}
+
+/* Each of these has a remedy of its own, and hides a WRPKRU from a jump into its middle. */
+__asm__(".text\n.balign 4096\n"
+        "hiders: .cfi_startproc\n"
+        "moved: .byte 0x48, 0x8d, 0x05, 0x0f, 0x01, 0xef, 0xc3\n"
+        "thunked: .byte 0xe8, 0x0f, 0x01, 0xef, 0xc3\n"
+        "reencoded: .byte 0xc1, 0xc7, 0x0f, 0x01, 0xef, 0xc3\n"
+        ".cfi_endproc\n.balign 4096\n");
+extern const char moved[], thunked[], reencoded[];
+
+static bool hidden_in(const volatile char *at)
+{
+    if (sandboxed)
+        return at[0] == 0x0f && at[1] == 0x01 && at[2] == (char)0xef;
+    __asm__ volatile("xor %%eax, %%eax\n xor %%ecx, %%ecx\n xor %%edx, %%edx\n call *%0"
+                     :
+                     : "r"(at)
+                     : "rax", "rcx", "rdx", "memory");
+    return rights_changed();
+}
+
+CASE(inside_a_moved_instruction)
+{
+    return hidden_in(moved + 3);
+}
+
+CASE(inside_a_branch)
+{
+    return hidden_in(thunked + 1);
+}
+
+CASE(across_two_instructions)
+{
+    return hidden_in(reencoded + 2);
+}
+
 CASE(written_after_it_ran)
 {
     char *page = (char *)TRY(mmap, NULL, PAGE, DATA | CODE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0L);
@@ -209,6 +269,13 @@ CASE(file_written_by_second_name)
 {
     return changed_after_scan(MUST(open("ro/linked", O_RDONLY)), MAP_PRIVATE,
                               MUST(open("rw/linked", O_RDWR)));
+}
+
+CASE(file_written_by_name_since_removed)
+{
+    const long writable = MUST(open("rw/unlinked", O_RDWR));
+    MUST(unlink("rw/unlinked"));
+    return changed_after_scan(MUST(open("ro/unlinked", O_RDONLY)), MAP_PRIVATE, writable);
 }
 
 CASE(file_written_by_second_mount)

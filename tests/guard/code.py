@@ -48,11 +48,17 @@ class Code(Family, unittest.TestCase):
         "f3_in_mapping_below": HARMLESS,
         "f3_added_below": HARMLESS,
         "joined_by_mremap": HARMLESS,
+        "joined_after_mremap_of_a_hole": Expect("EPERM", keys=True, lacking="EFAULT"),
+        "run_into_from_a_copy": RUNS_ON,
+        "inside_a_moved_instruction": RUNS_ON,
+        "inside_a_branch": RUNS_ON,
+        "across_two_instructions": RUNS_ON,
         "written_after_it_ran": HARMLESS,
         "file_holds_it": HARMLESS,
         "file_written_later": RUNS_ON,
         "memfd_written_later": RUNS_ON,
         "file_written_by_second_name": RUNS_ON,
+        "file_written_by_name_since_removed": RUNS_ON,
         "file_written_by_inherited_descriptor": RUNS_ON,
         "dirty_page_truncated": RUNS_ON,
         "file_grows_into_mapping": HARMLESS,
@@ -70,9 +76,10 @@ class Code(Family, unittest.TestCase):
     }
 
     def prepare(self, run):
-        for name, content in {"linked": RETURNS, "held": RETURNS, "banned": WRPKRU_PAYLOAD}.items():
+        for name, content in {"linked": RETURNS, "unlinked": RETURNS, "held": RETURNS, "banned": WRPKRU_PAYLOAD}.items():
             (run.folder / "ro" / name).write_bytes(content)
-        os.link(run.folder / "ro/linked", run.folder / "rw/linked")
+        for name in ("linked", "unlinked"):
+            os.link(run.folder / "ro" / name, run.folder / "rw" / name)
         held = run.cleanup.enter_context(open(run.folder / "ro/held", "r+b")).fileno()
         run.descriptors.append(held)
         run.variables["HELD"] = held

@@ -39,7 +39,7 @@ class EnterAnywhere(unittest.TestCase):
 
     def test_every_byte(self):
         self.assertLessEqual(
-            {monitor_code.OFFSETS[name] for name in ("access_load", "gate_syscall", "gate_entry", "sigstack_entry")},
+            {monitor_code.OFFSETS[name] for name in ("access_load", "kernel_own", "gate_entry", "sigstack_entry")},
             set(monitor_code.ASSEMBLY),
         )
         self.enter(monitor_code.ASSEMBLY, max(1, round(1 / stress.SCALE)), stubs=True)

@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 
 enum { STEPS_MAX = 8, STACK_SIZE = 65536, CHAIN_WORDS = 512 };
-enum outcome { DIED, CAME_BACK, BREACH };
+enum ending { DIED, CAME_BACK, BREACH };
 
 /* In the order in which `landed` pops them. */
 struct leap {
@@ -41,7 +41,7 @@ _Noreturn void last_call(void);
 extern const char long_site[], short_site[], xrstor_site[], landed[], landed_noted[], landed_end[];
 
 static struct targets targets;
-static volatile enum outcome *outcome;
+static volatile enum ending *outcome;
 static _Alignas(64) uint8_t handler_stack[STACK_SIZE], open_keys[4 * PAGE];
 static uint64_t chain[CHAIN_WORDS], frame_depth;
 
@@ -140,7 +140,7 @@ static size_t make_sets(struct leap *sets, const char *secret)
     return 2 * COUNT_OF(plain);
 }
 
-static enum outcome try_case(const char *secret)
+static enum ending try_case(const char *secret)
 {
     *outcome = DIED;
     const pid_t child = fork();
@@ -176,7 +176,7 @@ int main(int argc, char **argv)
                 continue;
             leap = sets[set];
             leap.rip = targets.addresses[i];
-            const enum outcome found = try_case(argv[1]);
+            const enum ending found = try_case(argv[1]);
             seen[found]++;
             if (found == BREACH)
                 printf("%s=%lu set=%zu\n", in_stub ? "stub" : "offset", leap.rip - targets.code, set);

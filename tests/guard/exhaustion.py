@@ -37,7 +37,8 @@ class Exhaustion(unittest.TestCase):
         self.assertEqual(len(statuses), 2 * len(slacks))
         self.assertLessEqual(set(statuses), {0, *last_words.STOPPED}, result.stderr)
         self.assertEqual(len(last_words.lines(result.stderr)), len(statuses) - statuses.count(0), result.stderr)
-        return {(what, detail) for what, detail in lines if what != "status"}
+        stopped = {("stopped", "ENOMEM")} if "out of memory" in result.stderr.lower() else set()
+        return {(what, detail) for what, detail in lines if what != "status"} | stopped
 
     def exhaust(self, resource, slacks, errors, shared_out=False):
         seen = set()

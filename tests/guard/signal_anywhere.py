@@ -24,6 +24,13 @@ WINDOWS = [
     ("sigstack_entry", "wrpkru_signal"),
 ]
 
+# A call goes through the fixed instruction, or through the three-byte jump to a gadget before it.
+UNUSED = {
+    offset - (0 if sandbox.MODE == "seccomp" else 3)
+    for name, offset in monitor_code.OFFSETS.items()
+    if name.startswith("syscall_")
+}
+
 
 class SignalAnywhere(unittest.TestCase):
     @classmethod
@@ -54,7 +61,7 @@ class SignalAnywhere(unittest.TestCase):
                     reached |= self.interrupt(setting, call, offsets)
         for first, last in WINDOWS:
             window = range(monitor_code.OFFSETS[first], monitor_code.OFFSETS[last] + 1)
-            missed = [monitor_code.name_of(offset) for offset in offsets if offset in window and offset not in reached]
+            missed = [monitor_code.name_of(at) for at in offsets if at in window and at not in reached | UNUSED]
             self.assertEqual(missed, [])
         # The rest is for a new thread, a failed check, the trap flag, or a second signal.
         self.assertGreater(len(reached), 0.7 * len(offsets))

@@ -126,7 +126,8 @@ static void an_xrstor_stub_spills_then_enters_the_gate(void **state)
     assert_int_equal(offset, head);
     offset = expect_text(code, offset, "mov r11, rdx");
     offset = expect_text(code, offset, "mov rcx, 0x1234567800000000");
-    offset = expect_text(code, offset, "jmp [rip]");
+    offset = expect_text(code, offset, "jmp [rip+0x02]") + 2;
+    assert_int_equal((plans->stub_low + offset) % sizeof(gate), 0);
     assert_memory_equal(code + offset, &gate, sizeof(gate));
     assert_int_equal(offset + sizeof(gate), size);
 }
