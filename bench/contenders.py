@@ -95,6 +95,8 @@ CONTENDERS = {
     "strace": Contender(strace, groups=Group.CALLS, package="strace"),
     "lzbox": lzbox(),
     "lzbox-intercept-all": lzbox("--intercept", "all", groups=PROGRAMS),
+    "lzbox-seccomp": lzbox("--backend", "seccomp", groups=~Group.RUNTIMES),
+    "lzbox-seccomp-intercept-all": lzbox("--backend", "seccomp", "--intercept", "all", groups=PROGRAMS),
     "lzbox-rewrite-off": lzbox("--rewrite", "off", groups=Group.CALLS),
     NO_MPK: lzbox("--no-mpk", groups=Group.CALLS),
 }

@@ -89,7 +89,7 @@ class Bench(unittest.TestCase):
         chart = sandbox.temp_folder() / "chart.svg"
         result, report = bench("--workloads", "open", "--peer", "a<b=env A='b c'", "--chart", chart)
         others = [name for name in OTHERS if f"{name} is left out: " not in result.stdout]
-        variants = ["", "-intercept-all", "-rewrite-off"]
+        variants = ["", "-intercept-all", "-seccomp", "-seccomp-intercept-all", "-rewrite-off"]
         keyed = [f"lzbox{variant}" for variant in variants] if sandbox.KEYS else []
         contenders = ["native", "kernel-only", *others, *keyed, "lzbox-no-mpk", "a<b"]
         self.expect_figures(result, report, ["open"], contenders)
