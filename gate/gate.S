@@ -47,28 +47,16 @@ label gate_entered
         mov %ecx, %edi
         call monitor_enter
 
-/* Inside the monitor, at the top of its stack. Goes on with the program's saved registers. */
-label gate_return
-        call sigstack_finish
-/* A signal from here to gate_left resumes at gate_return, so none is left held. */
-label gate_leaving
-        cmpb $0, %gs:GS_INTERRUPT
-        jne gate_return
-        mov %gs:GS_RIP, %rax
-        mov %rax, %gs:GS_IRET
-        mov %gs:GS_CS, %rax
-        mov %rax, %gs:GS_IRET + 8
-        mov %gs:GS_FLAGS, %rax
-        mov %rax, %gs:GS_IRET + 16
-        mov %gs:GS_RSP, %rax
-        mov %rax, %gs:GS_IRET + 24
-        movq $USER_SS, %gs:GS_IRET + 32
-        movb $SELECTOR_CLOSED, %gs:GS_SELECTOR
-        movb $0, %gs:GS_IN_MONITOR
-/* From here to gate_end, a signal is delivered as if the saved registers were loaded already. */
-label gate_left
-        lower wrpkru_exit
-        mov %gs:GS_IRET_ADDRESS, %rsp
+/* Only iretq can change the mode, or set the trap flag without a trap in here. It is much slower. */
+.macro jump_if_unusual target
+        mov %gs:GS_FLAGS, %eax
+        and $FLAGS_UNUSUAL, %eax
+        or %gs:GS_CS, %eax
+        cmp $USER_CS, %eax
+        jne \target
+.endm
+
+.macro load_registers
         mov %gs:GS_RAX, %rax
         mov %gs:GS_RCX, %rcx
         mov %gs:GS_RDX, %rdx
@@ -84,17 +72,45 @@ label gate_left
         mov %gs:GS_R13, %r13
         mov %gs:GS_R14, %r14
         mov %gs:GS_R15, %r15
-        /* Only iretq can change the mode, or set the trap flag without a trap in here. It is much slower. */
-        testl $FLAG_TF, %gs:GS_FLAGS
-        jnz 3f
-        cmpl $USER_CS, %gs:GS_CS
-        jne 3f
-        add $16, %rsp
-        popfq
-        pop %rsp
+.endm
+
+/* Inside the monitor, at the top of its stack. Goes on with the program's saved registers. */
+label gate_return
+        call sigstack_finish
+        jump_if_unusual 4f
+/* A signal from here to gate_left resumes at gate_return, so none is left held. */
+label gate_leaving
+        cmpb $0, %gs:GS_INTERRUPT
+        jne gate_return
+        movb $SELECTOR_CLOSED, %gs:GS_SELECTOR
+        movb $0, %gs:GS_IN_MONITOR
+/* From here to gate_end, a signal is delivered as if the saved registers were loaded already. */
+label gate_left
+        lower wrpkru_exit
+        jump_if_unusual 3f
+        movzwl %gs:GS_FLAGS, %eax
+        xchg %al, %ah
+        shl $4, %al
+        add $0x80, %al                          /* overflows if the saved overflow flag is set */
+        sahf
+        load_registers
+        mov %gs:GS_RSP, %rsp
         jmp *%gs:GS_RIP
-3:      iretq
+3:      load_registers
+        mov %gs:GS_IRET_ADDRESS, %rsp
+        iretq
 label gate_end
+
+4:      mov %gs:GS_RIP, %rax
+        mov %rax, %gs:GS_IRET
+        mov %gs:GS_CS, %rax
+        mov %rax, %gs:GS_IRET + 8
+        mov %gs:GS_FLAGS, %rax
+        mov %rax, %gs:GS_IRET + 16
+        mov %gs:GS_RSP, %rax
+        mov %rax, %gs:GS_IRET + 24
+        movq $USER_SS, %gs:GS_IRET + 32
+        jmp gate_leaving
 
 label gate_tampered
         hlt

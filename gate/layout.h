@@ -14,7 +14,8 @@
 #define XFEATURE_PKRU 0x200
 
 #define FLAG_TF 0x100
-#define FLAGS_UNSAFE 0x44500 /* TF, DF, NT and AC, under which compiled code must not run */
+#define FLAGS_UNSAFE 0x44500   /* TF, DF, NT and AC, under which compiled code must not run */
+#define FLAGS_UNUSUAL 0x244500 /* those, and ID */
 #define USER_CS 0x33
 #define USER_SS 0x2b
 

@@ -90,25 +90,40 @@ static bool fill_page(uint64_t page, uint64_t place, const uint8_t *code, size_t
     return false;
 }
 
-bool stub_make(struct site *site, const struct plan *plan)
+/* Returns the place that it has tried, or 0 if there is none. */
+static uint64_t attempt(struct site *site, const struct plan *plan)
 {
     uint64_t place = 0;
-    site->stub = 0;
     for (uint32_t i = 0; i < page_count && place == 0; i++)
         place = place_in(pages[i], plan);
     const uint64_t fresh = place == 0 ? map_page(plan) : 0;
     if (fresh != 0)
         place = place_in(fresh, plan);
     if (place == 0)
-        return false;
+        return 0;
 
     uint8_t code[STUB_MAX];
     const size_t size =
         plan_stub(plan, place, (uint32_t)(site - sites), (uint64_t)gate_entry, code, &site->stub_head);
-    if (!(fresh != 0 ? fill_page(fresh, place, code, size) : draft_patch(place, code, size)))
-        return false;
-    site->stub = place;
-    site->plan = plan->kind;
-    site->stub_size = (uint8_t)size;
-    return true;
+    if (fresh != 0 ? fill_page(fresh, place, code, size) : draft_patch(place, code, size)) {
+        site->stub = place;
+        site->plan = plan->kind;
+        site->stub_size = (uint8_t)size;
+    }
+    return place;
+}
+
+/* A displacement may spell a banned sequence from one place, and then does not from the next. */
+bool stub_make(struct site *site, const struct plan *plan)
+{
+    struct plan narrowed = *plan;
+    site->stub = 0;
+    for (uint32_t tries = 0; tries < 3 && site->stub == 0 && narrowed.stub_low <= narrowed.stub_high;
+         tries++) {
+        const uint64_t place = attempt(site, &narrowed);
+        if (place == 0)
+            break;
+        narrowed.stub_low = place + 1;
+    }
+    return site->stub != 0;
 }

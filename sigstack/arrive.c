@@ -62,7 +62,10 @@ void sigstack_from_program(const struct frame *frame)
         return;
 
     if (trapped && program_registers()->rip == found_at) {
-        sigstack_unblock();
+        /* sigreturn sets the mask anyway, and need not be ready for a fault in a frame that was just written.
+         */
+        if (program_registers()->rax != SYS_rt_sigreturn || program_registers()->rsp != state->last_context)
+            sigstack_unblock();
         monitor_trapped(info.si_arch == AUDIT_ARCH_X86_64);
     } else if (is_fault(&info)) {
         if ((uint64_t)info.si_addr == found_at)

@@ -85,6 +85,7 @@ bool frame_push(const siginfo_t *info, const struct action *action, uint64_t sav
     registers->rdi = info->si_signo;
     registers->rsi = address + offsetof(struct frame, info);
     registers->rdx = address + offsetof(struct frame, context);
+    state->last_context = registers->rdx;
     registers->rax = 0;
     registers->rsp = address;
     registers->rip = action->handler;

@@ -42,6 +42,7 @@ struct signal_state {
     bool woken;          /* a call that waited under `wait_mask` has ended with EINTR */
     uint64_t wait_mask;
     stack_t altstack;
+    uint64_t last_context; /* in the frame that was pushed last */
     struct fault fault;
     /* One slot is enough for the other signals, since all stay blocked while it is full. si_signo is 0 in an
      * empty slot. */
