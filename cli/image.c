@@ -27,6 +27,7 @@ struct image {
     uint8_t *file;
     uint64_t base, size;
     uint64_t data; /* where the filter and the policy start */
+    uint64_t libraries;
     uint32_t secret;
     struct module zydis, monitor;
     struct settings *settings;
@@ -39,6 +40,8 @@ static void add_segment(struct settings *into, uint64_t start, uint64_t end, uin
         next[-1].end = end;
         return;
     }
+    if (into->segment_count == IMAGE_SEGMENTS)
+        return;
     if (into->segment_count > 0)
         next[-1].end = start;
     *next = (struct segment){start, end, protection};
@@ -47,7 +50,7 @@ static void add_segment(struct settings *into, uint64_t start, uint64_t end, uin
 
 static void add_segments(struct settings *into, const struct module *module, bool writable)
 {
-    for (size_t i = 0; i < module_header(module)->e_phnum && into->segment_count < IMAGE_SEGMENTS; i++) {
+    for (size_t i = 0; i < module_header(module)->e_phnum; i++) {
         const Elf64_Phdr *segment = &module_segments(module)[i];
         const uint64_t start = module->base + segment->p_vaddr;
         const uint32_t protection = PROT_READ | (segment->p_flags & PF_X ? PROT_EXEC : 0) |
@@ -101,6 +104,31 @@ static void blank_key_instructions(const struct module *monitor)
     }
 }
 
+/* An empty page follows each, so that no instruction runs on from one into the next. Returns their end. */
+static uint64_t place_libraries(uint64_t address, const module_list *libraries)
+{
+    for (size_t i = 0; i < libraries->count; i++) {
+        libraries->items[i].base = address;
+        address += module_size(&libraries->items[i], true) + PAGE;
+    }
+    return address;
+}
+
+static const char *link_libraries(const struct image *image, const module_list *libraries)
+{
+    for (size_t i = 0; i < libraries->count; i++) {
+        struct module *library = &libraries->items[i];
+        const uint64_t end = library->base + module_size(library, true);
+        library->bytes = image->file + PAGE + (library->base - image->base);
+        const char *missing = module_link(library, &image->monitor);
+        if (missing != NULL)
+            return missing;
+        add_segments(image->settings, library, true);
+        add_segment(image->settings, end, end + PAGE, PROT_NONE);
+    }
+    return NULL;
+}
+
 static bool lay_out(struct image *image, const struct launch_request *request)
 {
     uint64_t random[2] = {0};
@@ -110,8 +138,10 @@ static bool lay_out(struct image *image, const struct launch_request *request)
     image->base = BASE_LOW + random[0] % BASE_RANGE / (2 * GADGETS_SIZE) * (2 * GADGETS_SIZE);
     image->data = image->base + (request->gadgets ? GADGETS_SIZE : 0);
     image->secret = request->gadgets ? (uint32_t)(random[1] % UINT32_MAX) + 1 : 0;
+    image->libraries =
+        image->data + FILTER_ROOM + page_up(request->profile.size) + page_up(request->guards.size);
     image->zydis =
-        (struct module){embedded_zydis, image->data + FILTER_ROOM + page_up(request->profile.size) + page_up(request->guards.size), NULL};
+        (struct module){embedded_zydis, place_libraries(image->libraries, &request->libraries), NULL};
     image->monitor =
         (struct module){embedded_monitor, image->zydis.base + module_size(&image->zydis, true), NULL};
     image->size = PAGE + image->monitor.base - image->base + module_size(&image->monitor, false);
@@ -126,7 +156,8 @@ static bool lay_out(struct image *image, const struct launch_request *request)
 
 static const struct policy *place_policy(const struct image *image, uint64_t offset, struct compiled compiled)
 {
-    memcpy(image->file + PAGE + (image->data - image->base) + FILTER_ROOM + offset, compiled.policy, compiled.size);
+    memcpy(image->file + PAGE + (image->data - image->base) + FILTER_ROOM + offset, compiled.policy,
+           compiled.size);
     return (const struct policy *)(image->data + FILTER_ROOM + offset);
 }
 
@@ -161,9 +192,13 @@ static const char *fill(const struct image *image, const struct launch_request *
     filled->filter_length =
         filter_compile((struct sock_filter *)data, FILTER_ROOM / sizeof(struct sock_filter), request, start,
                        end, image->secret);
-    add_segment(filled, image->data, image->zydis.base, PROT_READ);
+    add_segment(filled, image->data, image->libraries, PROT_READ);
+    if ((missing = link_libraries(image, &request->libraries)) != NULL)
+        return missing;
     add_segments(filled, &image->zydis, false); /* only relocation writes its data */
     add_segments(filled, monitor, true);
+    if (filled->segment_count == IMAGE_SEGMENTS)
+        return "there are too many plugins and domains";
     write_headers(image);
     return filled->filter_length == 0 ? "the seccomp filter" : NULL;
 }

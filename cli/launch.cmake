@@ -2,7 +2,7 @@
 find_library(SECCOMP_LIBRARY NAMES libseccomp.a seccomp REQUIRED)
 set(monitor_file ${PROJECT_BINARY_DIR}/monitor/monitor.stripped)
 
-add_executable(lzbox embedded.S filter.c frame_probe.c image.c launch.c link.c main.c scan.c)
+add_executable(lzbox embedded.S filter.c frame_probe.c image.c launch.c main.c scan.c)
 target_link_libraries(lzbox PRIVATE strict cli ${SECCOMP_LIBRARY})
 target_link_options(lzbox PRIVATE LINKER:--as-needed)
 target_compile_definitions(lzbox PRIVATE LZBOX_VERSION="${PROJECT_VERSION}")

@@ -4,11 +4,13 @@
 
 #include "cli/ceilings.h"
 #include "cli/compile.h"
+#include "cli/library.h"
 #include "monitor/ring.h"
 
 struct launch_request {
     struct compiled profile;
     struct compiled guards; /* what is enforced in its place under --permissive; else empty */
+    module_list libraries;  /* checked by library_check */
     const struct ceilings *ceilings;
     const char *program; /* as execve would get it: after the search of PATH, links not resolved */
     char *const *argv;

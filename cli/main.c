@@ -86,6 +86,7 @@ static void start(struct context *context, const struct options *options, const 
     launch(&(struct launch_request){
         .profile = compile_policy(context, &plan->rules),
         .guards = options->permissive ? compile_policy(context, &guards) : (struct compiled){0},
+        .libraries = plan->libraries,
         .ceilings = &plan->ceilings,
         .hide_metadata = profile->hide_metadata,
         .veiled = profile->hide_metadata || plan->rules.redirects.count > 0,

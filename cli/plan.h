@@ -4,7 +4,7 @@
 
 #include "cli/ceilings.h"
 #include "cli/inherited.h"
-#include "cli/rules.h"
+#include "cli/library.h"
 
 struct expectation {
     bool allowed;
@@ -18,6 +18,7 @@ struct plan {
     uint64_t capabilities;
     struct ceilings ceilings;
     LIST_OF(struct expectation) expectations;
+    module_list libraries; /* to be linked into the image */
     bool hide_metadata;
 };
 

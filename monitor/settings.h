@@ -4,7 +4,7 @@
 
 #include "monitor/ring.h"
 
-#define IMAGE_SEGMENTS 12
+#define IMAGE_SEGMENTS 70 /* their headers fit in a page */
 #define RESOURCE_COUNT 16
 
 /* An execve of the monitor ends its environment with one more string:
