@@ -76,7 +76,7 @@ static void execute(int image, const struct launch_request *request)
     while (request->envp[count] != NULL)
         count++;
     char **environment = calloc(count + 2, sizeof *environment);
-    if (environment != NULL && asprintf(&environment[count], HANDOVER ":%s", request->program) > 0) {
+    if (environment != NULL && asprintf(&environment[count], HANDOVER "%s:", request->program) > 0) {
         memcpy(environment, request->envp, count * sizeof *environment);
         /* Last, so that the limits on memory and file size bind the program and not this command. */
         if (ceilings_enforce(request->ceilings))

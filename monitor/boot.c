@@ -84,7 +84,6 @@ static _Noreturn void begin_sandbox(void)
 static void begin_program(void)
 {
     struct loaded loaded = {0};
-    require(startup.vdso == 0 || code_adopt_vdso(startup.vdso), "scanning the vDSO");
     stub_init(startup.stack, startup.vdso);
     int64_t result = descriptor_name(startup.fd, program_name);
     if (result >= 0)
@@ -116,6 +115,8 @@ void monitor_begin(void)
         report_fatal(EXIT_UNSUPPORTED, "cannot run %s: the process that writes the reports is out of reach",
                      startup.filename);
     sigstack_unblock();
+    require(startup.vdso == 0 || code_adopt_vdso(startup.vdso, startup.fd == HANDOVER_FIRST),
+            "scanning the vDSO");
     if (startup.fd < 0)
         begin_sandbox();
     begin_program();

@@ -3,6 +3,7 @@
 #include "gate/call.h"
 #include "monitor/draft.h"
 #include "monitor/judge.h"
+#include "monitor/known.h"
 #include "monitor/place.h"
 #include "monitor/readers.h"
 #include "monitor/remedy.h"
@@ -46,29 +47,29 @@ static bool cannot_change(int32_t fd, const struct stat *status)
            (access & (ACCESS_READ | ACCESS_WRITE)) == ACCESS_READ;
 }
 
-static int64_t draft_file(struct draft *draft, uint64_t address, uint64_t size, int32_t fd, uint64_t offset)
+static int64_t draft_file(struct draft *draft, uint64_t address, uint64_t size, int32_t fd, uint64_t offset,
+                          const struct stat *status)
 {
-    struct stat status = {0};
     struct statfs system = {0};
     const int64_t mode = KERNEL(SYS_fcntl, fd, F_GETFL);
-    if (mode < 0 || (mode & O_PATH) != 0 || KERNEL(SYS_fstat, fd, &status) < 0)
+    if (mode < 0 || (mode & O_PATH) != 0)
         return -EBADF;
     if ((mode & O_ACCMODE) != O_RDONLY && (mode & O_ACCMODE) != O_RDWR)
         return -EACCES;
-    if (!S_ISREG(status.st_mode))
+    if (!S_ISREG(status->st_mode))
         return -ENODEV;
-    if (status.st_nlink == 0 && !settings.jit) /* a memfd, for one */
+    if (status->st_nlink == 0 && !settings.jit) /* a memfd, for one */
         return code_refuse_generated();
     if (KERNEL(SYS_fstatfs, fd, &system) < 0 || (system.f_flags & ST_NOEXEC) != 0)
         return -EPERM;
     /* Pages past the end of the file could not be scanned. */
-    const uint64_t present = page_up(status.st_size) - lesser(offset, page_up(status.st_size));
-    if (size <= present && cannot_change(fd, &status))
+    const uint64_t present = page_up(status->st_size) - lesser(offset, page_up(status->st_size));
+    if (size <= present && cannot_change(fd, status))
         return draft_of_file(draft, address, size, fd, offset);
 
     const int64_t result = draft_blank(draft, address, size);
     const struct reader file = file_reader(fd);
-    const uint64_t wanted = lesser(size, status.st_size - lesser(offset, status.st_size));
+    const uint64_t wanted = lesser(size, status->st_size - lesser(offset, status->st_size));
     if (result < 0 || reader_exact(&file, offset, draft->bytes, wanted))
         return result;
     draft_discard(draft);
@@ -81,23 +82,39 @@ static int64_t install(struct draft *draft, const struct region *region, const s
     return draft_install(draft, region);
 }
 
-int64_t code_from_file(uint64_t address, uint64_t size, int32_t fd, uint64_t offset)
+static int64_t install_from_file(struct draft *draft, struct region *region, int32_t fd, uint64_t offset)
 {
-    struct draft draft;
-    const int64_t result = draft_file(&draft, address, size, fd, offset);
-    if (result < 0)
-        return result;
-    struct region region = {address, address + size, REGION_CODE, .from_file = true};
-    sites_forget(address, address + size);
     const struct reader file = file_reader(fd);
     struct elf_file elf;
     struct elf_memory loaded;
     uint64_t linked = 0;
+    sites_forget(region->start, region->end);
     if (!elf_parse(&file, &elf) || !elf_code_address(&elf, offset, &linked))
-        return install(&draft, &region, &program_reader);
-    function_tables_find(&elf, address - linked, &region.functions);
-    elf_memory_init(&loaded, &elf, address - linked);
-    return install(&draft, &region, &loaded.reader);
+        return install(draft, region, &program_reader);
+    function_tables_find(&elf, region->start - linked, &region->functions);
+    elf_memory_init(&loaded, &elf, region->start - linked);
+    return install(draft, region, &loaded.reader);
+}
+
+int64_t code_from_file(uint64_t address, uint64_t size, int32_t fd, uint64_t offset)
+{
+    struct stat status = {0};
+    if (KERNEL(SYS_fstat, fd, &status) < 0)
+        return -EBADF;
+    const struct code_identity identity = {
+        status.st_dev, status.st_ino, status.st_size, status.st_ctim.tv_sec, status.st_ctim.tv_nsec,
+        offset,        size};
+    if (known_map(&identity, fd, address))
+        return 0;
+    struct draft draft;
+    struct region region = {address, address + size, REGION_CODE, .from_file = true};
+    int64_t result = draft_file(&draft, address, size, fd, offset, &status);
+    if (result < 0)
+        return result;
+    result = install_from_file(&draft, &region, fd, offset);
+    if (result == 0 && draft.from_file)
+        known_remember(&identity, &region);
+    return result;
 }
 
 int64_t code_from_memory(const struct region *old)
@@ -145,17 +162,18 @@ int64_t code_refuse_generated(void)
 }
 
 /* The mapping is the whole ELF file, whose section headers come last. */
-bool code_adopt_vdso(uint64_t address)
+bool code_adopt_vdso(uint64_t address, bool scan)
 {
     Elf64_Ehdr header;
     if (!reader_exact(&program_reader, address, &header, sizeof header))
         return false;
     const uint64_t size = page_up(header.e_shoff + (uint64_t)header.e_shnum * header.e_shentsize);
     struct draft draft;
-    if (draft_of_memory(&draft, address, size) < 0)
+    if (space_overlaps(address, size) || (scan && draft_of_memory(&draft, address, size) < 0))
         return false;
-    const bool clean = draft_is_clean(&draft);
-    draft_discard(&draft);
+    const bool clean = !scan || draft_is_clean(&draft);
+    if (scan)
+        draft_discard(&draft);
     regions_set(&(struct region){.start = address, .end = address + size, .kind = REGION_VDSO});
     return clean;
 }

@@ -20,7 +20,7 @@ _Noreturn void code_out_of_memory(void);
 /* Reports that the profile allows no generated code. */
 int64_t code_refuse_generated(void);
 
-/* Scans and lists the vDSO. False if it holds a banned sequence. */
-bool code_adopt_vdso(uint64_t address);
+/* Lists the vDSO, which is the same in every process, and so needs one scan. False if that finds anything. */
+bool code_adopt_vdso(uint64_t address, bool scan);
 
 #endif

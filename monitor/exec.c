@@ -3,6 +3,7 @@
 #include "gate/program.h"
 #include "monitor/clone.h"
 #include "monitor/dispatch.h"
+#include "monitor/handover.h"
 #include "monitor/object.h"
 #include "monitor/readers.h"
 #include "monitor/rewrite.h"
@@ -21,17 +22,17 @@
 #define ARGUMENTS_MAX (6 << 17) /* their pointers alone would be more than the kernel takes */
 
 /* Under the visible key, since the kernel reads the program's own strings in the same call. */
-struct handover {
+struct vectors {
     char monitor[DESCRIPTOR_PATH_SIZE];
     char empty; /* argv[0], if the program gives none */
     char heads[SCRIPTS_MAX + 1][SCRIPT_HEAD + 1];
     char filename[FILENAME_SIZE];
-    char variable[FILENAME_SIZE + 64];
+    char variable[HANDOVER_SIZE(FILENAME_SIZE)];
     uint64_t before[2 * SCRIPTS_MAX]; /* room for interpreters and their arguments */
     uint64_t pointers[];              /* argv and envp */
 };
-_Static_assert(offsetof(struct handover, pointers) ==
-                   offsetof(struct handover, before) + sizeof(uint64_t[2 * SCRIPTS_MAX]),
+_Static_assert(offsetof(struct vectors, pointers) ==
+                   offsetof(struct vectors, before) + sizeof(uint64_t[2 * SCRIPTS_MAX]),
                "argv grows into `before`");
 
 /* Opens a file for reading after the checks that the kernel makes of a program. */
@@ -118,10 +119,10 @@ static char *parse_script(char head[SCRIPT_HEAD + 1], char **argument)
 }
 
 /* Follows `#!` lines until `claim` holds an ELF file, and puts the interpreters in front of `*argv`. */
-static int64_t follow_scripts(struct claim *claim, struct handover *handover, uint64_t **argv, bool reachable)
+static int64_t follow_scripts(struct claim *claim, struct vectors *vectors, uint64_t **argv, bool reachable)
 {
     for (size_t depth = 0;; depth++) {
-        char *head = memset(handover->heads[depth], 0, sizeof handover->heads[depth]);
+        char *head = memset(vectors->heads[depth], 0, sizeof vectors->heads[depth]);
         const int64_t length = KERNEL(SYS_pread64, claim->fd, head, SCRIPT_HEAD, 0);
         if (length < 2 || head[0] != '#' || head[1] != '!')
             return length < 0 ? length : check_elf(claim->fd);
@@ -136,7 +137,7 @@ static int64_t follow_scripts(struct claim *claim, struct handover *handover, ui
         if (result < 0 || depth == SCRIPTS_MAX)
             return result < 0 ? result : -ELOOP;
         if (depth == 0)
-            **argv = (uint64_t)handover->filename;
+            **argv = (uint64_t)vectors->filename;
         if (argument != NULL)
             *--*argv = (uint64_t)argument;
         *--*argv = (uint64_t)interpreter;
@@ -168,20 +169,22 @@ static bool load_pointers(uint64_t *to, uint64_t vector, size_t count)
     return true;
 }
 
-static int64_t hand_over(int32_t fd, struct handover *handover, const uint64_t *argv, const uint64_t *envp)
+static int64_t hand_over(int32_t fd, struct vectors *vectors, const uint64_t *argv, const uint64_t *envp)
 {
     rewrite_report();
     if (!sigstack_block())
         return INTERRUPTED;
-    const struct signal_legacy legacy = sigstack_bequeath();
-    format(handover->variable, sizeof handover->variable, HANDOVER "%x:%lx:%lx:%s", fd, legacy.mask,
-           legacy.ignored, handover->filename);
+    struct handover handover = {fd, .signals = sigstack_bequeath()};
+    lock(&code_lock);
+    memcpy(handover.known, known_code, sizeof known_code);
+    unlock(&code_lock);
+    handover_write(vectors->variable, vectors->filename, &handover);
     /* Not /proc/self/exe, which is gone once the first thread has exited. */
-    format(handover->monitor, sizeof handover->monitor, "/proc/thread-self/exe");
+    format(vectors->monitor, sizeof vectors->monitor, "/proc/thread-self/exe");
     int64_t result = fd >= 0 ? KERNEL(SYS_fcntl, fd, F_SETFD, 0) : 0;
     robust_show(true);
     if (result == 0)
-        result = DELEGATE(SYS_execve, handover->monitor, argv, envp);
+        result = DELEGATE(SYS_execve, vectors->monitor, argv, envp);
     robust_show(task_alone());
     return result;
 }
@@ -210,31 +213,31 @@ int64_t exec_program(int32_t dir, const char *text, uint64_t argv, uint64_t envp
     if (given < 0 || variables < 0)
         return given < 0 ? given : variables;
     const size_t count = greater(given, 1);
-    struct handover *handover = task_spare(sizeof *handover + (count + variables + 3) * sizeof(uint64_t));
-    if (handover == NULL)
+    struct vectors *vectors = task_spare(sizeof *vectors + (count + variables + 3) * sizeof(uint64_t));
+    if (vectors == NULL)
         return count + variables > ARGUMENTS_MAX ? -E2BIG : -ENOMEM;
 
-    uint64_t *arguments = handover->pointers;
+    uint64_t *arguments = vectors->pointers;
     uint64_t *environment = arguments + count + 1;
-    arguments[0] = (uint64_t)&handover->empty;
+    arguments[0] = (uint64_t)&vectors->empty;
     if (!load_pointers(arguments, argv, given) || !load_pointers(environment, envp, variables))
         return -EFAULT;
-    handover->empty = '\0';
+    vectors->empty = '\0';
     arguments[count] = 0;
-    environment[variables] = (uint64_t)handover->variable;
+    environment[variables] = (uint64_t)vectors->variable;
     environment[variables + 1] = 0;
     const uint64_t own_name = arguments[0];
-    const bool reachable = name_program(handover->filename, dir, text);
+    const bool reachable = name_program(vectors->filename, dir, text);
     if (result == 0)
-        result = follow_scripts(&claim, handover, &arguments, reachable);
+        result = follow_scripts(&claim, vectors, &arguments, reachable);
     if (result == 0)
-        return hand_over(claim.fd, handover, arguments, environment);
+        return hand_over(claim.fd, vectors, arguments, environment);
     if (result != -EMFILE || !may_retry)
         return result;
     claim_drop(&claim);
-    handover->pointers[0] = own_name;
+    vectors->pointers[0] = own_name;
     result = settings.veiled ? 0 : KERNEL(SYS_faccessat2, AT_FDCWD, text, X_OK, AT_EACCESS);
-    return result < 0 ? result : hand_over(HANDOVER_RETRY, handover, handover->pointers, environment);
+    return result < 0 ? result : hand_over(HANDOVER_RETRY, vectors, vectors->pointers, environment);
 }
 
 static int64_t exec_path(int32_t dir, uint64_t path, uint64_t argv, uint64_t envp, uint32_t flags)

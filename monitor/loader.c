@@ -4,6 +4,7 @@
 #include "gate/program.h"
 #include "monitor/exec.h"
 #include "monitor/memory.h"
+#include "monitor/rewrite.h"
 #include "runtime/page.h"
 
 #include <errno.h>
@@ -109,6 +110,7 @@ int64_t load_program(int32_t fd, uint64_t stack, struct loaded *loaded)
     if (claim.kind == CLAIM_NONE)
         return 0;
     result = map_file(claim.fd, &loader.elf, &loaded->loader_base);
+    rewrite_defer(loaded->loader_base + loader.elf.low, loaded->loader_base + loader.elf.high);
     loaded->start = loaded->loader_base + loader.elf.header.e_entry;
     return result;
 }

@@ -25,6 +25,8 @@ void descriptor_path(int32_t fd, char path[DESCRIPTOR_PATH_SIZE])
 {
     if (fd == AT_FDCWD)
         format(path, DESCRIPTOR_PATH_SIZE, "/proc/thread-self/cwd");
+    else if (task_self()->tid == task_self()->pid) /* two lookups and a link fewer */
+        format(path, DESCRIPTOR_PATH_SIZE, "/proc/%d/fd/%d", task_self()->pid, fd);
     else
         format(path, DESCRIPTOR_PATH_SIZE, "/proc/thread-self/fd/%d", fd);
 }

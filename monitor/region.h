@@ -33,9 +33,10 @@ struct region {
 /* The region or the gap at `address`, cut to lie between that and `end`. */
 struct region region_at(uint64_t address, uint64_t end);
 
-#define FOR_REGIONS(region, first, last)                                                                     \
-    for (struct region region = region_at(first, last); (region).start < (last);                             \
-         (region) = region_at((region).end, last))
+/* NOLINTNEXTLINE(bugprone-macro-parentheses) */
+#define FOR_REGIONS(part, first, last)                                                                       \
+    for (struct region part = region_at(first, last); (part).start < (last);                                 \
+         (part) = region_at((part).end, last))
 
 /* True if a region of this kind or a later one overlaps the range. Needs no lock. */
 bool regions_reach(uint64_t start, uint64_t end, enum region_kind least);

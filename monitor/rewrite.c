@@ -10,8 +10,16 @@
 #include "monitor/stub.h"
 #include "monitor/task.h"
 
-/* A patch costs about as much as this many traps. */
 #define HOT 8
+#define LOADER_GRACE 24 /* a patch costs about as much as this many traps */
+
+static uint64_t loader_start, loader_end;
+
+void rewrite_defer(uint64_t start, uint64_t end)
+{
+    loader_start = start;
+    loader_end = end;
+}
 
 static size_t make_plans(const struct site *site, struct plan plans[2])
 {
@@ -50,6 +58,9 @@ static bool apply(struct site *site, const struct plan *plan)
 static void count(struct site *site)
 {
     site->traps++;
+    if (site->kind == INSTRUCTION_SYSCALL && site->address >= loader_start && site->address < loader_end &&
+        site->traps <= LOADER_GRACE)
+        return;
     if (!settings.rewrite || site->hits == HOT || ++site->hits < HOT)
         return;
     struct plan plans[2];

@@ -6,6 +6,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* The ELF loader makes a few dozen calls and is done, so its sites must trap more often to count as hot. */
+void rewrite_defer(uint64_t start, uint64_t end);
+
 /* The `syscall` instruction at this address has trapped. */
 void rewrite_count(uint64_t address);
 

@@ -7,14 +7,7 @@
 #define IMAGE_SEGMENTS 70 /* their headers fit in a page */
 #define RESOURCE_COUNT 16
 
-/* An execve of the monitor ends its environment with one more string:
- *     LZBOX=<descriptor>:<mask>:<ignored>:<path>     from a monitor: the program is open and has been judged
- *     LZBOX=:<path>                                  from the command
- * The descriptor is HANDOVER_RETRY if the table was full: the new monitor opens the program, as the first
- * does. The numbers are hexadecimal. The program cannot forge one, since only the monitor can call execve. */
-#define HANDOVER "LZBOX="
-#define HANDOVER_FIRST (-1)
-#define HANDOVER_RETRY (-2)
+#define HANDOVER "LZBOX=" /* see handover.h */
 
 struct settings {
     /* Under --permissive the policy that is enforced allows all but what protects lzbox itself, and the

@@ -8,35 +8,37 @@
 
 #include <linux/prctl.h>
 
-static const char *read_field(const char *text, uint64_t *value)
+static bool read_auxv(struct startup *startup, const Elf64_auxv_t *entry, char **filename)
 {
-    text = text != NULL ? parse_number(text, 16, value) : NULL;
-    return text != NULL && *text == ':' ? text + 1 : NULL;
-}
-
-static bool read_handover(struct startup *startup, const char *text)
-{
-    if (strncmp(text, HANDOVER, strlen(HANDOVER)) != 0)
-        return false;
-    text += strlen(HANDOVER);
-    uint64_t fd = HANDOVER_FIRST;
-    if (*text == ':')
-        text++;
-    else
-        text = read_field(read_field(read_field(text, &fd), &startup->legacy.mask), &startup->legacy.ignored);
-    startup->fd = (int32_t)fd;
-    startup->filename_address = (uint64_t)text;
-    return text != NULL && format(startup->filename, sizeof startup->filename, "%s", text) == strlen(text);
+    for (; startup->auxv_count < AUXV_MAX; entry++) {
+        startup->auxv[startup->auxv_count++] = *entry;
+        if (entry->a_type == AT_SYSINFO_EHDR)
+            startup->vdso = entry->a_un.a_val;
+        if (entry->a_type == AT_EXECFN)
+            *filename = (char *)entry->a_un.a_val;
+        if (entry->a_type == AT_NULL)
+            return *filename != NULL;
+    }
+    return false;
 }
 
 bool startup_read(struct startup *startup, uint64_t *stack)
 {
     uint64_t *envp = stack + stack[0] + 2;
     uint64_t *last = envp;
+    char *monitor_name = NULL; /* the kernel puts it just after the environment */
     while (last[0] != 0 && last[1] != 0)
         last++;
-    if (*last == 0 || !read_handover(startup, (const char *)*last))
+    if (*last == 0 || !read_auxv(startup, (const Elf64_auxv_t *)(last + 2), &monitor_name))
         return false;
+    struct handover handover = {0};
+    const char *path = handover_read((char *)*last, monitor_name - 1, &handover);
+    if (path == NULL || format(startup->filename, sizeof startup->filename, "%s", path) != strlen(path))
+        return false;
+    memcpy(known_code, handover.known, sizeof known_code);
+    startup->fd = handover.fd;
+    startup->legacy = handover.signals;
+    startup->filename_address = (uint64_t)path;
     startup->stack = (uint64_t)stack;
     startup->argv = (uint64_t)(stack + 1);
     startup->envp = (uint64_t)envp;
@@ -45,16 +47,7 @@ bool startup_read(struct startup *startup, uint64_t *stack)
     startup->variables = *envp;
     startup->handover = *last;
     *last = 0;
-
-    for (const Elf64_auxv_t *entry = (const Elf64_auxv_t *)(last + 2); startup->auxv_count < AUXV_MAX;
-         entry++) {
-        startup->auxv[startup->auxv_count++] = *entry;
-        if (entry->a_type == AT_SYSINFO_EHDR)
-            startup->vdso = entry->a_un.a_val;
-        if (entry->a_type == AT_NULL)
-            return true;
-    }
-    return false;
+    return true;
 }
 
 static uint64_t program_value(const Elf64_auxv_t *entry, const struct startup *startup,

@@ -3,8 +3,8 @@
 #ifndef LZBOX_MONITOR_STARTUP_H
 #define LZBOX_MONITOR_STARTUP_H
 
+#include "monitor/handover.h"
 #include "monitor/loader.h"
-#include "sigstack/sigstack.h"
 
 #include <elf.h>
 #include <linux/limits.h>

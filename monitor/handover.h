@@ -1,0 +1,35 @@
+/* What one monitor tells the next across execve, as one more string at the end of the environment:
+ *
+ *     LZBOX=<path>:<struct handover, two letters a byte>   from a monitor
+ *     LZBOX=<path>:                                        from the command
+ *
+ * The program cannot call execve, but it can add or remove a NUL in its own strings while the kernel copies
+ * them, and so choose where the last pointer leads. So the string is read backwards, from where the
+ * environment ends. */
+#ifndef LZBOX_MONITOR_HANDOVER_H
+#define LZBOX_MONITOR_HANDOVER_H
+
+#include "monitor/known.h"
+#include "monitor/settings.h"
+#include "sigstack/sigstack.h"
+
+#define HANDOVER_FIRST (-1)
+#define HANDOVER_RETRY                                                                                       \
+    (-2) /* the descriptor table was full, so the new monitor opens and judges the program */
+
+struct handover {
+    int32_t fd; /* the program, which has been judged; or one of the above */
+    uint32_t path_length;
+    struct signal_legacy signals;
+    struct known_code known[KNOWN_MAX];
+};
+
+#define HANDOVER_SIZE(path_size) (sizeof HANDOVER + (path_size) + 2 * sizeof(struct handover) + 1)
+
+void handover_write(char *text, const char *path, struct handover *handover);
+
+/* `end` is the string's NUL, and `start` where it is said to begin. Returns the path, which now ends in a NUL
+ * of its own, or NULL. */
+const char *handover_read(char *start, char *end, struct handover *handover);
+
+#endif
