@@ -19,3 +19,6 @@ capabilities: [setuid, setgid, chown, dac_override, kill, net_bind_service]
 # `nginx -s reload` signals the master, which runs in another sandbox. If you send signals from outside any
 # sandbox, as systemd does, set this to false in your own profile.
 signal_outside: true
+expect:
+  allow: ["read ${ROOT}/index.html", "write /var/log/nginx/access.log", "bind tcp:*:80"]
+  deny: ["write ${ROOT}/index.html", "read /etc/shadow", "exec /bin/sh", "connect tcp:192.0.2.1:80"]

@@ -1,47 +1,26 @@
 """Debian's nginx with its stock configuration, under the shipped profile, as root."""
 
-import ctypes
-import fcntl
 import os
 import pwd
 import re
 import signal
-import socket
-import struct
 import unittest
 from pathlib import Path
 
+import namespaces
 import nginx_site
 import sandbox
-
-CLONE_NEWNS, CLONE_NEWNET = 0x20000, 0x40000000
-MS_REC, MS_PRIVATE = 0x4000, 0x40000
-SIOCSIFFLAGS, IFF_UP = 0x8914, 1
 
 PID_FILE = Path("/run/nginx.pid")
 LOGS = Path("/var/log/nginx")
 DEFAULT_PAGE = Path("/var/www/html/index.nginx-debian.html")
 
-libc = ctypes.CDLL(None, use_errno=True)
-
-
-def mount(kind, target, flags=0, options=None):
-    if libc.mount(kind, os.fsencode(target), kind, ctypes.c_ulong(flags), options) != 0:
-        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()), str(target))
-
 
 def setUpModule():
     """Moves this process where port 80, the pid file and the logs are not the machine's own."""
     sandbox.require_program("nginx")
-    if not sandbox.IS_ROOT:
-        raise unittest.SkipTest("the stock configuration needs root, for port 80 and to become www-data")
-    if libc.unshare(CLONE_NEWNS | CLONE_NEWNET) != 0:
-        raise unittest.SkipTest(f"cannot make namespaces: {os.strerror(ctypes.get_errno())}")
-    mount(None, "/", MS_REC | MS_PRIVATE)
-    for folder in (PID_FILE.parent, LOGS, "/var/lib/nginx"):
-        mount(b"tmpfs", folder, options=b"mode=755")
-    with socket.socket() as handle:
-        fcntl.ioctl(handle, SIOCSIFFLAGS, struct.pack("16sH22x", b"lo", IFF_UP))
+    namespaces.enter()
+    namespaces.empty(PID_FILE.parent, LOGS, "/var/lib/nginx")
 
 
 def user_ids(pid):
