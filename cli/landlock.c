@@ -40,6 +40,8 @@ struct port_attributes {
 /* Landlock takes one system call per port. Past this many, the monitor alone checks them. */
 #define MAX_PORTS 2048U
 
+#define QUEUE_FOLDER "/dev/mqueue"
+
 struct ruleset {
     struct context *context;
     int fd;
@@ -145,12 +147,27 @@ static uint64_t file_rights(uint32_t rights)
            ((rights & RIGHT_BIND) != 0 ? LANDLOCK_ACCESS_FS_MAKE_SOCK : 0);
 }
 
+/* mq_open works on a mount of the kernel's own, which lies below no folder. So only a rule on the root of
+ * that file system counts for it, and that root can be named only where it is mounted. */
+static bool allow_queues(const struct ruleset *ruleset, const struct path_rule *rule)
+{
+    if (rule->parts.count > 0 || path_below(QUEUE_FOLDER, rule->path) == NULL)
+        return true;
+    const int fd = open(QUEUE_FOLDER, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    if (fd < 0)
+        return true;
+    const bool allowed = allow_descriptor(ruleset, fd, file_rights(rule->grant), QUEUE_FOLDER);
+    close(fd);
+    return allowed;
+}
+
 static bool allow_paths(struct ruleset *ruleset, const struct rules *rules)
 {
     for (size_t i = 0; i < rules->paths.count; i++) {
         const struct path_rule *rule = &rules->paths.items[i];
         const uint64_t rights = file_rights(rule->grant | rule->grant_here);
-        if (rights != 0 && !allow_nearest_folder(ruleset, rule->path, rights))
+        if (rights != 0 &&
+            !(allow_nearest_folder(ruleset, rule->path, rights) && allow_queues(ruleset, rule)))
             return false;
     }
     const bool binds_anywhere = (rules->any & (1U << NET_BIND)) != 0;
@@ -172,6 +189,19 @@ static bool allow_inherited(const struct ruleset *ruleset, const inherited_list 
     return true;
 }
 
+/* Where all may be written, checking opens could only deny what lies below no folder, as message queues do.
+ * The other rights stay, because a ruleset must handle something to keep outside processes from inspection.
+ */
+static uint64_t handled_files(const struct rules *rules)
+{
+    for (size_t i = 0; i < rules->paths.count; i++) {
+        const struct path_rule *rule = &rules->paths.items[i];
+        if ((rule->grant & ACCESS_WRITE) != 0 && rule->parts.count == 0 && strcmp(rule->path, "/") == 0)
+            return FS_ALL & ~(FS_READ | FS_WRITE_FILE);
+    }
+    return landlock_abi() >= LANDLOCK_ABI_TRUNCATE ? FS_ALL : FS_ALL & ~FS_TRUNCATE;
+}
+
 static bool restrict_self(const struct ruleset *ruleset)
 {
     return syscall(SYS_landlock_restrict_self, ruleset->fd, 0) == 0 ||
@@ -187,7 +217,7 @@ bool landlock_enforce(struct context *context, const struct profile *profile, co
     struct ruleset ruleset = {.context = context,
                               .handled.scoped = profile->signal_outside ? 0 : SCOPE_SIGNAL};
     if (profile->landlock) {
-        ruleset.handled.files = landlock_abi() >= LANDLOCK_ABI_TRUNCATE ? FS_ALL : FS_ALL & ~FS_TRUNCATE;
+        ruleset.handled.files = handled_files(rules);
         ruleset.handled.network = handled_network(rules);
     }
     ruleset.fd = (int)syscall(SYS_landlock_create_ruleset, &ruleset.handled, sizeof ruleset.handled, 0);

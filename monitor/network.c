@@ -141,6 +141,20 @@ int64_t sys_sendmsg(const struct call *call)
     return send_message(int_arg(call, 0), call->arg[1], int_arg(call, 2));
 }
 
+/* Of the message that was sent last. */
+static bool went_out_whole(uint64_t sent)
+{
+    const struct checked *checked = checked_arguments();
+    for (size_t i = 0; i < checked->header.msg_iovlen; i++) {
+        struct iovec part;
+        if (!program_load(&part, (uint64_t)(checked->header.msg_iov + i), sizeof part) || part.iov_len > sent)
+            return false;
+        sent -= part.iov_len;
+    }
+    return true;
+}
+
+/* Stops after a short send, as the kernel does: the next message would leave a hole in the stream. */
 int64_t sys_sendmmsg(const struct call *call)
 {
     const uint64_t count = lesser((uint32_t)int_arg(call, 2), UIO_MAXIOV);
@@ -152,6 +166,8 @@ int64_t sys_sendmmsg(const struct call *call)
             result = -EFAULT;
         if (result < 0)
             return i > 0 ? (int64_t)i : result;
+        if (i + 1 < count && !went_out_whole(result))
+            return (int64_t)i + 1;
     }
     return (int64_t)count;
 }

@@ -111,7 +111,8 @@ class Differences(unittest.TestCase):
             print(attempt(libc.mq_open, name, os.O_CREAT | os.O_RDWR, 0o600, None))
             libc.mq_unlink(name)
         """
-        self.expect(script, "ok", "EACCES")
+        self.expect(script, "ok", "ok")
+        self.expect(script, "ok", "EACCES", confined=True)
 
     def test_shared_executable_memory(self):
         self.expect("print(attempt(mmap.mmap, -1, 1, mmap.MAP_SHARED, mmap.PROT_EXEC))", "ok", "EACCES")

@@ -58,7 +58,6 @@ EXCEPTIONS = {
     "handle": "name_to_handle_at",
     "io-uring": "io_uring_setup",
     "kcmp": "kcmp",
-    "mq": "mq_open, which Landlock denies",
     "ptrace": "ptrace",
     "remap": "remap_file_pages",
     "usersyscall": "prctl(PR_SET_SYSCALL_USER_DISPATCH)",
