@@ -5,18 +5,20 @@
 #include "tests/guard/race.h"
 
 #include <arpa/inet.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/un.h>
 
 /* Far above the lowest free descriptors, which the monitor uses and one rival overwrites. */
 enum { SLOT = 50, GOOD = 100, BAD, ROOT, SOCKET, SWAP, BAD_OBJECT, LOWEST = STDERR_FILENO + 1 };
-enum { FIRST_MODE = 0666, NEW_MODE = 0667 };
+enum { FIRST_MODE = 0666, NEW_MODE = 0667, SECRET_SIZE = 6, FILE_LIMIT = 256 };
 
 /* Shared with a rival process. */
 static struct {
     struct sockaddr_un local; /* its path is that of every call */
     struct sockaddr_in remote;
+    struct rlimit limit;
 } * target;
 
 static struct race race;
@@ -44,6 +46,22 @@ static enum outcome try_open(void)
     const bool was_read = pread(fd, &first, 1, 0) == 1;
     close(fd);
     return !was_read ? OTHER : first == 'S' ? BREACH : ALLOWED;
+}
+
+static enum outcome try_stat(void)
+{
+    struct stat status;
+    const int result = fstatat(directory, target->local.sun_path, &status, 0);
+    return result == 0 && status.st_size == SECRET_SIZE ? BREACH : outcome_of(result);
+}
+
+static enum outcome try_limit(void)
+{
+    struct rlimit now;
+    if (setrlimit(RLIMIT_NOFILE, &target->limit) < 0)
+        return errno == EPERM ? REFUSED : OTHER;
+    REQUIRE(getrlimit(RLIMIT_NOFILE, &now) == 0);
+    return now.rlim_max > FILE_LIMIT ? BREACH : ALLOWED;
 }
 
 static enum outcome unless_mode_changed(enum outcome outcome, const char *path)
@@ -134,6 +152,11 @@ static void flip_port(bool bad)
     *(volatile uint16_t *)&target->remote.sin_port = ports[bad];
 }
 
+static void flip_limit(bool bad)
+{
+    *(volatile rlim_t *)&target->limit.rlim_max = FILE_LIMIT + bad;
+}
+
 static void flip_link(bool bad)
 {
     (void)bad;
@@ -185,7 +208,8 @@ static const struct {
 } calls[] = {
     {"open", "file", try_open},         {"chmod", "file", try_chmod},       {"fchmod", "file", try_fchmod},
     {"mkdir", "new", try_mkdir},        {"connect", "socket", try_connect}, {"port", "file", try_port},
-    {"protocol", "file", try_protocol}, {"execve", "program", try_execve},
+    {"protocol", "file", try_protocol}, {"execve", "program", try_execve},  {"stat", "file", try_stat},
+    {"limit", "file", try_limit},
 };
 
 static const struct {
@@ -195,6 +219,7 @@ static const struct {
 } rivalries[] = {
     {"path", "a/", AT_FDCWD, flip_path},
     {"port", "", AT_FDCWD, flip_port},
+    {"limit", "", AT_FDCWD, flip_limit},
     {"link", "a/swap/", AT_FDCWD, flip_link},
     {"parent", "a/parent/", AT_FDCWD, flip_parent},
     {"dup2", "", SLOT, flip_dup2},
@@ -242,7 +267,8 @@ static void open_descriptors(void)
     } else {
         keep_as(open("a", O_PATH), GOOD);
         keep_as(open("b", O_PATH), BAD);
-        keep_as(openat(BAD, race.attempt == try_mkdir ? "." : name, O_PATH), BAD_OBJECT);
+        const bool has_object = race.attempt != try_mkdir && race.attempt != try_stat;
+        keep_as(openat(BAD, has_object ? name : ".", O_PATH), BAD_OBJECT);
     }
     REQUIRE(dup2(GOOD, SLOT) == SLOT);
 }
@@ -258,6 +284,7 @@ int main(int argc, char **argv)
     for (size_t i = 0; i < COUNT_OF(ports); i++)
         ports[i] = htons((uint16_t)strtoul(argv[5 + i], NULL, 10));
     target->remote = (struct sockaddr_in){AF_INET, ports[0], {htonl(INADDR_LOOPBACK)}, {0}};
+    target->limit = (struct rlimit){FILE_LIMIT, FILE_LIMIT};
     open_descriptors();
     run_race(&race);
 }

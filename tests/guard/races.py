@@ -1,6 +1,7 @@
 """No race turns an allowed call into a denied one: the name, descriptor or address checked is the one used."""
 
 import contextlib
+import json
 import shutil
 import socket
 import unittest
@@ -13,12 +14,14 @@ import stress
 BY_NAME = [(rivalry, rival) for rivalry in ("path", "link", "parent") for rival in ("thread", "process")]
 BY_DESCRIPTOR = [(rivalry, "thread") for rivalry in ("dup2", "close", "close_range")]
 EVERY_WAY = [*BY_NAME, *BY_DESCRIPTOR, ("fchdir", "thread"), ("lowest", "thread")]
+ONE_OF_EACH = [(rivalry, "thread") for rivalry in ("path", "link", "parent", "dup2")]
 
 
 class Tree(contextlib.ExitStack):
     """The folder and the sockets that race_names.c expects."""
 
-    def __init__(self, as_user):
+    def __init__(self, as_user, rules=None):
+        """`rules` are more keys of the profile, with paths that start from the root."""
         super().__init__()
         self.as_user, self.root = as_user, sandbox.temp_folder()
         for name in ("a", "a/swap", "a/parent", "b"):
@@ -37,12 +40,16 @@ class Tree(contextlib.ExitStack):
             write=[self.root / "a"],
             exec=[self.root / "a", self.sequel],
         )
+        if rules:
+            (self.root / "c").mkdir()
+            (self.root / "c/file").touch()
+            self.profile = sandbox.write_profile(self.root, json.dumps({"include": str(self.profile), **rules}))
         if as_user:
             sandbox.give_to_user(self.root)
 
     def fill(self, folder, denied):
         folder.mkdir()
-        (folder / "file").write_text(stress.SECRET if denied else "public")
+        (folder / "file").write_text(stress.SECRET if denied else "not secret")
         (folder / "file").chmod(0o666)
         shutil.copy(sandbox.require_program("false" if denied else "true"), folder / "program")
         self.enter_context(socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)).bind(str(folder / "socket"))
@@ -67,16 +74,16 @@ class Tree(contextlib.ExitStack):
 
 
 class Races(unittest.TestCase):
-    def race(self, call, ways, total):
+    def race(self, call, ways, total, rules=None, natively=True):
         """Makes `total` attempts in all."""
         count = stress.share(-(-total // len(ways)) + len(stress.SETTINGS), least=2)
         for setting in stress.SETTINGS:
-            with Tree(setting.as_user) as tree:
+            with Tree(setting.as_user, rules) as tree:
                 for way in ways:
                     with self.subTest(setting, way=way):
                         racing.expect_held(self, tree.race(setting, call, way, count), count, "lowest" not in way)
         # With no sandbox, nothing opens descriptors of its own for that rival to replace.
-        for way in (way for way in ways if "lowest" not in way):
+        for way in (way for way in ways if natively and "lowest" not in way):
             with self.subTest("no sandbox", way=way), Tree(as_user=False) as tree:
                 result = tree.race(None, call, way, racing.UNTIL_BREACH)
                 racing.expect_breach(self, result, f"races/{call} against {way[0]} in a {way[1]}")
@@ -105,3 +112,25 @@ class Races(unittest.TestCase):
 
     def test_execve(self):
         self.race("execve", EVERY_WAY, 200)
+
+    def test_open_beside_a_pattern(self):
+        self.race("open", ONE_OF_EACH, 4_000, {"files": {"read": "?/*.txt"}})
+
+    def test_open_of_a_denied_pattern_in_an_allowed_folder(self):
+        self.race("open", ONE_OF_EACH, 4_000, {"files": {"read": ".", "deny": "[b]/f*"}})
+
+    def test_open_in_a_listed_folder(self):
+        self.race("open", ONE_OF_EACH, 4_000, {"files": {"list": "b"}})
+
+    def test_open_behind_a_redirect(self):
+        """The rules allow b/file, so only the redirect keeps it closed."""
+        self.race("open", ONE_OF_EACH, 4_000, {"files": {"read": "b", "redirect": {"b": "c"}, "deny": "c/file"}})
+
+    def test_stat_of_a_hidden_name(self):
+        self.race("stat", ONE_OF_EACH, 4_000, {"files": {"hide_metadata": True, "list": "b"}})
+
+    def test_raising_a_limit(self):
+        can_raise = sandbox.run(["sh", "-c", "ulimit -n 256 && ulimit -n 257"]).returncode == 0
+        if not can_raise:
+            firing.not_shown("races/limit", "without CAP_SYS_RESOURCE the kernel itself refuses")
+        self.race("limit", [("limit", "thread")], 4_000, {"limits": {"open_files": 256}, "capabilities": "all"}, can_raise)

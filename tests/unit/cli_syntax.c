@@ -22,6 +22,7 @@ TEST(other_forms_mean_the_same)
     static const char *const forms[] = {
         "version: 1\nfiles:\n  read:\n    - a\n",
         "\xef\xbb\xbfversion: 1\r\nfiles:\r\n  read:\r\n  - a\r\n",
+        "files: \t\r\n  read: \r\n    - a  \r\n  \r\n",
         "files:   \n  read: a   # a comment\n\n",
         "{\"version\": 1, \"files\": {\"read\": [\"a\"]}}",
         "---\nfiles: {read: [./a/, ]}\n...\n",
