@@ -4,6 +4,8 @@
 #include "monitor/object.h"
 #include "monitor/report.h"
 #include "monitor/settings.h"
+#include "monitor/task.h"
+#include "runtime/format.h"
 #include "runtime/string.h"
 
 #include <fcntl.h>
@@ -162,8 +164,24 @@ static int64_t open_place(struct place *place, void *context)
     return result;
 }
 
+/* Opening a FIFO can sleep for ever, and another thread's chdir or close must not have to wait for that. So
+ * it is opened by its absolute name, which needs no claim on the directory. */
+static const char *absolute_if_fifo(int32_t dir, const char *text, char name[NAME_SIZE])
+{
+    struct stat status = {0};
+    if (KERNEL(SYS_newfstatat, dir, text, &status, 0) < 0 || !S_ISFIFO(status.st_mode))
+        return text;
+    const int64_t length = descriptor_name(dir, name);
+    return length > 0 && length + format(name + length, NAME_SIZE - length, "/%s", text) < PATH_MAX ? name
+                                                                                                    : text;
+}
+
 static int64_t open_text(int32_t dir, const char *text, struct open_how how)
 {
+    char name[NAME_SIZE];
+    if (text[0] != '/' && (how.flags & (O_NONBLOCK | O_DIRECTORY | O_PATH)) == 0 && how.resolve == 0 &&
+        !task_alone())
+        text = absolute_if_fifo(dir, text, name);
     const bool exclusive = (how.flags & (O_CREAT | O_EXCL)) == (O_CREAT | O_EXCL);
     const enum operation op = how.flags & O_PATH               ? OP_STAT
                               : writes(how.flags) || exclusive ? OP_WRITE

@@ -130,8 +130,10 @@ int64_t report_refused(int32_t error, const char *pattern, ...)
     va_start(values, pattern);
     size_t split = format_list(cause, sizeof cause, pattern, values);
     va_end(values);
-    while (split > 0 && (cause[split] != ':' || cause[split + 1] != ' '))
-        split--;
+    /* From the end, since WHAT may hold a file's name; and not within a line of a profile that WHY quotes. */
+    for (bool quoted = false; split > 0 && (quoted || cause[split] != ':' || cause[split + 1] != ' ');
+         split--)
+        quoted ^= cause[split] == '`';
     reporter_post(outcome_of(error), true, (struct question){.target = cause, .length = split},
                   cause + split + (split > 0 ? strlen(": ") : 0));
     write_once("refused", cause, split);

@@ -7,6 +7,11 @@
 
 void *memcpy(void *restrict to, const void *restrict from, size_t size)
 {
+    if (size <= 32) { /* a path's components, for which the string instruction is slow to start */
+        for (size_t i = 0; i < size; i++)
+            ((uint8_t *)to)[i] = ((const uint8_t *)from)[i];
+        return to;
+    }
     void *next = to;
     __asm__ volatile("rep movsb" : "+D"(next), "+S"(from), "+c"(size) : : "memory");
     return to;

@@ -19,9 +19,9 @@ import unittest
 from pathlib import Path
 
 MODE = os.environ.get("LZBOX_TEST_MODE", "keys")
-KEYS = MODE != "no-mpk"
-OPTIONS = {"keys": [], "no-mpk": ["--no-mpk"], "seccomp": ["--backend", "seccomp"]}[MODE]
+OPTIONS = os.environ.get("LZBOX_TEST_MODE_OPTIONS", "--no-mpk" if MODE == "no-mpk" else "").split()
 OPTIONS += os.environ.get("LZBOX_TEST_OPTIONS", "").split()
+KEYS = "--no-mpk" not in OPTIONS
 IS_ROOT = os.geteuid() == 0
 SOURCE = Path(__file__).resolve().parents[2]
 

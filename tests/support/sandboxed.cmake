@@ -5,6 +5,10 @@ set(protections keys no-mpk seccomp)
 set(options_keys)
 set(options_no-mpk --no-mpk)
 set(options_seccomp --backend seccomp)
+option(LZBOX_TEST_KEYLESS "Run the seccomp backend's tests with --no-mpk" OFF)
+if(LZBOX_TEST_KEYLESS)
+  list(APPEND options_seccomp --no-mpk)
+endif()
 
 # test_program(FOLDER NAME SOURCE) builds tests/FOLDER/NAME. The end of NAME chooses how it is linked.
 function(test_program folder name source)
@@ -74,10 +78,12 @@ foreach(folder IN ITEMS cli programs guard)
     cmake_path(GET script STEM name)
     foreach(protection IN LISTS protections)
       set(test ${folder}/${name}/${protection})
+      list(JOIN options_${protection} " " mode_options)
       lzbox_test(${test} ${protection} /usr/bin/python3 ${CMAKE_CURRENT_SOURCE_DIR}/support/run_file.py ${script})
       set_property(TEST ${test} PROPERTY ENVIRONMENT
         LZBOX=${lzbox_path}
         LZBOX_TEST_MODE=${protection}
+        "LZBOX_TEST_MODE_OPTIONS=${mode_options}"
         LZBOX_TEST_HELPERS=${CMAKE_CURRENT_BINARY_DIR}/${folder}
         PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/support)
     endforeach()
