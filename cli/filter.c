@@ -1,29 +1,8 @@
 #include "cli/filter.h"
 
-#include "runtime/string.h"
+#include "cli/filter_numbers.h"
 
-#include <linux/seccomp.h>
-#include <seccomp.h>
-#include <sys/mman.h>
-#include <unistd.h>
-
-/* libseccomp cannot test the instruction pointer, so it returns this, which becomes a jump to that test. */
-#define IF_FROM_MONITOR SCMP_ACT_ERRNO(0)
-
-#define ALWAYS (-1)
-#define NEVER (-2)
-#define UNLESS_VEILED (-3)
-
-static const struct row {
-    int32_t number;
-    int32_t free; /* ALWAYS, NEVER, UNLESS_VEILED, or the argument that must be 0 */
-} rows[] = {
-#define FREE(number, name) {number, ALWAYS},
-#define MEDIATED(number, name, handler) {number, NEVER},
-#define FREE_IF_ZERO(number, name, argument, handler) {number, argument},
-#define METADATA(number, name, handler) {number, UNLESS_VEILED},
-#include "monitor/syscalls.def"
-};
+#include <string.h>
 
 /* The row under this profile. A denied call is mediated: the monitor refuses it, and may need it itself. */
 static struct row row_for(const struct launch_request *request, struct row row)
@@ -31,37 +10,20 @@ static struct row row_for(const struct launch_request *request, struct row row)
     const char *denied_by = NULL;
     if (request->intercept_all || !policy_call(request->profile.policy, row.number, &denied_by))
         row.free = NEVER;
-    else if (row.free == UNLESS_VEILED)
-        row.free = request->veiled ? NEVER : ALWAYS;
+    else if (row.free == UNLESS_VEILED && request->veiled)
+        row.free = NEVER;
     return row;
-}
-
-static bool add_row(scmp_filter_ctx filter, struct row row)
-{
-    if (row.free < 0)
-        return seccomp_rule_add(filter, row.free == ALWAYS ? SCMP_ACT_ALLOW : IF_FROM_MONITOR, row.number,
-                                0) == 0;
-    return seccomp_rule_add(filter, SCMP_ACT_ALLOW, row.number, 1, SCMP_CMP(row.free, SCMP_CMP_EQ, 0, 0)) ==
-               0 &&
-           seccomp_rule_add(filter, IF_FROM_MONITOR, row.number, 1, SCMP_CMP(row.free, SCMP_CMP_NE, 0, 0)) ==
-               0;
 }
 
 static size_t compile_numbers(struct sock_filter *program, size_t room, const struct launch_request *request)
 {
-    scmp_filter_ctx filter = seccomp_init(SCMP_ACT_TRAP);
-    const int file = memfd_create("filter", MFD_CLOEXEC);
-    /* int 0x80 and x32 numbers trap too. Level 2 is a binary search. */
-    bool made = filter != NULL && file >= 0 &&
-                seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_TRAP) == 0 &&
-                seccomp_attr_set(filter, SCMP_FLTATR_CTL_OPTIMIZE, 2) == 0;
-    for (size_t i = 0; i < COUNT_OF(rows) && made; i++)
-        made = add_row(filter, row_for(request, rows[i]));
-    const ssize_t size =
-        made && seccomp_export_bpf(filter, file) == 0 ? pread(file, program, room * sizeof *program, 0) : 0;
-    seccomp_release(filter);
-    close(file);
-    return size > 0 ? size / sizeof *program : 0;
+    struct row rows[ROWS_MAX];
+    for (size_t i = 0; i < table_row_count; i++)
+        rows[i] = row_for(request, table_rows[i]);
+    if (memcmp(rows, table_rows, table_row_count * sizeof *rows) != 0 || usual_filter_length > room)
+        return filter_numbers(rows, program, room);
+    memcpy(program, usual_filter, usual_filter_length * sizeof *program);
+    return usual_filter_length;
 }
 
 uint16_t filter_compile(struct sock_filter *program, size_t room, const struct launch_request *request,
