@@ -1,5 +1,5 @@
 # Tests are found by their folder, so adding one needs no change here. See docs/testing.md.
-# Each has one label that says what it needs: native (no sandbox), keys, no-mpk, vm or fuzz.
+# Each has one label that says what it needs: native (no sandbox), keys, no-mpk, once, vm or fuzz.
 
 option(LZBOX_SANITIZE "Build only the unit tests and the fuzz targets, under clang's sanitizers" OFF)
 

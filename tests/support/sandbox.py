@@ -2,6 +2,7 @@
 
 ctest sets LZBOX (the binary), LZBOX_TEST_MODE (keys, no-mpk or seccomp) and LZBOX_TEST_HELPERS
 (where the *.c files beside the test were built). LZBOX_TEST_OPTIONS adds options of lzbox.
+The tests of tests/project get no mode, and use keys if the processor has them.
 """
 
 import atexit
@@ -18,12 +19,13 @@ import time
 import unittest
 from pathlib import Path
 
-MODE = os.environ.get("LZBOX_TEST_MODE", "keys")
+MODE = os.environ.get("LZBOX_TEST_MODE") or ("keys" if " ospke" in Path("/proc/cpuinfo").read_text() else "no-mpk")
 OPTIONS = os.environ.get("LZBOX_TEST_MODE_OPTIONS", "--no-mpk" if MODE == "no-mpk" else "").split()
 OPTIONS += os.environ.get("LZBOX_TEST_OPTIONS", "").split()
 KEYS = "--no-mpk" not in OPTIONS
 IS_ROOT = os.geteuid() == 0
 SOURCE = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("LZBOX", SOURCE / "build/lzbox")).resolve().parent
 
 # Only there to end a hang: it must be generous enough for an emulated CPU.
 TIMEOUT = 120

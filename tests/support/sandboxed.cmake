@@ -89,3 +89,12 @@ foreach(folder IN ITEMS cli programs guard)
     endforeach()
   endforeach()
 endforeach()
+
+# What these show does not depend on the mode.
+find_sources(scripts project/*.py)
+foreach(script IN LISTS scripts)
+  cmake_path(GET script STEM name)
+  lzbox_test(project/${name} once /usr/bin/python3 ${CMAKE_CURRENT_SOURCE_DIR}/support/run_file.py ${script})
+  set_property(TEST project/${name} PROPERTY ENVIRONMENT
+    LZBOX=${lzbox_path} PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/support)
+endforeach()
