@@ -19,6 +19,7 @@ add_subdirectory(gate)
 add_subdirectory(sigstack)
 add_subdirectory(monitor)
 add_subdirectory(cli)
+add_subdirectory(packaging)
 
 if(BUILD_TESTING)
   enable_testing()

@@ -1,14 +1,15 @@
 # The lzbox executable: the command, with the monitor and Zydis inside it.
-find_library(SECCOMP_LIBRARY NAMES libseccomp.a seccomp REQUIRED)
+# Shared, unlike libyaml: it is under the LGPL, so a user must be able to replace it.
+find_library(SECCOMP_SHARED seccomp REQUIRED)
 set(monitor_file ${PROJECT_BINARY_DIR}/monitor/monitor.stripped)
 
 add_executable(usual_filter ${PROJECT_SOURCE_DIR}/tools/usual_filter.c filter_numbers.c)
-target_link_libraries(usual_filter PRIVATE strict ${SECCOMP_LIBRARY})
+target_link_libraries(usual_filter PRIVATE strict ${SECCOMP_SHARED})
 add_custom_command(OUTPUT usual_filter.c COMMAND usual_filter usual_filter.c DEPENDS usual_filter)
 
 add_executable(lzbox ${CMAKE_CURRENT_BINARY_DIR}/usual_filter.c
   embedded.S filter.c filter_numbers.c frame_probe.c image.c launch.c main.c scan.c)
-target_link_libraries(lzbox PRIVATE strict cli ${SECCOMP_LIBRARY})
+target_link_libraries(lzbox PRIVATE strict cli ${SECCOMP_SHARED})
 target_link_options(lzbox PRIVATE LINKER:--as-needed)
 target_compile_definitions(lzbox PRIVATE LZBOX_VERSION="${PROJECT_VERSION}")
 set_target_properties(lzbox PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

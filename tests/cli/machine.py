@@ -1,40 +1,17 @@
 """Machines that lack something, played by a seccomp filter that makes one system call fail."""
 
-import ctypes
-import errno
-import struct
 import unittest
 
 import sandbox
+from outer_filter import KILL, installer, lacking
 
 SIGALTSTACK, STATFS, PRCTL, SECCOMP, MEMFD_CREATE = 131, 137, 157, 317, 319
 PKEY_ALLOC, OPENAT2, LANDLOCK_CREATE_RULESET = 330, 437, 444
-PR_SET_SECCOMP, PR_SET_NO_NEW_PRIVS, PR_SET_SYSCALL_USER_DISPATCH = 22, 38, 59
-SECCOMP_MODE_FILTER = 2
-LOAD, JUMP_IF_EQUAL, RETURN = 0x20, 0x15, 0x06
-ALLOW, KILL, FAIL = 0x7FFF0000, 0x80000000, 0x00050000 | errno.ENOSYS
-
-
-def lacking(number, first_argument=None, action=FAIL):
-    """The instructions that answer one call, or one use of it, with `action`."""
-    answer = [(RETURN, 0, 0, action)]
-    if first_argument is not None:
-        answer = [(LOAD, 0, 0, 16), (JUMP_IF_EQUAL, 0, 1, first_argument), *answer]
-    return [(LOAD, 0, 0, 0), (JUMP_IF_EQUAL, 0, len(answer), number), *answer]
+PR_SET_SYSCALL_USER_DISPATCH = 59
 
 
 def run_on(machine, *arguments):
-    steps = [*machine, (RETURN, 0, 0, ALLOW)]
-    code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *step) for step in steps))
-    program = struct.pack("HP", len(steps), ctypes.addressof(code))
-    prctl = ctypes.CDLL(None).prctl
-    prctl.argtypes = [ctypes.c_int, ctypes.c_ulong, ctypes.c_char_p, ctypes.c_ulong, ctypes.c_ulong]
-
-    def install():
-        if prctl(PR_SET_NO_NEW_PRIVS, 1, None, 0, 0) or prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, program, 0, 0):
-            raise OSError("cannot install the filter")
-
-    return sandbox.run([sandbox.binary(), *arguments], preexec_fn=install)
+    return sandbox.run([sandbox.binary(), *arguments], preexec_fn=installer(machine))
 
 
 class Machine(unittest.TestCase):

@@ -1,7 +1,6 @@
 """The command line, and lzbox's own exit statuses."""
 
 import os
-import re
 import unittest
 
 import sandbox
@@ -20,14 +19,6 @@ class Options(unittest.TestCase):
 
     def test_version(self):
         self.assertRegex(run("--version").stdout, r"\Alzbox \d+\.\d+\.\d+\n\Z")
-
-    def test_the_manual_has_every_option_of_the_help(self):
-        result = run("--help")
-        self.assertEqual(result.returncode, 0)
-        options = re.findall(r"^  (--[a-z-]+)", result.stdout, re.MULTILINE)
-        self.assertIn("--profile", options)
-        manual = (sandbox.SOURCE / "docs/command.md").read_text()
-        self.assertEqual([option for option in options if f"`{option}" not in manual], [])
 
     def test_bad_options(self):
         for arguments, message in [

@@ -1,5 +1,6 @@
 """Moves the test's own process where the machine's ports and folders can be replaced without harm."""
 
+import contextlib
 import ctypes
 import fcntl
 import os
@@ -10,7 +11,7 @@ import unittest
 import sandbox
 
 CLONE_NEWNS, CLONE_NEWIPC, CLONE_NEWNET = 0x20000, 0x8000000, 0x40000000
-MS_BIND, MS_REC, MS_PRIVATE = 0x1000, 0x4000, 0x40000
+MS_BIND, MS_REC, MS_PRIVATE, MNT_DETACH = 0x1000, 0x4000, 0x40000, 2
 SIOCSIFFLAGS, IFF_UP = 0x8914, 1
 
 libc = ctypes.CDLL(None, use_errno=True)
@@ -37,6 +38,15 @@ def enter():
 def empty(*folders):
     for folder in folders:
         mount("tmpfs", folder, options=b"mode=755")
+
+
+@contextlib.contextmanager
+def hidden(folder):
+    empty(folder)
+    try:
+        yield
+    finally:
+        libc.umount2(os.fsencode(folder), MNT_DETACH)
 
 
 def replace(path, by):

@@ -7,7 +7,7 @@ import socket
 import subprocess
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import sandbox
 
@@ -88,6 +88,10 @@ class Site:
         self.port: int = self._reservation.getsockname()[1]
         self.configure()
 
+    def close(self) -> None:
+        """For a site that may not have been served."""
+        self._reservation.close()
+
     def write(self, name: str | Path, content: bytes) -> Path:
         """Writes a file that the ordinary user can read, whatever the umask."""
         path = self.folder / name
@@ -105,7 +109,7 @@ class Site:
         return ["--profile", str(self.profile), "--bind", f"tcp:{HOST}:{self.port}"]
 
     @contextlib.contextmanager
-    def serve(self, prefix: Sequence[str] = (), workers: int = 1) -> Iterator["Server"]:
+    def serve(self, prefix: Sequence[str] = (), workers: int = 1, **options: Any) -> Iterator["Server"]:
         """Runs nginx after the words of `prefix`, and yields once it answers. A site is served once."""
         program = sandbox.require_program("nginx")
         command = [*prefix, program, "-p", self.folder, "-c", "conf/nginx.conf"]
@@ -114,7 +118,7 @@ class Site:
         with (
             self._reservation,
             log.open("ab") as stream,
-            sandbox.start(command, as_user=True, stdout=stream, stderr=stream) as process,
+            sandbox.start(command, as_user=True, stdout=stream, stderr=stream, **options) as process,
         ):
             server = Server(process, self.port, log)
             sandbox.wait_until(server.answers, "nginx to answer")
