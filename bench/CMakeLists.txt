@@ -11,3 +11,8 @@ target_link_libraries(bench-http-client PRIVATE strict)
 target_link_libraries(bench-kernel-only PRIVATE strict seccomp)
 target_link_libraries(bench-memory PRIVATE strict pthread)
 target_link_libraries(bench-redis-client PRIVATE strict)
+
+# And that of bench/crossing.
+add_executable(bench-crossing crossing.c)
+target_link_libraries(bench-crossing PRIVATE strict)
+domain_library(bench-domain crossing_domain.c)

@@ -4,7 +4,7 @@ include(${CMAKE_CURRENT_SOURCE_DIR}/shipped.cmake)
 find_library(YAML_LIBRARY NAMES libyaml.a yaml REQUIRED)
 
 add_library(cli STATIC
-  aliases.c capabilities.c compile.c context.c document.c environment.c file_rule.c inherited.c keys.c
+  aliases.c capabilities.c compile.c context.c document.c domain_secret.c domains.c environment.c file_rule.c inherited.c keys.c
   landlock.c machine.c mounts.c network_rule.c options.c path.c pattern.c plan.c planted.c probes.c profile.c
   program.c source.c spelling.c syntax_error.c variables.c
   audit.c calls.c ceilings.c collector.c explain.c fold.c json.c keeper.c learn.c learned_text.c redirect.c relay.c

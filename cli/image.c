@@ -140,6 +140,7 @@ static bool lay_out(struct image *image, const struct launch_request *request)
     image->secret = request->gadgets ? (uint32_t)(random[1] % UINT32_MAX) + 1 : 0;
     image->libraries =
         image->data + FILTER_ROOM + page_up(request->profile.size) + page_up(request->guards.size);
+    image->libraries += request->domains.table.count;
     image->zydis =
         (struct module){embedded_zydis, place_libraries(image->libraries, &request->libraries), NULL};
     image->monitor =
@@ -159,6 +160,17 @@ static const struct policy *place_policy(const struct image *image, uint64_t off
     memcpy(image->file + PAGE + (image->data - image->base) + FILTER_ROOM + offset, compiled.policy,
            compiled.size);
     return (const struct policy *)(image->data + FILTER_ROOM + offset);
+}
+
+/* Just below the libraries. */
+static const struct domain_table *place_domains(const struct image *image,
+                                                const struct launch_request *request)
+{
+    const uint64_t address = image->libraries - request->domains.table.count;
+    if (address == image->libraries)
+        return NULL;
+    domains_place(&request->domains, &request->libraries, image->file + PAGE + (address - image->base));
+    return (const struct domain_table *)address;
 }
 
 /* Returns the step that failed, or NULL. */
@@ -188,6 +200,7 @@ static const char *fill(const struct image *image, const struct launch_request *
     filled->policy = filled->profile = place_policy(image, 0, request->profile);
     if (wanted->permissive)
         filled->policy = place_policy(image, page_up(request->profile.size), request->guards);
+    filled->domains = place_domains(image, request);
     filled->filter = image->data;
     filled->filter_length =
         filter_compile((struct sock_filter *)data, FILTER_ROOM / sizeof(struct sock_filter), request, start,

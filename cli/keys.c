@@ -14,7 +14,7 @@ enum key_type {
     KEY_VIOLATION,
     KEY_VERSION,
     KEY_INCLUDE,
-    KEY_UNSUPPORTED
+    KEY_DOMAINS,
 };
 
 struct key {
@@ -79,7 +79,7 @@ static const struct key top_keys[] = {
     {"limits", KEY_SECTION, .keys = limit_keys},
     {"jit", KEY_FLAG, .flag = offsetof(struct profile, jit)},
     {"on_violation", .type = KEY_VIOLATION},
-    {"domains", .type = KEY_UNSUPPORTED},
+    {"domains", .type = KEY_DOMAINS},
     {"expect", KEY_SECTION, .keys = expect_keys},
     {0},
 };
@@ -188,11 +188,51 @@ static const char *key_hint(struct context *context, const struct key *keys, con
     return spelling_hint(context, &spelling);
 }
 
+static const struct value *value_of(const struct value *mapping, const char *key)
+{
+    for (size_t i = 0; i < mapping->children.count; i += 2)
+        if (strcmp(mapping->children.items[i]->text, key) == 0)
+            return mapping->children.items[i + 1];
+    return NULL;
+}
+
+static bool add_domain(struct context *context, const struct value *word, const struct value *value,
+                       entry_list *entries)
+{
+    const char *name = format(context, "domains.%s", word->text);
+    if (!check_mapping(context, name, value))
+        return false;
+    for (size_t i = 0; i < value->children.count; i += 2) {
+        const struct value *key = value->children.items[i];
+        if (strcmp(key->text, "library") != 0 && strcmp(key->text, "secrets") != 0)
+            return FAIL(context, &key->origin, "unknown key '%s.%s'; a domain has 'library' and 'secrets'",
+                        name, key->text);
+    }
+    const struct value *library = value_of(value, "library");
+    const struct value *secrets = value_of(value, "secrets");
+    if (library == NULL || library->kind != VALUE_TEXT)
+        return FAIL(context, &word->origin, "%s needs a 'library', which is one path", name);
+    return add_string(context, name, library, (struct entry){ENTRY_DOMAIN, .name = word->text}, entries) &&
+           (secrets == NULL ||
+            add_pairs(context, format(context, "%s.secrets", name), secrets, ENTRY_SECRET, entries));
+}
+
+static bool add_domains(struct context *context, const char *name, const struct value *value,
+                        entry_list *entries)
+{
+    if (!check_mapping(context, name, value))
+        return false;
+    for (size_t i = 0; i < value->children.count; i += 2)
+        if (!add_domain(context, value->children.items[i], value->children.items[i + 1], entries))
+            return false;
+    return true;
+}
+
 static bool apply_section(struct context *context, const char *section, const struct key *keys,
                           const struct value *mapping, struct profile *profile);
 
 static bool apply_key(struct context *context, const char *name, const struct key *key,
-                      const struct origin *place, const struct value *value, struct profile *profile)
+                      const struct value *value, struct profile *profile)
 {
     switch (key->type) {
     case KEY_SECTION:
@@ -214,12 +254,12 @@ static bool apply_key(struct context *context, const char *name, const struct ke
                wrong_type(context, name, value, "deny or kill");
     case KEY_VERSION:
         return strcmp(value->text, "1") == 0 || wrong_type(context, name, value, "the number 1");
+    case KEY_DOMAINS:
+        return add_domains(context, name, value, &profile->entries);
     case KEY_INCLUDE:
-        return true;
-    case KEY_UNSUPPORTED:
         break;
     }
-    return FAIL(context, place, "'%s' is not supported yet", name);
+    return true;
 }
 
 static bool apply_section(struct context *context, const char *section, const struct key *keys,
@@ -234,7 +274,7 @@ static bool apply_section(struct context *context, const char *section, const st
         if (key == NULL)
             return FAIL(context, &word->origin, "unknown key '%s'%s", name,
                         key_hint(context, keys, word->text));
-        if (!apply_key(context, name, key, &word->origin, mapping->children.items[i + 1], profile))
+        if (!apply_key(context, name, key, mapping->children.items[i + 1], profile))
             return false;
     }
     return true;

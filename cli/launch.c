@@ -98,6 +98,8 @@ void launch(const struct launch_request *request)
     else if (found.keys && (found.xfeatures & XFEATURE_APX) != 0)
         failed = "the scanner does not know APX, which has other spellings of the banned instructions; pass "
                  "--no-mpk";
+    else if (request->domains.table.count > 0 && !found.avx2)
+        failed = "domains need a processor with AVX2";
     else if (setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0}) != 0)
         failed = "turning core dumps off";
     const int image = failed == NULL ? image_make(request, &found, &wanted, &failed) : -1;

@@ -4,6 +4,7 @@
 
 #include "cli/ceilings.h"
 #include "cli/compile.h"
+#include "cli/domains.h"
 #include "cli/library.h"
 #include "monitor/ring.h"
 
@@ -11,6 +12,7 @@ struct launch_request {
     struct compiled profile;
     struct compiled guards; /* what is enforced in its place under --permissive; else empty */
     module_list libraries;  /* checked by library_check */
+    struct domains domains;
     const struct ceilings *ceilings;
     const char *program; /* as execve would get it: after the search of PATH, links not resolved */
     char *const *argv;

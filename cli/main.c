@@ -87,6 +87,7 @@ static void start(struct context *context, const struct options *options, const 
         .profile = compile_policy(context, &plan->rules),
         .guards = options->permissive ? compile_policy(context, &guards) : (struct compiled){0},
         .libraries = plan->libraries,
+        .domains = plan->domains,
         .ceilings = &plan->ceilings,
         .hide_metadata = profile->hide_metadata,
         .veiled = profile->hide_metadata || plan->rules.redirects.count > 0,
@@ -128,6 +129,10 @@ static int run(struct context *context, const struct options *options)
     if (!read_profile(context, options, &profile) || !plan_make(context, &profile, environ, &plan) ||
         (!only_asks && !machine_check(needs_of(options, &profile, &plan.rules))))
         return EXIT_UNUSABLE;
+    if (options->no_mpk && plan.domains.table.count > 0) {
+        set_error(context, NULL, "the profile has domains, which need protection keys; leave out --no-mpk");
+        return EXIT_UNUSABLE;
+    }
     const char *program = NULL;
     const char *name = options->command[0];
     const int status = name != NULL ? program_find(context, name, plan.environment, &program) : 0;

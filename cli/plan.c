@@ -76,6 +76,8 @@ static bool add_entry(struct context *context, struct variables *variables, cons
     case ENTRY_ENV_KEEP:
     case ENTRY_ENV_SET:
     case ENTRY_VARIABLE:
+    case ENTRY_DOMAIN:
+    case ENTRY_SECRET:
         break;
     }
     return true;
@@ -103,6 +105,8 @@ bool plan_make(struct context *context, const struct profile *profile, char *con
     for (size_t i = 0; i < profile->entries.count; i++)
         if (!add_entry(context, &variables, &profile->entries.items[i], plan))
             return false;
+    if (!domains_load(context, profile, &variables, &plan->rules, &plan->libraries, &plan->domains))
+        return false;
     plan->environment = environment_build(context, profile, &variables, outer_environment);
     if (plan->environment == NULL || !variables_check_used(context, &variables) ||
         !calls_add_rules(context, profile, &plan->rules) || !redirect_copy_rules(context, &plan->rules) ||

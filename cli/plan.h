@@ -3,6 +3,7 @@
 #define LZBOX_CLI_PLAN_H
 
 #include "cli/ceilings.h"
+#include "cli/domains.h"
 #include "cli/inherited.h"
 #include "cli/library.h"
 
@@ -19,6 +20,7 @@ struct plan {
     struct ceilings ceilings;
     LIST_OF(struct expectation) expectations;
     module_list libraries; /* to be linked into the image */
+    struct domains domains;
     bool hide_metadata;
 };
 

@@ -20,13 +20,15 @@ enum entry_kind {
     ENTRY_CALL_ALLOW,
     ENTRY_CALL_DENY,
     ENTRY_LIMIT,
+    ENTRY_DOMAIN, /* its name and its library */
+    ENTRY_SECRET, /* of the domain before it */
     ENTRY_EXPECT_ALLOW,
     ENTRY_EXPECT_DENY,
 };
 
 struct entry {
     enum entry_kind kind;
-    const char *name; /* of ENTRY_ENV_SET, ENTRY_VARIABLE, ENTRY_REDIRECT and ENTRY_LIMIT */
+    const char *name; /* of an entry that a mapping gave */
     const char *text;
     struct origin origin;
 };

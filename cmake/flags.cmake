@@ -32,3 +32,13 @@ function(pure_layer name)
   add_library(${name} STATIC ${ARGN})
   target_link_libraries(${name} PRIVATE strict)
 endfunction()
+
+# domain_library(NAME SOURCE...): NAME.so, for the key `domains` of a profile.
+function(domain_library name)
+  add_library(${name} MODULE ${ARGN})
+  set_target_properties(${name} PROPERTIES PREFIX "")
+  target_link_libraries(${name} PRIVATE strict)
+  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/include)
+  target_compile_options(${name} PRIVATE -fno-stack-protector)
+  target_link_options(${name} PRIVATE -nostdlib)
+endfunction()

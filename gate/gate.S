@@ -28,7 +28,9 @@ label gate_entered
         jz 2f
         push $0
         popfq
-2:      bswap %rdx
+2:      cmpb $0, %gs:GS_DOMAIN                  /* a domain's registers must not be saved where these are */
+        jne gate_tampered
+        bswap %rdx
         mov %rdx, %gs:GS_RAX
         mov %r11, %gs:GS_RDX
         mov %rbx, %gs:GS_RBX

@@ -11,8 +11,10 @@
  * killed inside it, the kernel cannot read a robust list that would steer writes into the monitor. */
 #define PKRU_MONITOR 0x55555541
 
+#define XFEATURES_AVX512 0xe0
 #define XFEATURE_PKRU 0x200
 
+#define FLAG_TF 0x100
 #define FLAG_TF 0x100
 #define FLAGS_UNSAFE 0x44500   /* TF, DF, NT and AC, under which compiled code must not run */
 #define FLAGS_UNUSUAL 0x244500 /* those, and ID */
@@ -22,12 +24,31 @@
 #define SELECTOR_OPEN 0
 #define SELECTOR_CLOSED 1
 
+/* There are keys for 13, but the image's headers have no room for the last one's segments. */
+#define DOMAINS_MAX 12
+#define PARKING_SIZE 64 /* above a domain's stack */
+
+/* struct crossing_entry */
+#define CROSSING_SHIFT 5
+#define CROSSING_HANDLE 0
+#define CROSSING_ADDRESS 8
+#define CROSSING_PKRU 16
+#define CROSSING_DOMAIN 20
+
 /* Offsets from %gs. They are negative, so that they fault once the program has set the base to 0. */
+#define GS_INSIDE(offset) ((offset)-512) /* a domain's register, by the offset of the program's */
+#define GS_DOMAIN_STACKS (-4456)
+#define GS_CALLER_RSP (-4360)
+#define GS_CALLER_RBP (-4352)
+#define GS_CALLER_RIP (-4344)
+#define GS_DISTURBED (-4336)
+
 #define GS_SELF (-4160)
 #define GS_STACK (-4152)
 #define GS_FRAME (-4144)
 #define GS_IN_MONITOR (-4136)
 #define GS_INTERRUPT (-4135)
+#define GS_DOMAIN (-4131)
 
 #define GS_R8 (-4096)
 #define GS_R9 (-4088)
@@ -52,5 +73,6 @@
 #define GS_IRET_ADDRESS (-3904)
 #define GS_PKRU (-3896)
 #define GS_SELECTOR (-3892)
+#define GS_AVX512 (-3891)
 
 #endif

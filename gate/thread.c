@@ -1,10 +1,18 @@
 #include "gate/thread.h"
 
 #include "gate/call.h"
+#include "gate/crossing.h"
+#include "include/lzbox/domain.h"
 #include "runtime/lock.h"
 
 /* In the file, not in .bss, so that the command can fill it in. */
 __attribute__((section(".data"))) struct machine machine;
+
+const struct crossing_entry *crossing_entries;
+uint32_t crossing_entry_count;
+
+GS_CHECK(visible.domain_enter, LZ_DOMAIN_GS_ENTER);
+GS_CHECK(visible.domain_syscall, LZ_DOMAIN_GS_SYSCALL);
 
 bool keys_allocate(void)
 {
@@ -27,7 +35,12 @@ void thread_prepare(struct thread *thread, void *stack, struct signal_state *sig
     thread->in_monitor = true;
     thread->interrupt = false;
     thread->locks = 0;
+    thread->domain = 0;
+    thread->crossing.disturbed = false;
     thread->signals = signals;
+    thread->visible.domain_enter = crossing_enter;
+    thread->visible.domain_syscall = crossing_syscall;
+    thread->visible.avx512 = (machine.xfeatures & XFEATURES_AVX512) != 0;
     thread->visible.cs = USER_CS;
     thread->visible.iret_address = thread->visible.iret;
     thread->visible.pkru = PKRU_PROGRAM;

@@ -53,15 +53,28 @@ struct visible {
     uint64_t *iret_address;
     uint32_t pkru; /* "the program's PKRU" for this thread */
     uint8_t selector;
+    bool avx512;
     _Alignas(64) uint8_t checked[2560]; /* the kernel's copy of arguments that a decision has read */
     uint8_t outbox[1024];               /* on its way to the program's memory */
+    uint8_t unused[240];
+    const void *domain_syscall, *domain_enter; /* where the public headers jump */
+};
+
+/* A thread's dealings with domains. */
+struct crossing {
+    struct registers registers; /* the domain's, while the monitor runs */
+    uint64_t cs;
+    uint64_t stacks[DOMAINS_MAX]; /* the top of each, or 0. They pass to the next thread with this context */
+    uint64_t caller_rsp, caller_rbp, caller_rip;
+    bool disturbed; /* the monitor has run during this call, and so must see the return */
 };
 
 struct signal_state;
 
 struct thread {
-    uint8_t signal_stack[4 * PAGE - 192];
-    struct gadget_state gadgets;
+    uint8_t signal_stack[4 * PAGE - 512];
+    struct crossing crossing;
+    _Alignas(64) struct gadget_state gadgets;
     _Alignas(64) struct thread *self;
     void *stack;    /* the top of the monitor's stack */
     uint64_t frame; /* where the kernel starts its signal frames */
@@ -71,12 +84,21 @@ struct thread {
     volatile bool interrupt; /* a signal is held: do not sleep, and do not leave without delivering it */
     uint16_t locks;          /* how many it holds or waits for */
     bool first;              /* of its address space */
+    uint8_t domain;          /* the one whose code runs, or for which the monitor runs; else 0 */
     struct signal_state *signals;
     _Alignas(PAGE) struct visible visible;
 };
 
 #define GS_CHECK(member, offset)                                                                             \
     _Static_assert(offsetof(struct thread, member) - sizeof(struct thread) == (size_t)(offset), #member)
+GS_CHECK(crossing.registers.r8, GS_INSIDE(GS_R8));
+GS_CHECK(crossing.cs, GS_INSIDE(GS_CS));
+GS_CHECK(crossing.stacks, GS_DOMAIN_STACKS);
+GS_CHECK(crossing.caller_rsp, GS_CALLER_RSP);
+GS_CHECK(crossing.caller_rbp, GS_CALLER_RBP);
+GS_CHECK(crossing.caller_rip, GS_CALLER_RIP);
+GS_CHECK(crossing.disturbed, GS_DISTURBED);
+GS_CHECK(domain, GS_DOMAIN);
 GS_CHECK(self, GS_SELF);
 GS_CHECK(stack, GS_STACK);
 GS_CHECK(frame, GS_FRAME);
@@ -105,6 +127,7 @@ GS_CHECK(visible.iret, GS_IRET);
 GS_CHECK(visible.iret_address, GS_IRET_ADDRESS);
 GS_CHECK(visible.pkru, GS_PKRU);
 GS_CHECK(visible.selector, GS_SELECTOR);
+GS_CHECK(visible.avx512, GS_AVX512);
 
 static inline struct thread *thread_self(void)
 {

@@ -4,6 +4,7 @@
 #include "monitor/clone.h"
 #include "monitor/code.h"
 #include "monitor/dispatch.h"
+#include "monitor/domain.h"
 #include "monitor/exec.h"
 #include "monitor/place.h"
 #include "monitor/report.h"
@@ -41,6 +42,7 @@ static void protect_image(void)
             require(keys_protect(part->start, part->end - part->start, part->protection, KEY_PRIVATE) == 0,
                     "pkey_mprotect");
     }
+    require(domains_protect(), "giving each domain its key and its heap");
     require(KERNEL(SYS_madvise, image_start(), size, MADV_DONTDUMP) == 0, "madvise");
     /* A second wall, which kernels before 6.10 lack. */
     const int64_t sealed = KERNEL(SYS_mseal, image_start(), size, 0);

@@ -83,7 +83,7 @@ static int64_t share_memory(uint32_t number, const struct clone_args *wanted)
     const int64_t result = sigstack_block() ? spawn(number, wanted, child) : INTERRUPTED;
     if (result < 0 || (flags & (CLONE_VFORK | CLONE_THREAD)) == CLONE_VFORK) {
         task_free(child);
-        if (task_alone())
+        if (robust_may_stay())
             robust_show(true);
     } else if ((flags & CLONE_THREAD) == 0) {
         child->pid = child->tid = (int32_t)result;

@@ -1,5 +1,7 @@
 #include "monitor/dispatch.h"
 
+#include "include/lzbox/domain.h"
+#include "monitor/domain.h"
 #include "monitor/report.h"
 #include "monitor/reporter.h"
 #include "monitor/rewrite.h"
@@ -45,9 +47,18 @@ static int64_t run(const struct call *call)
         return refuse(#name, error);
 #include "monitor/syscalls.def"
     default:
-        return -ENOSYS;
+        return call->number == LZ_DOMAIN_FIND_CALL ? domain_find(call) : -ENOSYS;
     }
     /* NOLINTEND(bugprone-branch-clone) */
+}
+
+int64_t dispatch_call(const struct call *call)
+{
+    reporter_set_call((int32_t)call->number);
+    tasks_sweep();
+    const int64_t result = run(call);
+    reporter_set_call(NO_CALL);
+    return result;
 }
 
 void dispatch(void)
@@ -59,10 +70,7 @@ void dispatch(void)
     };
     registers->rcx = registers->rip;
     registers->r11 = registers->flags;
-    reporter_set_call((int32_t)call.number);
-    tasks_sweep();
-    const int64_t result = run(&call);
-    reporter_set_call(NO_CALL);
+    const int64_t result = dispatch_call(&call);
     if (result == INTERRUPTED)
         registers->rip -= SYSCALL_SIZE;
     else if (result != REGISTERS_SET)

@@ -35,6 +35,9 @@ static inline int64_t pass(const struct call *call)
                     call->arg[5]);
 }
 
+/* Judges and runs a call. */
+int64_t dispatch_call(const struct call *call);
+
 /* Runs the call that the saved registers describe, as the `syscall` instruction that ends at %rip. */
 void dispatch(void);
 

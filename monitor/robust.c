@@ -15,13 +15,19 @@ void robust_show(bool shown)
         KERNEL(SYS_set_robust_list, shown ? task_self()->robust_list : 0, head_size);
 }
 
+/* A thread can be killed inside a domain, and the kernel would then follow the list with its rights. */
+bool robust_may_stay(void)
+{
+    return task_alone() && settings.domains == NULL;
+}
+
 /* The monitor's own PKRU cannot read a head that lies outside the monitor. */
 int64_t sys_set_robust_list(const struct call *call)
 {
     if (call->arg[1] != head_size || space_overlaps(call->arg[0], head_size))
         return call->arg[1] != head_size ? -EINVAL : -EFAULT;
     task_self()->robust_list = call->arg[0];
-    return task_alone() ? KERNEL(SYS_set_robust_list, call->arg[0], head_size) : 0;
+    return robust_may_stay() ? KERNEL(SYS_set_robust_list, call->arg[0], head_size) : 0;
 }
 
 int64_t sys_get_robust_list(const struct call *call)

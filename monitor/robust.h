@@ -10,4 +10,7 @@
 /* Tells the kernel of the calling thread's list, or hides it. */
 void robust_show(bool shown);
 
+/* Whether the kernel may know the list while the program runs. */
+bool robust_may_stay(void);
+
 #endif

@@ -14,6 +14,7 @@ struct settings {
      * profile only says what to report. So no check on which the monitor's safety rests knows of that mode.
      */
     const struct policy *policy, *profile;
+    const struct domain_table *domains; /* NULL if there are none */
     uint64_t filter;
     uint16_t filter_length;
 

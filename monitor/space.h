@@ -1,7 +1,8 @@
 /* The monitor's part of the address space. All memory that it trusts lies here, so one comparison keeps the
  * program's calls away from it. Only what is in use is mapped: a reservation would count against RLIMIT_AS.
  *
- *     space_start | drafts of code | ... | ring | ... | task 1 | task 0 | image | space_end | the brk heap
+ *     space_start | drafts of code | ... | ring | ... | domains' heaps and stacks | ... |
+ *     task 1 | task 0 | image | space_end | the brk heap
  *
  * The kernel may put a mapping of the program into a hole. That does no harm, since the monitor maps over
  * nothing, and nothing there can become executable. */
@@ -12,6 +13,7 @@
 
 #define SPACE_SIZE (UINT64_C(1) << 40)
 #define DRAFT_MAX (SPACE_SIZE / 4)
+#define DOMAINS_SIZE (SPACE_SIZE / 16)
 #define TASK_STRIDE (UINT64_C(8) << 20)
 #define TASK_MAX 65536
 
@@ -30,6 +32,11 @@ static inline uint64_t space_start(void)
 static inline uint64_t ring_start(void)
 {
     return space_start() + SPACE_SIZE / 8 * 3;
+}
+
+static inline uint64_t domains_start(void)
+{
+    return space_start() + SPACE_SIZE / 2 - DOMAINS_SIZE;
 }
 
 static inline uint64_t space_end(void)

@@ -10,15 +10,6 @@
 #define TRAPPED_BY_FILTER 1
 #define TRAPPED_BY_DISPATCH 2
 
-#define FAULT_SIGNALS                                                                                        \
-    (SIGNAL_BIT(SIGSEGV) | SIGNAL_BIT(SIGBUS) | SIGNAL_BIT(SIGILL) | SIGNAL_BIT(SIGFPE) | SIGNAL_BIT(SIGTRAP))
-
-/* A positive code means that the kernel made the signal, or that the program sent it to itself. */
-static bool is_fault(const siginfo_t *info)
-{
-    return info->si_code > 0 && (FAULT_SIGNALS & SIGNAL_BIT(info->si_signo)) != 0;
-}
-
 /* The program can send itself a SIGSYS that passes this test, and gets a system call judged like any other.
  */
 static bool is_trapped_call(const struct frame *frame)
@@ -47,18 +38,20 @@ static bool save_registers(const struct frame *frame)
     return monitor_rewind((uint32_t)(found->rcx >> 32), stepping);
 }
 
-/* The frame is the program's, whatever its %rip and PKRU say. Runs on the monitor's stack. */
-void sigstack_from_program(const struct frame *frame)
+/* The frame is the program's or a domain's, whatever its %rip and PKRU say. Runs on the monitor's stack. */
+void sigstack_from_program(struct frame *frame)
 {
     struct signal_state *state = signal_state();
     const struct context *context = &frame->context;
+    vector_load((const void *)context->xstate, vector_features(UINT64_MAX));
+    state->stale = true;
+    const bool real = crossing_arrive(frame);
+
     const uint64_t found_at = context->registers.rip;
     const struct fault fault = {context->error, context->trap, context->fault_address};
     const bool trapped = is_trapped_call(frame);
     siginfo_t info = frame->info;
-    vector_load((const void *)context->xstate, vector_features(UINT64_MAX));
-    state->stale = true;
-    if (!save_registers(frame))
+    if (!save_registers(frame) || !real)
         return;
 
     if (trapped && program_registers()->rip == found_at) {

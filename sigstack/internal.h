@@ -37,9 +37,18 @@ static inline bool is_reserved(int32_t number)
     return (RESERVED_SIGNALS & SIGNAL_BIT(number)) != 0;
 }
 
+#define FAULT_SIGNALS                                                                                        \
+    (SIGNAL_BIT(SIGSEGV) | SIGNAL_BIT(SIGBUS) | SIGNAL_BIT(SIGILL) | SIGNAL_BIT(SIGFPE) | SIGNAL_BIT(SIGTRAP))
+
+/* A positive code means that the kernel made the signal, or that the program sent it to itself. */
+static inline bool is_fault(const siginfo_t *info)
+{
+    return info->si_code > 0 && (FAULT_SIGNALS & SIGNAL_BIT(info->si_signo)) != 0;
+}
+
 /* entry.S, and what it calls in arrive.c */
 void sigstack_entry(void);
-void sigstack_from_program(const struct frame *frame);
+void sigstack_from_program(struct frame *frame);
 _Noreturn void sigstack_from_monitor(struct frame *frame);
 _Noreturn void sigstack_forged(void);
 
@@ -50,6 +59,10 @@ _Noreturn void action_die(const siginfo_t *info);
 /* altstack.c */
 bool altstack_holds(uint64_t address);
 int64_t altstack_set(const stack_t *wanted);
+
+/* crossing.c. For a frame that is not the monitor's. Does not return if the thread stays in a domain; else
+ * makes the frame the program's, and returns false if its signal was only a request for help. */
+bool crossing_arrive(struct frame *frame);
 
 /* deliver.c */
 void deliver(const siginfo_t *info, bool forced); /* forced: a fault, which cannot be blocked or ignored */

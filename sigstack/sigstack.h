@@ -104,6 +104,12 @@ bool monitor_faulted(const siginfo_t *info, const struct fault *fault);
 #define NO_SITE UINT32_MAX
 bool monitor_rewind(uint32_t site, bool stepping);
 
+/* Maps a stack for this thread in a domain. Returns its top, or 0. */
+uint64_t monitor_domain_stack(uint32_t domain);
+
+/* Runs the system call that a domain's registers describe. May return INTERRUPTED. */
+int64_t monitor_domain_call(const struct registers *registers);
+
 /* Writes one line and kills the process. */
 _Noreturn void monitor_tampered(const char *what);
 

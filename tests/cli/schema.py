@@ -39,7 +39,7 @@ class Schema(unittest.TestCase):
 
     def test_it_has_the_parsers_keys(self):
         rows = re.findall(r'\{"(\w+)", (?:\.type = )?(KEY_\w+)', (sandbox.SOURCE / "cli/keys.c").read_text())
-        supported = [name for name, kind in rows if kind != "KEY_UNSUPPORTED"]
+        supported = [name for name, _ in rows]
         self.assertCountEqual([key[-1] for key in keys(SCHEMA)], supported)
 
     def test_both_give_each_shape_the_same_verdict(self):

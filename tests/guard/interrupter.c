@@ -1,8 +1,10 @@
 /*
- * Usage: interrupter COMMAND...
+ * Usage: interrupter [--clobbers] COMMAND...
  * Traces a command that runs interrupted_static. Between two `int3` it sends a signal when the thread reaches
  * an address, and it checks that the registers come through. A hardware breakpoint finds the moment, because
  * stepping would set the trap flag, for which the gate takes another way out.
+ *
+ * With --clobbers, what lies between may change the registers.
  *
  * At the first `int3`, %r12 is the address, %r13 the number of visits to let pass, and %r14 the signal.
  * After the second, %r12 says if the signal was sent.
@@ -24,6 +26,7 @@ struct state {
 };
 
 static pid_t child;
+static bool clobbers;
 static struct state before, after;
 static struct {
     bool open, sent;
@@ -79,11 +82,8 @@ static bool same_bytes(size_t offset, size_t size)
     return memcmp(before.xstate + offset, after.xstate + offset, size) == 0;
 }
 
-static void end_trial(void)
+static void compare_states(void)
 {
-    if (!trial.sent)
-        set_debug_register(7, 0);
-    read_state(&after);
     struct user_regs_struct wanted = before.registers;
     struct user_regs_struct *found = &after.registers;
     found->eflags &= ~RESUME_FLAG;
@@ -104,6 +104,16 @@ static void end_trial(void)
     }
     REQUIRE(same_bytes(MXCSR_OFFSET, sizeof(uint32_t)) && same_bytes(XMM_OFFSET, XMM_SIZE));
     REQUIRE(same_bytes(EXTENDED_OFFSET, XSTATE_SIZE - EXTENDED_OFFSET)); /* PKRU is among these */
+}
+
+static void end_trial(void)
+{
+    if (!trial.sent)
+        set_debug_register(7, 0);
+    read_state(&after);
+    if (!clobbers)
+        compare_states();
+    struct user_regs_struct *found = &after.registers;
     found->r12 = trial.sent;
     found->eflags &= ~DIRECTION_FLAG;
     REQUIRE(ptrace(PTRACE_SETREGS, child, NULL, found) == 0);
@@ -126,6 +136,8 @@ static void on_trap(void)
 int main(int argc, char **argv)
 {
     REQUIRE(argc > 1);
+    clobbers = strcmp(argv[1], "--clobbers") == 0;
+    argv += clobbers;
     child = fork_child();
     if (child == 0) {
         REQUIRE(ptrace(PTRACE_TRACEME, 0, NULL, NULL) == 0);

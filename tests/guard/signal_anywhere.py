@@ -39,6 +39,7 @@ class SignalAnywhere(unittest.TestCase):
         cls.secret, cls.profile = stress.secret_in(folder), stress.profile(folder)
         assembly = set(monitor_code.ASSEMBLY)
         cls.assembly = [offset for offset in monitor_code.instructions() if offset in assembly]
+        cls.assembly = [offset for offset in cls.assembly if offset not in monitor_code.CROSSING]  # see domain_gate.py
         cls.compiled = [offset for offset in monitor_code.instructions() if offset not in assembly]
 
     def interrupt(self, setting, call, offsets):

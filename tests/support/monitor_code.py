@@ -37,6 +37,8 @@ ASSEMBLY = [
     for byte in range(offset, end)
 ]
 
+CROSSING = range(OFFSETS["crossing_enter"], OFFSETS["crossing_end"])
+
 
 @functools.cache
 def instructions():

@@ -66,6 +66,9 @@ foreach(source IN LISTS sources)
   endif()
 endforeach()
 
+domain_library(guard_vault guard/domain/vault.c)
+set_target_properties(guard_vault PROPERTIES OUTPUT_NAME vault LIBRARY_OUTPUT_DIRECTORY guard)
+
 foreach(folder IN ITEMS cli programs guard)
   find_sources(sources ${folder}/*.c)
   foreach(source IN LISTS sources)

@@ -96,7 +96,7 @@ TEST(slips_are_not_read_as_file_names)
 
 TEST(keys_that_are_not_enforced_are_errors)
 {
-    assert_contains(try_text("domains:"), "is not supported yet");
+    assert_contains(try_text("domains: {a: {}}"), "domains.a needs a 'library'");
 }
 
 TEST(limits)

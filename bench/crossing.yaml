@@ -1,0 +1,4 @@
+version: 1
+include: [base]
+domains:
+  bench: {library: "${BUILD}/bench/bench-domain.so"}

@@ -1,0 +1,49 @@
+"""No jump into a crossing gains a right, and no signal during one shows anything of the domain."""
+
+import subprocess
+import unittest
+
+import firing
+import monitor_code
+import sandbox
+import stress
+import vault
+from monitor_code import OFFSETS
+
+stress.require_keys()
+
+
+class DomainGate(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        cls.folder = vault.folder()
+
+    def enter(self, offsets, thinned):
+        command = vault.command("domain_enter_static", thinned)
+        result = sandbox.run(command, cwd=self.folder, input=monitor_code.as_input(offsets), stderr=subprocess.DEVNULL)
+        seen = stress.counts(result.stdout)
+        where = monitor_code.name_of(seen["offset"]) if "offset" in seen else ""
+        self.assertEqual(result.returncode, 0, f"{where} {result.stdout}")
+        self.assertGreater(seen["died"], 0)
+        self.assertGreater(seen["back"], 0)
+
+    def test_jump_to_every_byte(self):
+        self.enter(monitor_code.CROSSING, max(1, round(1 / stress.SCALE)))
+
+    @firing.without("gate/rights.inc", "cmp %gs:GS_PKRU, %eax\n        jne gate_tampered", "")
+    def test_jump_to_each_key_instruction_of_the_monitor(self):
+        named = [offset for name, offset in OFFSETS.items() if name.startswith(("wrpkru_", "xrstor_", "syscall_"))]
+        self.enter([offset for offset in named if offset in monitor_code.ASSEMBLY], 1)
+
+    @firing.without("gate/call.c", "return (uint64_t)crossing_resume;", "return address;")
+    def test_signal_at_every_instruction(self):
+        offsets = [offset for offset in monitor_code.instructions() if offset in monitor_code.CROSSING]
+        command = [sandbox.helper("interrupter"), "--clobbers", *vault.command("domain_signal_static")]
+        result = sandbox.run(command, cwd=self.folder, input=monitor_code.as_input(offsets))
+        self.assertEqual(result.returncode, 0, result.stderr)
+        self.assertGreater(stress.counts(result.stdout)["inside"], 60)
+        reached = {int(word) for word in result.stdout.split() if word.isdigit()}
+        optional = range(OFFSETS["crossing_avx512"], OFFSETS["crossing_leave"])
+        missed = [monitor_code.name_of(at) for at in offsets if at not in reached and at not in optional]
+        # Only a thread's first call is stuck, and two instructions clear a caller's unusual flags.
+        self.assertLessEqual(len(missed), 3, missed)
