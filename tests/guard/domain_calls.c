@@ -1,11 +1,13 @@
 /* Usage: domain_calls CASE. What a program may expect of a call into a domain. */
 #include "tests/guard/domain/caller.h"
 
+#include <setjmp.h>
 #include <xmmintrin.h>
 
 enum { THREADS = 4, ROUNDS = 2000, FLAG_DF = 0x400 };
 
 static volatile long handled, words[2];
+static sigjmp_buf back;
 
 static void arguments(void)
 {
@@ -149,6 +151,29 @@ static void threads(void)
     REQUIRE(VAULT("add", 0) == (long)THREADS * ROUNDS);
 }
 
+static void many_calls(void)
+{
+    const long add = entry_of("vault", "add");
+    for (long i = 1; i <= 100000; i++)
+        REQUIRE(lz_domain_call(add, 1, 0, 0, 0) == i);
+}
+
+static void jump_back(int number, siginfo_t *info, void *context)
+{
+    (void)number, (void)info, (void)context;
+    siglongjmp(back, 1);
+}
+
+static void jump_from_handler(void)
+{
+    handle(SIGUSR1, jump_back, 0);
+    if (sigsetjmp(back, 1) == 0) {
+        VAULT("send_signal", gettid(), SIGUSR1, &handled);
+        REQUIRE(false);
+    }
+    REQUIRE(has_program_rights() && VAULT("add", 1) == 1);
+}
+
 static void *linger(void *unused)
 {
     handled = VAULT("linger", words);
@@ -226,7 +251,7 @@ int main(int argc, char **argv)
         NAMED(heap),           NAMED(system_calls),  NAMED(nested),
         NAMED(signal_is_held), NAMED(blocking_call), NAMED(threads),
         NAMED(cancellation),   NAMED(forked),        NAMED(controls),
-        NAMED(trap_flag),
+        NAMED(trap_flag),      NAMED(many_calls),    NAMED(jump_from_handler),
     };
     REQUIRE(argc == 2);
     return run_case(cases, COUNT_OF(cases), argv[1]);

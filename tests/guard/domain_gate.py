@@ -28,7 +28,8 @@ class DomainGate(unittest.TestCase):
         self.assertGreater(seen["back"], 0)
 
     def test_jump_to_every_byte(self):
-        self.enter(monitor_code.CROSSING, max(1, round(1 / stress.SCALE)))
+        """Each with a third of the sets of registers."""
+        self.enter(monitor_code.CROSSING, max(1, round(3 / stress.SCALE)))
 
     @firing.without("gate/rights.inc", "cmp %gs:GS_PKRU, %eax\n        jne gate_tampered", "")
     def test_jump_to_each_key_instruction_of_the_monitor(self):

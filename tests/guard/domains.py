@@ -11,7 +11,7 @@ import vault
 stress.require_keys()
 
 CALLS = """arguments programs_memory secrets after_exec heap system_calls nested signal_is_held blocking_call
-           threads cancellation forked controls trap_flag""".split()
+           threads cancellation forked controls trap_flag jump_from_handler""".split()
 PLACES = {"secret": 0, "data": 1, "heap": 2, "stack": 3}
 FAULT = "a fault inside a domain"
 
@@ -40,11 +40,16 @@ class Domains(unittest.TestCase):
         for case in CALLS:
             self.expect_done("domain_calls", case)
 
+    def test_a_crossing_makes_no_system_call(self):
+        result = sandbox.run([sandbox.helper("count_stops"), *vault.command("domain_calls", "many_calls")], cwd=self.folder)
+        self.assertEqual(result.returncode, 0, result.stderr)
+        # Those of the start, against 100,000 crossings.
+        self.assertIn(stress.counts(result.stdout)["stops"], range(100, 10000))
+
     def test_outside_lzbox(self):
         self.assertEqual(sandbox.run([sandbox.helper("domain_calls"), "outside_lzbox"]).stdout, "done\n")
 
-    @firing.without("gate/crossing.h", "return PKRU_PROGRAM & ~(UINT32_C(3) << 2 * domain_key(domain));",
-                    "return PKRU_PROGRAM & 0x3f & (domain | ~0U);")
+    @firing.without("gate/crossing.h", "~(UINT32_C(3) << 2 * domain_key(domain))", "~(UINT32_C(0x3f) << 2 * domain_key(domain) >> 2 & ~0x3fU)")
     def test_one_domain_against_another(self):
         for place in PLACES.values():
             self.expect_killed(FAULT, "other_loads", place)
