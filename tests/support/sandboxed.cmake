@@ -101,3 +101,9 @@ foreach(script IN LISTS scripts)
   set_property(TEST project/${name} PROPERTY ENVIRONMENT
     LZBOX=${lzbox_path} PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/support)
 endforeach()
+
+# The example has its own Makefile. This only tells clang-tidy how its files are compiled.
+find_sources(sources ${PROJECT_SOURCE_DIR}/examples/signer/*.c)
+add_library(example_signer OBJECT EXCLUDE_FROM_ALL ${sources})
+target_link_libraries(example_signer PRIVATE strict)
+target_include_directories(example_signer PRIVATE ${PROJECT_SOURCE_DIR}/include)
