@@ -18,6 +18,7 @@ add_subdirectory(tools)
 add_subdirectory(gate)
 add_subdirectory(sigstack)
 add_subdirectory(monitor)
+add_subdirectory(plugins)
 add_subdirectory(cli)
 add_subdirectory(packaging)
 

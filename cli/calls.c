@@ -63,6 +63,19 @@ bool call_number(struct context *context, const char *name, const struct origin 
     return row->number != HEADING || FAIL(context, origin, "'%s' is a group; name one call", name);
 }
 
+bool calls_choose(struct context *context, const char *name, const struct origin *origin, bool *chosen,
+                  size_t count)
+{
+    const struct row *named = find_row(context, name, origin);
+    bool in_group = false;
+    for (const struct row *row = rows; named != NULL && row < rows + COUNT_OF(rows); row++)
+        if (row->number == HEADING)
+            in_group = strcmp(row->name, named->name) == 0;
+        else if ((in_group || row == named) && row->number < count)
+            chosen[row->number] = true;
+    return named != NULL;
+}
+
 /* Without these a program could neither end nor come back from a signal, so no `allow` list has to name them.
  */
 static bool is_implied(uint32_t number)

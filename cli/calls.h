@@ -14,6 +14,10 @@ bool call_number(struct context *context, const char *name, const struct origin 
 /* True if no profile can allow the call. */
 bool call_is_refused(uint32_t number);
 
+/* Sets the flag of the call, or of each in the group. */
+bool calls_choose(struct context *context, const char *name, const struct origin *origin, bool *chosen,
+                  size_t count);
+
 bool calls_add_rules(struct context *context, const struct profile *profile, struct rules *rules);
 
 #endif

@@ -1,6 +1,7 @@
 #include "cli/collector.h"
 
 #include "cli/audit.h"
+#include "cli/trace_drain.h"
 #include "runtime/page.h"
 
 #include <errno.h>
@@ -14,6 +15,9 @@
 #include <sys/syscall.h>
 #include <sys/un.h>
 #include <unistd.h>
+
+#define TRACE_DELAY_NS 20000000
+#define IDLE_ROUNDS 25 /* between looks for threads that were killed */
 
 static bool open_door(struct collector *collector)
 {
@@ -136,16 +140,57 @@ void collector_drain(struct collector *collector)
     }
 }
 
-/* The wait has an end, because a writer can be killed before it rings. */
+static void take_traced(void *trace, const struct trace_record *record)
+{
+    trace_take(trace, record);
+}
+
+void collector_settle_trace(struct collector *collector)
+{
+    struct trace *trace = collector->reports.trace;
+    trace_find_dead(trace);
+    trace_drain(&collector->ring->trace, true, take_traced, trace);
+    trace_end_dead(trace);
+    trace_flush(trace);
+}
+
+void collector_reaped(struct collector *collector, pid_t pid, int status)
+{
+    struct trace *trace = collector->reports.trace;
+    if (trace == NULL)
+        return;
+    pthread_mutex_lock(&collector->lock);
+    trace_drain(&collector->ring->trace, true, take_traced, trace);
+    trace_reaped(trace, pid, status);
+    pthread_mutex_unlock(&collector->lock);
+}
+
+/* A round that finds nothing complete may be held up by a writer that was stopped or killed. */
+static void follow_trace(struct collector *collector)
+{
+    struct trace_ring *ring = &collector->ring->trace;
+    struct trace *trace = collector->reports.trace;
+    const bool moved = trace_drain(ring, false, take_traced, trace);
+    if (!moved && (ring->tail != ring->head || ++collector->idle_rounds % IDLE_ROUNDS == 0))
+        collector_settle_trace(collector);
+    trace_flush(trace);
+}
+
+/* The wait has an end, because a writer can be killed before it rings, and the tracer rings only now and
+ * then. */
 static _Noreturn void *read_ring(void *argument)
 {
     struct collector *collector = argument;
+    const bool tracing = collector->reports.trace != NULL;
+    const struct timespec patience = {.tv_sec = !tracing, .tv_nsec = tracing ? TRACE_DELAY_NS : 0};
     for (;;) {
         const uint32_t bell = collector->ring->bell;
         pthread_mutex_lock(&collector->lock);
         collector_drain(collector);
+        if (tracing)
+            follow_trace(collector);
         pthread_mutex_unlock(&collector->lock);
-        syscall(SYS_futex, &collector->ring->bell, FUTEX_WAIT, bell, &(struct timespec){.tv_sec = 1});
+        syscall(SYS_futex, &collector->ring->bell, FUTEX_WAIT, bell, &patience);
     }
 }
 

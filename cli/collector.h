@@ -3,6 +3,7 @@
 #define LZBOX_CLI_COLLECTOR_H
 
 #include "cli/learn.h"
+#include "cli/trace.h"
 
 #include <linux/futex.h>
 #include <pthread.h>
@@ -10,6 +11,7 @@
 struct reports {
     int audit;               /* or -1 */
     struct learner *learner; /* or NULL */
+    struct trace *trace;     /* or NULL */
 };
 
 struct collector {
@@ -17,6 +19,7 @@ struct collector {
     struct door door;
     int socket, file;
     struct ring *ring;
+    uint32_t idle_rounds;
     pthread_mutex_t lock; /* guards the reports */
     struct robust_list_head robust_head;
     struct robust_list robust_entry;
@@ -33,5 +36,11 @@ void collector_answer(const struct collector *collector);
 
 /* Passes on every record that is complete. With the lock held. */
 void collector_drain(struct collector *collector);
+
+/* Writes the trace up to now, with the calls that threads have died in. With the lock held. */
+void collector_settle_trace(struct collector *collector);
+
+/* Tells the trace of a process that the keeper has reaped. */
+void collector_reaped(struct collector *collector, pid_t pid, int status);
 
 #endif

@@ -1,4 +1,4 @@
-/* The two ELF files that the monitor's image is linked from. */
+/* The ELF files that the monitor's image is linked from. */
         .section .note.GNU-stack, "", @progbits
         .section .rodata
         .globl embedded_monitor, embedded_zydis
@@ -8,3 +8,16 @@ embedded_monitor:
         .balign 16
 embedded_zydis:
         .incbin ZYDIS_FILE
+
+        .globl embedded_clock, embedded_example, embedded_fault
+        .balign 16
+embedded_clock:
+        .incbin CLOCK_FILE
+        .balign 16
+embedded_example:
+        .incbin EXAMPLE_FILE
+        .balign 16
+embedded_fault:
+        .incbin FAULT_FILE
+        .globl embedded_end
+embedded_end:

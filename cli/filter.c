@@ -8,11 +8,20 @@
 static struct row row_for(const struct launch_request *request, struct row row)
 {
     const char *denied_by = NULL;
-    if (request->intercept_all || !policy_call(request->profile.policy, row.number, &denied_by))
+    const struct call_hooks *hooks = request->hooks != NULL ? hooks_of(request->hooks, row.number) : NULL;
+    if (request->intercept_all || (hooks != NULL && (hooks->plugins != 0 || hooks->traced)) ||
+        !policy_call(request->profile.policy, row.number, &denied_by))
         row.free = NEVER;
     else if (row.free == UNLESS_VEILED && request->veiled)
         row.free = NEVER;
     return row;
+}
+
+void filter_mark_gated(const struct launch_request *request, struct hooks *hooks)
+{
+    for (size_t i = 0; i < table_row_count; i++)
+        if (table_rows[i].number < HOOKED_CALLS)
+            hooks->calls[table_rows[i].number].gated = row_for(request, table_rows[i]).free == NEVER;
 }
 
 static size_t compile_numbers(struct sock_filter *program, size_t room, const struct launch_request *request)

@@ -27,7 +27,7 @@ struct image {
     uint8_t *file;
     uint64_t base, size;
     uint64_t data; /* where the filter and the policy start */
-    uint64_t libraries;
+    uint64_t hooks, libraries;
     uint32_t secret;
     struct module zydis, monitor;
     struct settings *settings;
@@ -138,8 +138,8 @@ static bool lay_out(struct image *image, const struct launch_request *request)
     image->base = BASE_LOW + random[0] % BASE_RANGE / (2 * GADGETS_SIZE) * (2 * GADGETS_SIZE);
     image->data = image->base + (request->gadgets ? GADGETS_SIZE : 0);
     image->secret = request->gadgets ? (uint32_t)(random[1] % UINT32_MAX) + 1 : 0;
-    image->libraries =
-        image->data + FILTER_ROOM + page_up(request->profile.size) + page_up(request->guards.size);
+    image->hooks = image->data + FILTER_ROOM + page_up(request->profile.size) + page_up(request->guards.size);
+    image->libraries = image->hooks + (request->hooks != NULL ? page_up(sizeof *request->hooks) : 0);
     image->libraries += request->domains.table.count;
     image->zydis =
         (struct module){embedded_zydis, place_libraries(image->libraries, &request->libraries), NULL};
@@ -173,6 +173,18 @@ static const struct domain_table *place_domains(const struct image *image,
     return (const struct domain_table *)address;
 }
 
+static const struct hooks *place_hooks(const struct image *image, const struct launch_request *request)
+{
+    struct hooks *hooks =
+        memcpy(image->file + PAGE + (image->hooks - image->base), request->hooks, sizeof *hooks);
+    for (struct plugin *plugin = hooks->plugins; plugin < hooks->plugins + hooks->plugin_count; plugin++) {
+        const struct module *library = &request->libraries.items[plugin->library];
+        plugin->self = (const struct lz_plugin *)(library->base + module_symbol(library, "lz_plugin"));
+    }
+    filter_mark_gated(request, hooks);
+    return (const struct hooks *)image->hooks;
+}
+
 /* Returns the step that failed, or NULL. */
 static const char *fill(const struct image *image, const struct launch_request *request,
                         const struct machine *found, const struct settings *wanted)
@@ -201,6 +213,8 @@ static const char *fill(const struct image *image, const struct launch_request *
     if (wanted->permissive)
         filled->policy = place_policy(image, page_up(request->profile.size), request->guards);
     filled->domains = place_domains(image, request);
+    if (request->hooks != NULL)
+        filled->hooks = place_hooks(image, request);
     filled->filter = image->data;
     filled->filter_length =
         filter_compile((struct sock_filter *)data, FILTER_ROOM / sizeof(struct sock_filter), request, start,

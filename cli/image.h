@@ -1,6 +1,6 @@
 /* The executable that becomes the monitor, with all that it will need:
  *
- *     ELF header | gadgets, with that backend | filter, policy | libraries | Zydis | monitor */
+ *     ELF header | gadgets, with that backend | filter, policy, hooks | libraries | Zydis | monitor */
 #ifndef LZBOX_CLI_IMAGE_H
 #define LZBOX_CLI_IMAGE_H
 

@@ -97,6 +97,12 @@ static bool bring_up_to_date(struct keeper *keeper, bool last)
     struct learner *learner = keeper->collector.reports.learner;
     pthread_mutex_lock(&keeper->collector.lock);
     collector_drain(&keeper->collector);
+    struct trace *trace = keeper->collector.reports.trace;
+    if (trace != NULL) {
+        collector_settle_trace(&keeper->collector);
+        trace_summarise(trace);
+        trace_flush(trace);
+    }
     const bool written = learner == NULL || learn_write(keeper->context, learner, keeper->failed, last);
     if (!written)
         report_error(keeper->context);
@@ -116,6 +122,8 @@ static void reap(struct keeper *keeper)
     for (int status; (child = waitpid(-1, &status, WNOHANG | WUNTRACED | WCONTINUED | __WALL)) > 0;) {
         const bool ended = WIFEXITED(status) || WIFSIGNALED(status);
         keeper->failed = keeper->failed || (ended && status != 0);
+        if (ended)
+            collector_reaped(&keeper->collector, child, status);
         if (child == keeper->program && !ended) {
             tell_relay(keeper, (struct program_news){status, false});
         } else if (child == keeper->program) {

@@ -6,12 +6,14 @@
 #include "cli/compile.h"
 #include "cli/domains.h"
 #include "cli/library.h"
+#include "monitor/hooks.h"
 #include "monitor/ring.h"
 
 struct launch_request {
     struct compiled profile;
-    struct compiled guards; /* what is enforced in its place under --permissive; else empty */
-    module_list libraries;  /* checked by library_check */
+    struct compiled guards;    /* what is enforced in its place under --permissive; else empty */
+    module_list libraries;     /* checked by library_check */
+    const struct hooks *hooks; /* or NULL */
     struct domains domains;
     const struct ceilings *ceilings;
     const char *program; /* as execve would get it: after the search of PATH, links not resolved */

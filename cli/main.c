@@ -1,5 +1,4 @@
 /* The lzbox command: read the profile, check the machine, lock the process down, become the monitor. */
-#include "cli/audit.h"
 #include "cli/capabilities.h"
 #include "cli/compile.h"
 #include "cli/explain.h"
@@ -9,7 +8,9 @@
 #include "cli/machine.h"
 #include "cli/options.h"
 #include "cli/plan.h"
+#include "cli/plugins.h"
 #include "cli/program.h"
+#include "cli/report_file.h"
 #include "cli/scan.h"
 #include "cli/source.h"
 
@@ -56,13 +57,24 @@ static bool lock_down(struct context *context, const struct profile *profile, co
            capabilities_restrict(context, plan->capabilities);
 }
 
+static struct trace *open_trace(struct context *context, const struct options *options,
+                                const inherited_list *inherited, struct rules *rules)
+{
+    const int fd = options->trace_file != NULL
+                       ? report_file_open(context, "trace", options->trace_file, true, inherited, rules)
+                       : STDERR_FILENO;
+    return fd >= 0 ? trace_open(context, fd, options_trace_lines(options), options->trace_summary) : NULL;
+}
+
 static bool open_reports(struct context *context, const struct options *options,
                          const struct profile *profile, const char *program, const inherited_list *inherited,
                          struct rules *rules, struct reports *reports)
 {
     *reports = (struct reports){.audit = -1};
-    return (options->audit == NULL ||
-            (reports->audit = audit_open(context, options->audit, inherited, rules)) >= 0) &&
+    if (options_trace(options) && (reports->trace = open_trace(context, options, inherited, rules)) == NULL)
+        return false;
+    return (options->audit == NULL || (reports->audit = report_file_open(context, "audit", options->audit,
+                                                                         false, inherited, rules)) >= 0) &&
            (options->learn == NULL ||
             (reports->learner = learn_open(context, options, profile, program, rules)) != NULL);
 }
@@ -78,7 +90,8 @@ static void start(struct context *context, const struct options *options, const 
         !open_reports(context, options, profile, program, &inherited, &plan->rules, &reports) ||
         !plan_complete(context, program, &inherited, plan))
         return;
-    if ((reports.audit >= 0 || reports.learner != NULL) && !keeper_fork(context, reports, &inherited, &door))
+    if ((reports.audit >= 0 || reports.learner != NULL || reports.trace != NULL) &&
+        !keeper_fork(context, reports, &inherited, &door))
         return;
     const struct rules guards = plan_guards(context, plan);
     if (!lock_down(context, profile, plan, &inherited))
@@ -88,6 +101,7 @@ static void start(struct context *context, const struct options *options, const 
         .guards = options->permissive ? compile_policy(context, &guards) : (struct compiled){0},
         .libraries = plan->libraries,
         .domains = plan->domains,
+        .hooks = plan->hooks,
         .ceilings = &plan->ceilings,
         .hide_metadata = profile->hide_metadata,
         .veiled = profile->hide_metadata || plan->rules.redirects.count > 0,
@@ -127,6 +141,7 @@ static int run(struct context *context, const struct options *options)
     struct profile profile = PROFILE_DEFAULTS;
     struct plan plan;
     if (!read_profile(context, options, &profile) || !plan_make(context, &profile, environ, &plan) ||
+        !plugins_plan(context, options, &plan) ||
         (!only_asks && !machine_check(needs_of(options, &profile, &plan.rules))))
         return EXIT_UNUSABLE;
     if (options->no_mpk && plan.domains.table.count > 0) {

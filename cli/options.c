@@ -3,7 +3,7 @@
 #include "cli/spelling.h"
 #include "runtime/string.h"
 
-#define HELP_COLUMN 26
+#define HELP_COLUMN 28
 
 struct option;
 typedef bool option_handler(struct context *context, const struct option *option, const char *value,
@@ -13,11 +13,11 @@ struct option {
     const char *name;
     const char *value; /* its name in the help; NULL if the option takes none */
     const char *help;
-    option_handler *handle; /* NULL: not supported yet */
+    option_handler *handle;
     enum entry_kind entry;
     size_t flag; /* an offset into struct options */
     struct {
-        const char *usual, *other, *unsupported;
+        const char *usual, *other;
     } choices; /* `other` sets the flag */
 };
 
@@ -43,8 +43,6 @@ static bool is_word(const char *text, const char *word)
 static bool choose(struct context *context, const struct option *option, const char *value,
                    struct options *options)
 {
-    if (is_word(value, option->choices.unsupported))
-        return FAIL(context, NULL, "%s %s is not supported yet", option->name, value);
     if (!is_word(value, option->choices.usual) && !is_word(value, option->choices.other))
         return FAIL(context, NULL, "%s takes %s, not '%s'", option->name, option->value, value);
     if (option->choices.other != NULL)
@@ -101,6 +99,33 @@ static bool add_env(struct context *context, const struct option *option, const 
     return true;
 }
 
+static bool set_rewrite(struct context *context, const struct option *option, const char *value,
+                        struct options *options)
+{
+    options->rewrite_off = is_word(value, "off");
+    options->rewrite_eager = is_word(value, "eager");
+    return options->rewrite_off || options->rewrite_eager || is_word(value, "lazy") ||
+           FAIL(context, NULL, "%s takes %s, not '%s'", option->name, option->value, value);
+}
+
+/* The one option whose value may be left out. */
+static bool set_trace(struct context *context, const struct option *option, const char *value,
+                      struct options *options)
+{
+    (void)option;
+    options->trace =
+        format(context, "%s,%s", options->trace != NULL ? options->trace : "", value != NULL ? value : "all");
+    return true;
+}
+
+static bool add_plugin(struct context *context, const struct option *option, const char *value,
+                       struct options *options)
+{
+    (void)option;
+    APPEND(context, &options->plugins, value);
+    return true;
+}
+
 /* The one option with two values: the second is still at the front of `options->command`. */
 static bool set_question(struct context *context, const struct option *option, const char *value,
                          struct options *options)
@@ -131,15 +156,19 @@ static const struct option table[] = {
      .handle = set_question},
     {"--audit", "FILE", "append a JSON line for each denial", set_file, FLAG(audit)},
     {"--learn", "FILE", "allow everything, and write the profile that was needed", set_file, FLAG(learn)},
+    {"--trace", NULL, "show each system call; --trace=openat,@network shows those", .handle = set_trace},
+    {"--trace-file", "FILE", "write the trace there, and not to stderr", set_file, FLAG(trace_file)},
+    {"--trace-summary", NULL, "show counts and times by call", set_flag, FLAG(trace_summary)},
+    {"--plugin", "FILE|NAME", "load a plugin; settings follow, as in clock,shift=2h", .handle = add_plugin},
     {"--permissive", NULL, "report what would be denied, and allow it", set_flag, FLAG(permissive)},
     {"--quiet", NULL, "write no denial messages", set_flag, FLAG(quiet)},
     {"--no-mpk", NULL, "run without protection keys: the monitor is unprotected", set_flag, FLAG(no_mpk)},
     {"--intercept", "needed|all", "which system calls pass through the monitor", choose, FLAG(intercept_all),
-     .choices = {"needed", "all", NULL}},
-    {"--rewrite", "lazy|off", "whether to patch hot system call sites", choose, FLAG(rewrite_off),
-     .choices = {"lazy", "off", "eager"}},
+     .choices = {"needed", "all"}},
+    {"--rewrite", "lazy|eager|off", "patch system call sites when hot, at load, or never",
+     .handle = set_rewrite},
     {"--backend", "sud|seccomp", "how the monitor's own system calls are guarded", choose, FLAG(gadgets),
-     .choices = {"sud", "seccomp", NULL}},
+     .choices = {"sud", "seccomp"}},
     {"--site-counts", NULL, "at exit, show how often each site took the slow path", set_flag,
      FLAG(site_counts)},
     {"--scan", NULL, "list the banned bytes in the files that follow, with their remedies", set_flag,
@@ -147,10 +176,6 @@ static const struct option table[] = {
     {"--doctor", NULL, "show what this machine supports", set_flag, FLAG(doctor)},
     {"--help", NULL, "show this text", set_flag, FLAG(help)},
     {"--version", NULL, "show the version", set_flag, FLAG(version)},
-    {.name = "--trace"},
-    {.name = "--trace-file"},
-    {.name = "--trace-summary"},
-    {.name = "--plugin"},
 };
 
 static const struct option *find_option(struct context *context, const char *name)
@@ -176,10 +201,8 @@ static bool take_option(struct context *context, struct options *options)
     const struct option *option = find_option(context, copy_text(context, word, length));
     if (option == NULL)
         return false;
-    if (option->handle == NULL)
-        return FAIL(context, NULL, "%s is not supported yet", option->name);
     const char *value = word[length] == '=' ? word + length + 1 : NULL;
-    if (option->value == NULL && value != NULL)
+    if (option->value == NULL && value != NULL && option->handle != set_trace)
         return FAIL(context, NULL, "%s takes no value", option->name);
     if (option->value != NULL && value == NULL) {
         if (*options->command == NULL || strncmp(*options->command, "--", 2) == 0)
@@ -220,8 +243,6 @@ void options_print_help(FILE *stream)
           "Runs PROGRAM with only the files and addresses that a profile allows.\n\n",
           stream);
     for (const struct option *option = table; option < table + COUNT_OF(table); option++) {
-        if (option->handle == NULL)
-            continue;
         const int width =
             fprintf(stream, "  %s %s", option->name, option->value != NULL ? option->value : "");
         fprintf(stream, "%*s%s\n", HELP_COLUMN - width, "", option->help);

@@ -11,10 +11,23 @@ struct options {
     entry_list entries;   /* to be added after the profile's own */
     char *const *command; /* PROGRAM and its arguments; empty only if none is to be run */
     const char *audit, *learn;
+    const char *trace, *trace_file; /* the calls, and where to; each may be NULL */
+    bool trace_summary, rewrite_eager;
+    string_list plugins;
     const char *explain_op, *explain_target;
     bool help, version, scan, doctor, check;
     bool permissive, quiet, no_mpk, intercept_all, rewrite_off, site_counts, gadgets;
 };
+
+static inline bool options_trace(const struct options *options)
+{
+    return options->trace != NULL || options->trace_file != NULL || options->trace_summary;
+}
+
+static inline bool options_trace_lines(const struct options *options)
+{
+    return options->trace != NULL || !options->trace_summary;
+}
 
 /* `arguments` starts after the command's own name, and ends with NULL. */
 bool options_parse(struct context *context, char *const *arguments, struct options *options);

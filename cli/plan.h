@@ -21,6 +21,7 @@ struct plan {
     LIST_OF(struct expectation) expectations;
     module_list libraries; /* to be linked into the image */
     struct domains domains;
+    struct hooks *hooks; /* or NULL */
     bool hide_metadata;
 };
 

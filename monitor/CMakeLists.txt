@@ -2,7 +2,8 @@ add_executable(monitor
   address.c attributes.c boot.c claim.c clone.c code.c copies.c descriptor.c dispatch.c domain.c draft.c exec.c
   fault.c handover.c ioctl.c known.c judge.c
   loader.c memory.c metadata.c names.c network.c object.c open.c place.c process.c readers.c region.c remedy.c report.c reporter.c
-  rewrite.c robust.c signals.c site.c space.c start.S startup.c stub.c task.c)
+  rewrite.c robust.c signals.c site.c space.c start.S startup.c stub.c task.c
+  heap.c marks.c plugin.c services.c tracer.c tsc.c)
 target_link_libraries(monitor PRIVATE freestanding
   monitor_runtime monitor_policy monitor_scanner monitor_gate monitor_sigstack ${ZYDIS_LIBRARY})
 

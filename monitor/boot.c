@@ -7,6 +7,7 @@
 #include "monitor/domain.h"
 #include "monitor/exec.h"
 #include "monitor/place.h"
+#include "monitor/plugin.h"
 #include "monitor/report.h"
 #include "monitor/reporter.h"
 #include "monitor/space.h"
@@ -16,6 +17,7 @@
 
 #include <fcntl.h>
 #include <linux/filter.h>
+#include <linux/sched.h>
 #include <linux/seccomp.h>
 #include <sys/mman.h>
 
@@ -93,6 +95,7 @@ static void begin_program(void)
     if (result < 0)
         cannot_run(result);
     KERNEL(SYS_close, startup.fd);
+    plugins_start(&startup);
     require(startup_describe(&startup, &loaded), "writing the auxiliary vector");
 
     clone_arm(loaded.start);
@@ -105,6 +108,7 @@ void monitor_begin(void)
 {
     if (booted) {
         clone_begin();
+        plugins_born((task_self()->birth.flags & CLONE_VM) == 0);
         return;
     }
     booted = true;

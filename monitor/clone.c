@@ -4,6 +4,7 @@
 #include "gate/program.h"
 #include "monitor/claim.h"
 #include "monitor/dispatch.h"
+#include "monitor/plugin.h"
 #include "monitor/region.h"
 #include "monitor/report.h"
 #include "monitor/rewrite.h"
@@ -208,6 +209,7 @@ int64_t sys_exit(const struct call *call)
     struct task *self = task_self();
     if (!sigstack_block())
         return INTERRUPTED;
+    plugins_exit(call);
     if (self->is_thread) /* a process's task is its parent's to free */
         task_leave(self, true);
     end(call);
@@ -218,6 +220,7 @@ int64_t sys_exit_group(const struct call *call)
     rewrite_report();
     if (!sigstack_block())
         return INTERRUPTED;
+    plugins_exit(call);
     end(call);
 }
 

@@ -2,11 +2,13 @@
 
 #include "include/lzbox/domain.h"
 #include "monitor/domain.h"
+#include "monitor/plugin.h"
 #include "monitor/report.h"
 #include "monitor/reporter.h"
 #include "monitor/rewrite.h"
 #include "monitor/settings.h"
 #include "monitor/task.h"
+#include "monitor/tracer.h"
 #include "runtime/string.h"
 #include "sigstack/sigstack.h"
 
@@ -16,7 +18,7 @@ static int64_t refuse(const char *name, int32_t error)
     return error == EPERM ? report_refused(error, "%s: no profile can allow this call", name) : -error;
 }
 
-static int64_t require_call(uint32_t number)
+int64_t dispatch_require(uint32_t number)
 {
     static const char names[][24] = {
 #define FREE(number, name) [number] = #name,
@@ -32,7 +34,7 @@ static int64_t require_call(uint32_t number)
 
 static int64_t run(const struct call *call)
 {
-    if (require_call(call->number) < 0)
+    if (dispatch_require(call->number) < 0)
         return -EPERM;
     /* NOLINTBEGIN(bugprone-branch-clone): rows share handlers */
     switch (call->number) {
@@ -52,13 +54,30 @@ static int64_t run(const struct call *call)
     /* NOLINTEND(bugprone-branch-clone) */
 }
 
-int64_t dispatch_call(const struct call *call)
+int64_t dispatch_judged(const struct call *call)
 {
     reporter_set_call((int32_t)call->number);
-    tasks_sweep();
     const int64_t result = run(call);
     reporter_set_call(NO_CALL);
     return result;
+}
+
+/* The trace shows the call as the program made it, and the result that the program gets. */
+static int64_t run_hooked(const struct call *call)
+{
+    const struct call_hooks *hooks = hooks_of(settings.hooks, call->number);
+    if (hooks->traced)
+        tracer_enter(call);
+    const int64_t result = hooks->plugins != 0 ? plugins_call(call) : dispatch_judged(call);
+    if (hooks->traced)
+        tracer_leave(call, result);
+    return result;
+}
+
+int64_t dispatch_call(const struct call *call)
+{
+    tasks_sweep();
+    return settings.hooks != NULL ? run_hooked(call) : dispatch_judged(call);
 }
 
 void dispatch(void)

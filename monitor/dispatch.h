@@ -35,8 +35,14 @@ static inline int64_t pass(const struct call *call)
                     call->arg[5]);
 }
 
-/* Judges and runs a call. */
+/* Takes a call of the program or of a domain through its hooks, and judges and runs it. */
 int64_t dispatch_call(const struct call *call);
+
+/* Returns 0 if the profile allows the number, and else reports it. */
+int64_t dispatch_require(uint32_t number);
+
+/* Judges and makes a call that no hook is to see. Returns what its handler does. */
+int64_t dispatch_judged(const struct call *call);
 
 /* Runs the call that the saved registers describe, as the `syscall` instruction that ends at %rip. */
 void dispatch(void);

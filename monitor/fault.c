@@ -1,10 +1,12 @@
 /* Faults that the monitor has caused, and stops that the program must not see where they happened. */
 #include "monitor/code.h"
 #include "monitor/copies.h"
+#include "monitor/marks.h"
 #include "monitor/remedy.h"
 #include "monitor/rewrite.h"
 #include "monitor/space.h"
 #include "monitor/task.h"
+#include "monitor/tsc.h"
 
 #include <sys/mman.h>
 
@@ -66,7 +68,8 @@ bool monitor_faulted(const siginfo_t *info, const struct fault *fault)
         return false;
     if (fault->trap == TRAP_PAGE && info->si_code == SEGV_ACCERR)
         return page_faulted((uint64_t)info->si_addr, fault->error);
-    return fault->trap == TRAP_PROTECTION && info->si_code == SI_KERNEL && rewrite_trapped();
+    return fault->trap == TRAP_PROTECTION && info->si_code == SI_KERNEL &&
+           (rewrite_trapped() || marks_trapped() || tsc_trapped());
 }
 
 bool monitor_rewind(uint32_t site, bool stepping)

@@ -5,6 +5,7 @@
 #include "monitor/claim.h"
 #include "monitor/code.h"
 #include "monitor/dispatch.h"
+#include "monitor/marks.h"
 #include "monitor/report.h"
 #include "monitor/site.h"
 #include "monitor/space.h"
@@ -103,6 +104,8 @@ static int64_t map_code(uint64_t address, uint64_t size, uint64_t flags, int32_t
                                  : KERNEL(SYS_mmap, address, size, PROT_NONE,
                                           MAP_PRIVATE | MAP_ANONYMOUS | (flags & PLACEMENT_FLAGS), -1, 0);
     const int64_t result = placed < 0 ? placed : code_from_file(placed, size, fd, offset);
+    if (result == 0)
+        marks_place(placed, size, fd, offset);
     if (placed >= 0 && result < 0 && !fixed && KERNEL(SYS_munmap, placed, size) == 0)
         relist(placed, size, REGION_PLAIN);
     return result < 0 ? result : placed;

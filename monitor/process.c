@@ -5,6 +5,7 @@
 #include "monitor/dispatch.h"
 #include "monitor/report.h"
 #include "monitor/space.h"
+#include "monitor/tsc.h"
 
 #include <asm/prctl.h>
 #include <linux/ioprio.h>
@@ -28,7 +29,6 @@ int64_t sys_prctl(const struct call *call)
     case PR_GET_NAME:
     case PR_GET_SECCOMP:
     case PR_CAPBSET_READ:
-    case PR_GET_TSC:
     case PR_GET_SECUREBITS:
     case PR_GET_TIMERSLACK:
     case PR_MCE_KILL_GET:
@@ -49,13 +49,12 @@ int64_t sys_prctl(const struct call *call)
     /* No process in the sandbox can use what these open up, and core dumps stay off. */
     case PR_SET_DUMPABLE:
     case PR_SET_PTRACER:
-    /* Names, scheduling, paging, and signals to the caller. The monitor does not use RDTSC. */
+    /* Names, scheduling, paging, and signals to the caller. */
     case PR_SET_NAME:
     case PR_SET_PDEATHSIG:
     case PR_SET_CHILD_SUBREAPER:
     case PR_SET_TIMING:
     case PR_SET_TIMERSLACK:
-    case PR_SET_TSC:
     case PR_MCE_KILL:
     case PR_SET_THP_DISABLE:
     case PR_SET_SPECULATION_CTRL:
@@ -63,6 +62,9 @@ int64_t sys_prctl(const struct call *call)
     case PR_TASK_PERF_EVENTS_DISABLE:
     case PR_TASK_PERF_EVENTS_ENABLE:
         return pass(call);
+    case PR_GET_TSC:
+    case PR_SET_TSC:
+        return tsc_prctl(call);
     case PR_SET_VMA:
         return space_overlaps(call->arg[2], call->arg[3]) ? -EINVAL : pass(call);
     case PR_SET_MM:

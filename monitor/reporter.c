@@ -96,18 +96,23 @@ void reporter_set_call(int32_t number)
         *own_call() = (uint16_t)(number + 1U);
 }
 
-static void ring_bell(void)
+struct trace_ring *reporter_trace(void)
+{
+    return &ring->trace;
+}
+
+void reporter_ring_bell(void)
 {
     ring->bell++;
     KERNEL(SYS_futex, &ring->bell, FUTEX_WAKE, 1);
 }
 
 /* The program can wake or requeue this wait, which only makes it a shorter or a full one. */
-static void wait_for_keeper(_Atomic uint32_t *word, uint32_t value)
+void reporter_wait(_Atomic uint32_t *word, uint32_t value)
 {
     const struct timespec patience = {.tv_nsec = PATIENCE_NS};
     if ((ring->keeper & FUTEX_OWNER_DIED) != 0)
-        monitor_tampered("a denial cannot be reported, since the process that writes the reports is gone");
+        monitor_tampered("a call cannot be reported, since the process that writes the reports is gone");
     KERNEL(SYS_futex, word, FUTEX_WAIT, value, &patience);
 }
 
@@ -122,8 +127,8 @@ static struct slot *take_slot(void)
         }
         _Atomic uint32_t *turn = &ring->slots[tid % RING_SLOTS].turn;
         const uint32_t seen = *turn;
-        ring_bell();
-        wait_for_keeper(turn, seen);
+        reporter_ring_bell();
+        reporter_wait(turn, seen);
     }
 }
 
@@ -152,7 +157,7 @@ void reporter_post(enum record_outcome outcome, bool refusal, struct question qu
     format(record->rule, sizeof record->rule, "%s", rule != NULL ? rule : "");
 
     const uint32_t turn = ++slot->turn;
-    ring_bell();
+    reporter_ring_bell();
     while (slot->turn == turn)
-        wait_for_keeper(&slot->turn, turn);
+        reporter_wait(&slot->turn, turn);
 }

@@ -13,4 +13,9 @@ void reporter_set_call(int32_t number);
 /* Returns once the keeper has written it. Ends the process if the keeper is gone. */
 void reporter_post(enum record_outcome outcome, bool refusal, struct question question, const char *rule);
 
+/* For the tracer. The wait is short, and ends the process if the keeper is gone. */
+struct trace_ring *reporter_trace(void);
+void reporter_ring_bell(void);
+void reporter_wait(_Atomic uint32_t *word, uint32_t value);
+
 #endif

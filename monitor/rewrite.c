@@ -3,6 +3,7 @@
 #include "gate/gate.h"
 #include "gate/program.h"
 #include "monitor/dispatch.h"
+#include "monitor/plugin.h"
 #include "monitor/readers.h"
 #include "monitor/remedy.h"
 #include "monitor/report.h"
@@ -69,16 +70,33 @@ static void count(struct site *site)
         continue;
 }
 
+/* Half of the table is kept for banned instructions, which cannot do without an entry. */
+static struct site *call_site(uint64_t address)
+{
+    struct site *site = site_find(address);
+    if (site == NULL && (site_count < SITES_MAX / 2 || sites_free() > SITES_MAX / 2))
+        site = site_add(address, INSTRUCTION_SYSCALL);
+    return site != NULL && site->kind == INSTRUCTION_SYSCALL ? site : NULL;
+}
+
+void rewrite_now(uint64_t address, uint64_t function)
+{
+    struct plan plans[2];
+    struct site *site = region_at(address, address + 1).kind == REGION_CODE ? call_site(address) : NULL;
+    const size_t made =
+        site != NULL && !site->jumps ? plan_syscall(&original_code, function, address, plans) : 0;
+    for (size_t i = 0; i < made && !site->jumps; i++)
+        if (apply(site, &plans[i]))
+            site->hits = HOT;
+}
+
 void rewrite_count(uint64_t address)
 {
     if (!settings.rewrite && !settings.site_counts)
         return;
     lock(&code_lock);
-    struct site *site = site_find(address);
-    /* Half of the table is kept for banned instructions, which cannot do without an entry. */
-    if (site == NULL && (site_count < SITES_MAX / 2 || sites_free() > SITES_MAX / 2))
-        site = site_add(address, INSTRUCTION_SYSCALL);
-    if (site != NULL && site->kind == INSTRUCTION_SYSCALL)
+    struct site *site = call_site(address);
+    if (site != NULL)
         count(site);
     unlock(&code_lock);
 }
@@ -158,6 +176,8 @@ static bool rewind_detour(const struct site *site, uint64_t offset, bool steppin
     else
         registers->rip = site->address + (offset == 0 ? 0 : site->replaced.length);
     registers->rsp += site->plan == PLAN_CALL ? sizeof(uint64_t) : 0;
+    if (site->functions != 0 && registers->rip == site->address)
+        plugins_set_entry_aside();
     return true;
 }
 

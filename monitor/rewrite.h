@@ -12,6 +12,9 @@ void rewrite_defer(uint64_t start, uint64_t end);
 /* The `syscall` instruction at this address has trapped. */
 void rewrite_count(uint64_t address);
 
+/* Patches a site that has not run yet. Needs code_lock, and borrowed vector registers and %fs. */
+void rewrite_now(uint64_t address, uint64_t function);
+
 /* The program has had a protection fault. True if a trap stands there for an instruction, which is now done.
  */
 bool rewrite_trapped(void);

@@ -7,6 +7,7 @@
 #define LZBOX_MONITOR_RING_H
 
 #include "monitor/place.h"
+#include "monitor/trace_ring.h"
 
 #include <stdatomic.h>
 
@@ -47,6 +48,7 @@ struct ring {
     _Atomic uint32_t keeper; /* a robust futex, so the kernel sets FUTEX_OWNER_DIED when the keeper ends */
     _Atomic uint32_t bell;
     struct slot slots[RING_SLOTS];
+    struct trace_ring trace; /* no page of it is touched unless there is a trace */
 };
 
 #endif

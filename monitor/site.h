@@ -11,6 +11,7 @@ struct site {
     uint64_t address;           /* of the instruction; 0 in a free entry */
     enum instruction_kind kind; /* a syscall, or else an instruction that held a banned sequence */
     uint32_t hits;
+    uint64_t functions;          /* a bit for each named function that starts here */
     uint64_t traps;              /* since the last report */
     struct instruction replaced; /* as it was; its length is 0 while the code is untouched */
     /* A stub outlasts the jump to it, since a thread may still be on its way through. */

@@ -39,6 +39,13 @@ static inline uint64_t domains_start(void)
     return space_start() + SPACE_SIZE / 2 - DOMAINS_SIZE;
 }
 
+/* Plugins' memory, a little above the ring. */
+#define PLUGIN_HEAP_SIZE (SPACE_SIZE / 128)
+static inline uint64_t heap_start(void)
+{
+    return ring_start() + PLUGIN_HEAP_SIZE;
+}
+
 static inline uint64_t space_end(void)
 {
     return settings.segments[settings.segment_count - 1].end;

@@ -20,6 +20,7 @@ struct task {
     } birth;              /* what clone was asked for */
     uint64_t robust_list; /* as the program has set it */
     uint64_t spare_size;
+    struct plugin_state *plugins; /* NULL if there are none */
     struct copies copies;
     struct actions actions; /* used only by a process that shares the address space but not the handlers */
     struct thread thread;

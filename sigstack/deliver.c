@@ -71,6 +71,7 @@ static bool try_deliver(const siginfo_t *info, bool forced)
         return true;
     }
     const struct action action = action_take(number);
+    monitor_signalled(info);
     if (action.handler <= HANDLER_IGNORE) {
         if (forced || (action.handler == HANDLER_DEFAULT && is_reserved(number)))
             action_die(info);

@@ -110,6 +110,9 @@ uint64_t monitor_domain_stack(uint32_t domain);
 /* Runs the system call that a domain's registers describe. May return INTERRUPTED. */
 int64_t monitor_domain_call(const struct registers *registers);
 
+/* A signal is about to take its course. Signals may be really blocked. */
+void monitor_signalled(const siginfo_t *info);
+
 /* Writes one line and kills the process. */
 _Noreturn void monitor_tampered(const char *what);
 

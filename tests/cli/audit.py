@@ -164,7 +164,7 @@ class Audit(probe.Case):
             finally: print("went on")"""
         result = self.lzbox(*self.audit, "--permissive", "/usr/bin/python3", "-I", "-c", script)
         self.assertEqual((result.returncode, result.stdout), (125, "alone\n"), result.stderr)
-        self.assertIn("a denial cannot be reported", result.stderr)
+        self.assertIn("a call cannot be reported", result.stderr)
 
     def test_a_stopped_keeper_makes_the_program_wait(self):
         script = "echo $PPID $$; read line; read line <file; echo went on"

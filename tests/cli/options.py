@@ -29,7 +29,7 @@ class Options(unittest.TestCase):
             (["--read", "--quiet", "true"], "--read needs a value"),
             (["--quiet=1", "true"], "--quiet takes no value"),
             (["--set", "A", "true"], "--set takes NAME=VALUE"),
-            (["--rewrite", "fast", "true"], "--rewrite takes lazy|off, not 'fast'"),
+            (["--rewrite", "fast", "true"], "--rewrite takes lazy|eager|off, not 'fast'"),
             (["--profile", "base", "--profile", "nginx", "true"], "given twice"),
             (["--profile", "none", "true"], "no profile 'none'"),
             (["--bind", "80", "true"], "--bind: bad network rule '80'"),
@@ -39,17 +39,6 @@ class Options(unittest.TestCase):
         ]:
             with self.subTest(arguments):
                 self.assert_refused(arguments, message)
-
-    def test_what_is_not_enforced_is_refused(self):
-        for option in [
-            "--trace=openat",
-            "--trace-file=out",
-            "--trace-summary",
-            "--plugin=name",
-            "--rewrite=eager",
-        ]:
-            with self.subTest(option):
-                self.assert_refused([option, "true"], "is not supported yet")
 
     def test_a_broken_profile_gives_its_file_and_line(self):
         profile = sandbox.write_profile(sandbox.temp_folder(), "version: 1\nfiles:\n  raed: [/]\n")
