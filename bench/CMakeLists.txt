@@ -16,3 +16,7 @@ target_link_libraries(bench-redis-client PRIVATE strict)
 add_executable(bench-crossing crossing.c)
 target_link_libraries(bench-crossing PRIVATE strict)
 domain_library(bench-domain crossing_domain.c)
+
+lzbox_plugin(empty empty_plugin.c)
+lzbox_plugin(empty-vectors empty_plugin.c)
+target_compile_definitions(plugin_empty-vectors PRIVATE FLAGS=LZ_VECTORS)

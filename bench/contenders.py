@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import sandbox
 from nginx_site import HOST
-from stage import Stage
+from stage import Stage, user_folder
 
 
 class Needs(NamedTuple):
@@ -36,6 +36,7 @@ class Group(Flag):
     MEMORY = auto()
     SCALING = auto()
     RUNTIMES = auto()
+    TRACING = auto()
 
 
 EVERY_GROUP = ~Group(0)
@@ -81,6 +82,17 @@ def lzbox(*options: str, groups: Group = EVERY_GROUP) -> Contender:
     return Contender(prefix, needs_keys="--no-mpk" not in options, groups=groups)
 
 
+def lzbox_with(options: Callable[[Stage], list[str]], groups: Group) -> Contender:
+    return Contender(lambda stage, needs: lzbox(*options(stage)).prefix(stage, needs), True, groups)
+
+
+def strace_to_file(stage: Stage, needs: Needs) -> list[str]:
+    return ["strace", "-f", "-o", str(user_folder() / "trace"), "--"]
+
+
+BY_NAME = Group(0)
+HOOKED = "calls=getpid+read+write"
+
 NATIVE = "native"
 KERNEL_ONLY = "kernel-only"
 BUBBLEWRAP = "bubblewrap"
@@ -98,6 +110,11 @@ CONTENDERS = {
     "lzbox-seccomp": lzbox("--backend", "seccomp", groups=~Group.RUNTIMES),
     "lzbox-seccomp-intercept-all": lzbox("--backend", "seccomp", "--intercept", "all", groups=PROGRAMS),
     "lzbox-rewrite-off": lzbox("--rewrite", "off", groups=Group.CALLS),
+    "lzbox-plugin": lzbox_with(lambda stage: ["--plugin", f"{stage.plugin},{HOOKED}"], BY_NAME),
+    "lzbox-plugin-vectors": lzbox_with(lambda stage: ["--plugin", f"{stage.vector_plugin},{HOOKED}"], BY_NAME),
+    "lzbox-plugin-other": lzbox_with(lambda stage: ["--plugin", f"{stage.plugin},calls=getsid"], BY_NAME),
+    "strace-file": Contender(strace_to_file, groups=Group.TRACING, package="strace"),
+    "lzbox-trace": lzbox_with(lambda stage: ["--trace-file", str(user_folder() / "trace")], Group.TRACING),
     NO_MPK: lzbox("--no-mpk", groups=Group.CALLS),
 }
 

@@ -21,6 +21,8 @@ class Stage:
         self.http_client = self._copy(build / "bench/bench-http-client")
         self.kernel_only = self._copy(build / "bench/bench-kernel-only")
         self.memory = self._copy(build / "bench/bench-memory")
+        self.plugin = self._copy(build / "bench/empty.so")
+        self.vector_plugin = self._copy(build / "bench/empty-vectors.so")
         self.redis_client = self._copy(build / "bench/bench-redis-client")
 
     def _copy(self, program: Path) -> str:

@@ -11,6 +11,7 @@ from nginx_workload import Nginx
 from plan import Workload
 from runtime_workload import Cold, Warm
 from scaling_workload import RULES, tenfold, two_threads
+from stage import user_folder
 from tool_workload import Tool, project, tree
 
 TRUE = Path("/usr/bin/true")
@@ -80,11 +81,14 @@ RUNTIMES: dict[str, Workload] = {
     "java-start": Cold("java", [NO_COUNTERS, "-cp", "{}", "Hello"]),
     "javac-cold": Cold("javac", [f"-J{NO_COUNTERS}", "-cp", "{}", "{}/Warm.java"]),
 }
+# Its records fill the ring seven times, so the time to decode and write them is counted.
+DD = Tool("dd", "if=/dev/zero of=/dev/null bs=1 count=20000 status=none".split(), user_folder, slow=True)
 
 WORKLOADS = {
     **group(Group.CALLS, 10, CALLS),
     **group(Group.SERVERS, 14, SERVERS),
     **group(Group.TOOLS, 9, TOOLS),
+    **group(Group.TRACING, 5, {"dd": DD}),
     **group(Group.MEMORY, 1, MEMORY),
     **group(Group.SCALING, 3.5, SCALING),
     **group(Group.RUNTIMES, 21, RUNTIMES),

@@ -125,8 +125,11 @@ void monitor_signalled(const siginfo_t *info)
 static struct attempt_key key_of(uint64_t number, const uint64_t arg[6])
 {
     const struct registers *registers = program_registers();
-    return (struct attempt_key){
-        registers->rip, registers->rsp, number, thread_self()->domain, {arg[0], arg[1], arg[2], arg[3], arg[4], arg[5]}};
+    return (struct attempt_key){registers->rip,
+                                registers->rsp,
+                                number,
+                                thread_self()->domain,
+                                {arg[0], arg[1], arg[2], arg[3], arg[4], arg[5]}};
 }
 
 /* Only the very same call from the same place can take one up, and only once. */
@@ -201,8 +204,8 @@ int64_t plugins_call(const struct call *call)
     if (attempt == NULL) {
         const uint64_t *arg = call->arg;
         attempt = begin_attempt(state);
-        attempt->call =
-            (struct lz_call){call->number, thread_self()->domain, {arg[0], arg[1], arg[2], arg[3], arg[4], arg[5]}, 0};
+        attempt->call = (struct lz_call){
+            call->number, thread_self()->domain, {arg[0], arg[1], arg[2], arg[3], arg[4], arg[5]}, 0};
         goes_on = run_before(attempt);
     }
     const int64_t made = goes_on ? make(&attempt->call) : 0;
@@ -215,7 +218,8 @@ int64_t plugins_call(const struct call *call)
     run_after(attempt);
     if (made == REGISTERS_SET)
         return made;
-    return attempt->call.result > REGISTERS_SET ? attempt->call.result : -ERANGE; /* those two mean no result */
+    return attempt->call.result > REGISTERS_SET ? attempt->call.result
+                                                : -ERANGE; /* those two mean no result */
 }
 
 bool plugins_function(uint64_t functions, struct lz_call *call)

@@ -15,7 +15,7 @@ struct settings {
      */
     const struct policy *policy, *profile;
     const struct domain_table *domains; /* NULL if there are none */
-    const struct hooks *hooks; /* or NULL */
+    const struct hooks *hooks;          /* or NULL */
     uint64_t filter;
     uint16_t filter_length;
 

@@ -52,6 +52,7 @@ class Run:
     profile: dict
     variables: dict = dataclasses.field(default_factory=dict)
     descriptors: list = dataclasses.field(default_factory=list)
+    options: list = dataclasses.field(default_factory=list)  # of lzbox
     prefix: list = dataclasses.field(default_factory=list)
 
     def allow(self, key, *paths):
@@ -111,7 +112,8 @@ class Family:
             run = self.new_run(path, as_user, cleanup)
             command = [run.program, path, *names]
             if run.sandboxed:
-                command = sandbox.lzbox("--quiet", "--profile", "rw/profile.yaml", *PATHS[path], "--", *command)
+                options = ["--quiet", "--profile", "rw/profile.yaml", *PATHS[path], *run.options]
+                command = sandbox.lzbox(*options, "--", *command)
             variables = {"PATH": os.defpath, **{f"GUARD_{name}": str(text) for name, text in run.variables.items()}}
             before = self.watch(run)
             # One stream, so that the monitor's last line stands with the case that caused it.
