@@ -25,6 +25,7 @@ install(TARGETS lzbox)
 install(FILES completion.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME lzbox)
 # The command has these built in. The copies are there to be read, and to start from.
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/profiles DESTINATION ${data})
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/plugins DESTINATION ${data} FILES_MATCHING PATTERN *.c PATTERN *.h)
 install(FILES ${docs}/profile.schema.json DESTINATION ${data})
 install(DIRECTORY ${docs}/ TYPE DOC FILES_MATCHING PATTERN *.md PATTERN *.svg)
 install(FILES ${PROJECT_SOURCE_DIR}/LICENSE NOTICE lzbox-nginx.service TYPE DOC)

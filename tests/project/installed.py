@@ -18,7 +18,17 @@ FILES = [
     "share/doc/lzbox/NOTICE",
     *(f"share/lzbox/profiles/{path.name}" for path in sandbox.SOURCE.glob("profiles/*.yaml")),
     *(f"include/lzbox/{path.name}" for path in sandbox.SOURCE.glob("include/lzbox/*.h")),
+    *(f"share/lzbox/plugins/{path.name}" for path in sandbox.SOURCE.glob("plugins/*.[ch]")),
 ]
+FREESTANDING = "-O2 -shared -fPIC -nostdlib -fno-stack-protector -mgeneral-regs-only".split()
+DOMAIN = """
+#include <lzbox/domain_library.h>
+long secret_size(void) { size_t size = 0; lz_domain_secret("key", &size); return size; }
+"""
+CALLER = """
+#include <lzbox/domain.h>
+int main(void) { return lz_domain_call(lz_domain_find("mine", "secret_size"), 0, 0, 0, 0); }
+"""
 
 
 def must(*command, **options):
@@ -56,6 +66,31 @@ class Installed:
         with self.site.serve([*self.lzbox, *self.site.lzbox_options()]) as server:
             self.assertEqual(nginx_site.get(server.port), (200, nginx_site.PAGE))
             self.assertEqual(nginx_site.get(server.port, "/leak").status, 403)
+
+    def compile(self, output, *words, source=None):
+        must("cc", "-I", self.prefix / "include", "-o", self.folder / output, "-x", "c", *words, input=source)
+        return self.folder / output
+
+    def expect_example_plugin(self, plugin):
+        result = sandbox.run([*self.lzbox, "--plugin", plugin, "cat", "/missing"], cwd=self.folder)
+        self.assertIn("/missing: error 2", result.stderr)
+
+    def test_it_loads_a_shipped_plugin(self):
+        self.expect_example_plugin("example")
+
+    def test_a_plugin_builds_against_its_headers(self):
+        source = self.prefix / "share/lzbox/plugins/example.c"
+        self.expect_example_plugin(self.compile("mine.so", *FREESTANDING, source))
+
+    def test_a_domain_builds_against_its_headers(self):
+        self.compile("mine.so", *FREESTANDING, "-", source=DOMAIN)
+        caller = self.compile("caller", "-", source=CALLER)
+        (self.folder / "key").write_text("seven!!")
+        text = "include: base\ndomains: {mine: {library: ./mine.so, secrets: {key: ./key}}}\n"
+        if not sandbox.KEYS:
+            self.skipTest("it builds, but a domain needs protection keys to run")
+        result = sandbox.run([*self.lzbox, "--profile", sandbox.write_profile(self.folder, text), caller])
+        self.assertEqual((result.returncode, result.stderr), (7, ""))
 
 
 class UnderAPrefix(Installed, unittest.TestCase):
