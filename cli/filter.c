@@ -10,9 +10,8 @@ static struct row row_for(const struct launch_request *request, struct row row)
     const char *denied_by = NULL;
     const struct call_hooks *hooks = request->hooks != NULL ? hooks_of(request->hooks, row.number) : NULL;
     if (request->intercept_all || (hooks != NULL && (hooks->plugins != 0 || hooks->traced)) ||
-        !policy_call(request->profile.policy, row.number, &denied_by))
-        row.free = NEVER;
-    else if (row.free == UNLESS_VEILED && request->veiled)
+        !policy_call(request->profile.policy, row.number, &denied_by) ||
+        (row.free == UNLESS_VEILED && request->veiled))
         row.free = NEVER;
     return row;
 }

@@ -70,8 +70,9 @@ bool program_store(uint64_t to, const void *from, size_t size)
     for (size_t done = 0; done < size; done += sizeof visible->outbox) {
         const size_t count = lesser(size - done, sizeof visible->outbox);
         memcpy(visible->outbox, (const uint8_t *)from + done, count);
-        if (!access_store(to + done, visible->outbox, count))
-            return false;
+        while (!access_store(to + done, visible->outbox, count))
+            if (!monitor_store_faulted(to + done, count))
+                return false;
     }
     return true;
 }

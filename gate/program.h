@@ -23,6 +23,9 @@ int64_t program_struct(void *to, size_t size, size_t least, uint64_t from, uint6
  */
 uint64_t program_fault_exit(uint64_t address);
 
+/* The entry point to the layer above. True if it has made generated code in the range writable. */
+bool monitor_store_faulted(uint64_t address, uint64_t size);
+
 /* In access.S. */
 bool access_load(void *to, uint64_t from);
 bool access_store(uint64_t to, const void *visible, size_t size);

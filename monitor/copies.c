@@ -108,7 +108,8 @@ static bool install(const struct copies *copies, struct copy *copy)
         draft_blank(&draft, code_of(copies, copy), page_up(outline.code_size)) < 0)
         return false;
     draft_write(&draft, draft.target, outline.code, outline.code_size);
-    if (!draft_install_if_clean(&draft, NULL))
+    /* Listed anew, since the program may have got the area unmapped. */
+    if (!draft_install_if_clean(&draft, &(struct region){.kind = REGION_STUBS}))
         return false;
     copy->entry = outline.entry;
     copy->below = (uint16_t)(outline.entry - outline.low);

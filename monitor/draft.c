@@ -190,8 +190,12 @@ static int64_t move_part(const struct draft *draft, uint64_t start, uint64_t end
 int64_t draft_install(struct draft *draft, const struct region *region)
 {
     int64_t result = 0;
+    FOR_REGIONS (listed, draft->target, draft->target + draft->size)
+        if (region == NULL && listed.kind != REGION_CODE && listed.kind != REGION_STUBS)
+            result = -EFAULT;
     /* Else a part would lie next to old code for a moment, which it has not been searched with. */
-    if (draft->single_count > 0 && regions_reach(draft->target, draft->target + draft->size, REGION_CODE))
+    if (result == 0 && draft->single_count > 0 &&
+        regions_reach(draft->target, draft->target + draft->size, REGION_CODE))
         result = KERNEL(SYS_mmap, draft->target, draft->size, PROT_NONE,
                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1);
     for (uint64_t moved = 0, next = 0; moved < draft->size && result >= 0;) {
@@ -222,9 +226,6 @@ bool draft_patch(uint64_t address, const void *bytes, size_t size)
 {
     const uint64_t start = page_down(address);
     const uint64_t end = page_up(address + size);
-    FOR_REGIONS (region, start, end)
-        if (region.kind != REGION_CODE && region.kind != REGION_STUBS)
-            return false;
     struct draft draft;
     if (draft_of_memory(&draft, start, end - start) < 0)
         return false;

@@ -46,7 +46,7 @@ bool draft_meets_banned(const struct draft *draft, bool lower);
 bool draft_is_clean(const struct draft *draft);
 
 /* Puts a draft that has passed both searches in place, listed like `region`, or with NULL in place of pages
- * that are listed already. The draft is gone afterwards. */
+ * that must be listed as code already. The draft is gone afterwards. */
 int64_t draft_install(struct draft *draft, const struct region *region);
 void draft_discard(struct draft *draft);
 

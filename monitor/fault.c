@@ -1,4 +1,5 @@
 /* Faults that the monitor has caused, and stops that the program must not see where they happened. */
+#include "gate/program.h"
 #include "monitor/code.h"
 #include "monitor/copies.h"
 #include "monitor/marks.h"
@@ -47,19 +48,42 @@ static enum region_kind allow_fetch(uint64_t address)
     return page_at(address).kind;
 }
 
+/* If another thread has been quicker, the instruction need only run again. But the list may be wrong. */
+static bool is_first_retry(uint64_t address)
+{
+    struct task *task = task_self();
+    const bool first = task->retried.address != address || task->retried.version != regions_version();
+    task->retried.address = address;
+    task->retried.version = regions_version();
+    return first;
+}
+
 static bool page_faulted(uint64_t address, uint64_t error)
 {
     if (!regions_reach(address, address + 1, REGION_PENDING))
         return false;
     sigstack_unblock();
     lock(&code_lock);
+    const uint32_t before = regions_version();
     const enum region_kind kind = error & ERROR_FETCH ? allow_fetch(address) : REGION_PLAIN;
-    const bool written = (error & ERROR_WRITE) != 0 && allow_write(address);
+    const bool allowed = kind == REGION_CODE || ((error & ERROR_WRITE) != 0 && allow_write(address));
+    const bool served = allowed && (regions_version() != before || is_first_retry(address));
     const bool careful = page_at(address).writes_itself;
     unlock(&code_lock);
-    if (kind == REGION_OUTLINE)
-        return copies_enter(careful);
-    return written || kind == REGION_CODE;
+    return kind == REGION_OUTLINE ? copies_enter(careful) : served;
+}
+
+bool monitor_store_faulted(uint64_t address, uint64_t size)
+{
+    if (thread_self()->locks != 0 || address + size < address ||
+        !regions_reach(address, address + size, REGION_CODE))
+        return false;
+    bool changed = false;
+    lock(&code_lock);
+    for (uint64_t page = page_down(address); page < address + size; page += PAGE)
+        changed |= page_at(page).kind == REGION_CODE && allow_write(page);
+    unlock(&code_lock);
+    return changed;
 }
 
 bool monitor_faulted(const siginfo_t *info, const struct fault *fault)

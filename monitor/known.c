@@ -69,7 +69,7 @@ static bool install_traps(const struct known_code *code, int32_t fd, uint64_t pa
     }
     for (const struct instruction *trap = code->traps; trap < code->traps + code->trap_count; trap++)
         memset(draft.bytes + trap->address % PAGE, TRAP_BYTE, trap->length);
-    return draft_install_if_clean(&draft, NULL);
+    return draft_install_if_clean(&draft, &(struct region){.kind = REGION_CODE, .from_file = true});
 }
 
 static bool map_part(int32_t fd, uint64_t start, uint64_t end, uint64_t offset)

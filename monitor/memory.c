@@ -182,8 +182,11 @@ static int64_t protect(uint64_t address, uint64_t size, uint64_t protection)
 {
     if (!is_range(address, size))
         return address % PAGE != 0 ? -EINVAL : size == 0 ? 0 : -ENOMEM;
-    if ((protection & (PROT_EXEC | PROT_GROWSDOWN | PROT_WRITE)) == (PROT_EXEC | PROT_GROWSDOWN | PROT_WRITE))
-        return memory_run_stack(address + page_up(size));
+    if ((protection & (PROT_EXEC | PROT_GROWSDOWN | PROT_WRITE)) ==
+        (PROT_EXEC | PROT_GROWSDOWN | PROT_WRITE)) {
+        const int64_t result = protect(address, size, PROT_READ | PROT_WRITE | PROT_GROWSDOWN);
+        return result < 0 ? result : memory_run_stack(address + page_up(size));
+    }
     const bool executable = (protection & PROT_EXEC) != 0;
     CHANGE(change);
     int64_t result = change_begin(&change, address, size, executable);

@@ -196,6 +196,7 @@ static int64_t open_within_limits(int32_t dir, const char *text, struct open_how
     if (settings.veiled) /* the kernel knows of no redirect, and would probe hidden names */
         return -ENOSYS;
     char name[NAME_SIZE];
+    name[0] = '\0';
     CLAIM(probe);
     const struct open_how limits = {.flags = O_PATH | (how.flags & (O_NOFOLLOW | O_DIRECTORY)),
                                     .resolve = how.resolve | RESOLVE_NO_MAGICLINKS};

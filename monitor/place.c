@@ -256,6 +256,8 @@ static int64_t walk_text(struct place *place, const char *text, enum care care, 
         const bool dots = is_dots(walk.rest, length);
         walk.rest += length;
         place->directory = dots;
+        if (dots && length > 0)
+            place->redirected = NULL;
         if (length == 0)
             walk.rest++;
         else if (dots && length == 2)

@@ -47,6 +47,11 @@ bool regions_reach(uint64_t start, uint64_t end, enum region_kind least)
     return found || before % 2 != 0 || version != before;
 }
 
+uint32_t regions_version(void)
+{
+    return version;
+}
+
 bool regions_have_room(void)
 {
     return count + 2 <= REGIONS_MAX;
@@ -56,7 +61,7 @@ bool regions_have_room(void)
 static bool joins(const struct region *first, const struct region *second)
 {
     return first->end == second->start && first->kind == second->kind && first->kind != REGION_DORMANT &&
-           first->kind <= REGION_CODE && !first->from_file && !second->from_file &&
+           first->kind != REGION_VDSO && !first->from_file && !second->from_file &&
            first->writable == second->writable && first->writes_itself == second->writes_itself;
 }
 

@@ -41,6 +41,9 @@ struct region region_at(uint64_t address, uint64_t end);
 /* True if a region of this kind or a later one overlaps the range. Needs no lock. */
 bool regions_reach(uint64_t start, uint64_t end, enum region_kind least);
 
+/* Differs after every change. */
+uint32_t regions_version(void);
+
 /* Check before anything becomes executable. When the list is full, a region is not split, but kept whole. */
 bool regions_have_room(void);
 

@@ -12,6 +12,7 @@
 #include <linux/prctl.h>
 #include <poll.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
 
 #define LINE_SIZE 4096 /* one write of this much to a pipe is atomic */
 #define TARGET_SHOWN 1200
@@ -35,6 +36,16 @@ static bool first_time(const char *cause)
     return true;
 }
 
+/* The program can make descriptor 2 block, and its other threads must not outlive a fatal line that way. */
+static _Atomic bool dying;
+
+static bool wrote_without_waiting(char *line, size_t length)
+{
+    struct pollfd output = {.fd = 2, .events = POLLOUT};
+    return KERNEL(SYS_poll, &output, 1, 0) != 1 ||
+           KERNEL(SYS_pwritev2, 2, (&(struct iovec){line, length}), 1, -1, 0, RWF_NOWAIT) != -EOPNOTSUPP;
+}
+
 static void write_line(const char *text)
 {
     struct stat status = {0};
@@ -48,6 +59,8 @@ static void write_line(const char *text)
     size_t length = format(line, sizeof line, "lzbox: ");
     length += format_escaped(line + length, sizeof line - length - 1, text, strlen(text));
     line[length++] = '\n';
+    if (dying && !S_ISREG(status.st_mode) && wrote_without_waiting(line, length))
+        return;
     while (KERNEL(SYS_write, 2, line, length) == -EINTR)
         continue;
 }
@@ -67,7 +80,7 @@ static void write_about_program(const char *verb, const char *what, size_t what_
 static void write_once(const char *verb, const char *cause, size_t split)
 {
     CLAIM(output);
-    if (!settings.quiet && first_time(cause) && claim_use(&output, 2) == 0)
+    if (!settings.quiet && first_time(cause) && (dying || claim_use(&output, 2) == 0))
         write_about_program(verb, cause, split, cause + split);
 }
 
@@ -98,6 +111,7 @@ static int64_t violation(int32_t error)
 static void tell(enum record_outcome outcome, struct question question, const char *denied_by)
 {
     const bool excused = outcome == OUTCOME_PERMITTED;
+    dying |= outcome == OUTCOME_KILLED;
     reporter_post(outcome, false, question, denied_by);
     if (excused && settings.learning)
         return;
@@ -136,6 +150,7 @@ int64_t report_refused(int32_t error, const char *pattern, ...)
         quoted ^= cause[split] == '`';
     reporter_post(outcome_of(error), true, (struct question){.target = cause, .length = split},
                   cause + split + (split > 0 ? strlen(": ") : 0));
+    dying |= outcome_of(error) == OUTCOME_KILLED;
     write_once("refused", cause, split);
     return violation(error);
 }
@@ -157,6 +172,7 @@ void report_fatal(int32_t code, const char *pattern, ...)
     va_start(values, pattern);
     format_list(text, sizeof text, pattern, values);
     va_end(values);
+    dying = true;
     write_line(text);
     for (;;)
         KERNEL(SYS_exit_group, code);
@@ -167,6 +183,7 @@ void monitor_tampered(const char *what)
 {
     char why[256];
     format(why, sizeof why, ": %s", what);
+    dying = true;
     write_about_program("killed", "the program", strlen("the program"), why);
     KERNEL(SYS_kill, KERNEL(SYS_getpid), SIGKILL);
     for (;;)

@@ -24,9 +24,12 @@ struct site {
 extern struct site sites[SITES_MAX];
 extern uint32_t site_count; /* entries from here on have never been used */
 
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
 #define FOR_SITES(site)                                                                                      \
     for (struct site *site = sites; (site) < sites + site_count; (site)++)                                   \
         if ((site)->address != 0)
+
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 struct site *site_find(uint64_t address);
 struct site *site_add(uint64_t address, enum instruction_kind kind); /* NULL if the table is full */

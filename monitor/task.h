@@ -19,6 +19,10 @@ struct task {
         uint64_t flags, stack;
     } birth;              /* what clone was asked for */
     uint64_t robust_list; /* as the program has set it */
+    struct {
+        uint64_t address;
+        uint32_t version;
+    } retried; /* the last fault that needed nothing done, and the list of regions at that time */
     uint64_t spare_size;
     struct plugin_state *plugins; /* NULL if there are none */
     struct copies copies;

@@ -28,8 +28,8 @@ static bool save_xstate(uint64_t address)
                                        .features = machine.xfeatures,
                                        .size = machine.xstate_size};
     return program_store(address + LABEL_OFFSET, &label, sizeof label) &&
-           access_xsave(address, machine.xfeatures) &&
-           program_store(address + machine.xstate_size, &end, sizeof end);
+           program_store(address + machine.xstate_size, &end, sizeof end) &&
+           access_xsave(address, machine.xfeatures);
 }
 
 static bool restore_xstate(uint64_t address)
@@ -75,8 +75,8 @@ bool frame_push(const siginfo_t *info, const struct action *action, uint64_t sav
                     .mask = saved_mask},
         .info = *info,
     };
-    if ((action->flags & SA_RESTORER) == 0 || !save_xstate(xstate) ||
-        !program_store(address, &frame, sizeof frame))
+    if ((action->flags & SA_RESTORER) == 0 || !program_store(address, &frame, sizeof frame) ||
+        !save_xstate(xstate))
         return false;
 
     if ((stack.ss_flags & SS_AUTODISARM) != 0)

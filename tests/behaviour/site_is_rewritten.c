@@ -1,6 +1,8 @@
 /* Each mode takes the path that its name says. Without this, the other tests could all be running trapped. */
 #include "tests/behaviour/support/machine.h"
 
+#include <sys/auxv.h>
+
 SITE(mediated, "", "mov $3, %eax");
 SITE(unmediated, "", "mov $39, %eax");
 
@@ -23,6 +25,8 @@ void behaviour(void)
         bool intercepted = strcmp(this_mode, "intercepted") == 0;
         bool rewritten = strcmp(this_mode, "rewritten") == 0;
         EXPECT_EQUAL(was_patched(&mediated, SYS_close), rewritten || intercepted);
-        EXPECT_EQUAL(was_patched(&unmediated, SYS_getpid), intercepted);
+        /* Without inclusive dispatch, free calls from the other side of the monitor than libc's trap too. */
+        if (intercepted || getauxval(AT_BASE) == 0 || (uintptr_t)unmediated.code > UINT32_MAX)
+            EXPECT_EQUAL(was_patched(&unmediated, SYS_getpid), intercepted);
     }
 }

@@ -59,6 +59,15 @@ static void on_the_stack(void)
     EXPECT_EQUAL(trampoline(0), 42);
 }
 
+static void signal_frame_on_it(void)
+{
+    uint8_t *stack = map_pages(8, PROT_READ | PROT_WRITE | PROT_EXEC);
+    CHECK(sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = 8 * PAGE}, NULL) == 0);
+    on_signal(SIGUSR1, count_signal, SA_ONSTACK);
+    EXPECT_EQUAL(returning(stack + 7 * PAGE, 1)(0), 1);
+    CHECK(raise(SIGUSR1) == 0 && signals_counted == 1);
+}
+
 static void read_only_again(void)
 {
     CHECK(mprotect(page, PAGE, PROT_READ | PROT_EXEC) == 0);
@@ -77,6 +86,7 @@ void behaviour(void)
     for (uint8_t i = 0; i < 3; i++)
         EXPECT_EQUAL(returning(page, i)(0), i);
     while_another_thread_runs_it();
+    EXPECT_EQUAL(in_child(signal_frame_on_it), 0);
     EXPECT_EQUAL(WTERMSIG(in_child(read_only_again)), SIGSEGV);
     EXPECT_EQUAL(place(page, counter, counter_end)(2000), 2000);
     function *code = place(page, changer, changer_end);

@@ -104,8 +104,11 @@ bool take_reserved(uint64_t set, siginfo_t *info)
     return false;
 }
 
-void sigstack_force_segv(void)
+const siginfo_t protection_fault = {.si_signo = SIGSEGV};
+
+void sigstack_force(const siginfo_t *info)
 {
+    (void)info;
     forced_segv = true;
 }
 

@@ -1,0 +1,62 @@
+/* Gets the area of the monitor's copies unmapped, by steering it into a hole of the heap and shrinking that.
+ * The next copy must count as code again, or a neighbour would not be searched with it. Exits with the errno
+ * of unmapping that copy. */
+#include "monitor/copies.h"
+#include "runtime/page.h"
+#include "scanner/outline.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#define ANONYMOUS (MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE)
+#define DATA_SIZE (OUTLINE_LITERALS * sizeof(uint64_t) + OUTLINE_MARKS * sizeof(struct outline_mark))
+#define AREA (COPIES * (OUTLINE_CODE + DATA_SIZE) + PAGE)
+
+enum { NOT_STEERED = 100, STACK_ROOM = 64 << 20 };
+
+/* Fills the gaps between the heap and the stack, where the kernel would look first. */
+static void fill_gaps(uintptr_t heap)
+{
+    static char text[65536];
+    const int maps = open("/proc/self/maps", O_RDONLY);
+    for (ssize_t length = 0, count = 1; count > 0; length += count)
+        count = read(maps, text + length, sizeof text - 1 - length);
+    uintptr_t last = 0;
+    for (char *line = text; *line != '\0' && last < (uintptr_t)&maps; line = strchr(line, '\n') + 1) {
+        uintptr_t start = strtoul(line, &line, 16);
+        const uintptr_t end = strtoul(line + 1, &line, 16);
+        if (end > (uintptr_t)&maps)
+            start -= STACK_ROOM;
+        if (last > heap && start > last)
+            mmap((void *)last, start - last, PROT_NONE, ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0);
+        last = end;
+    }
+}
+
+int main(void)
+{
+    static const volatile uint8_t code[] = {0xc3, 0xc3, 0x0f, 0x01, 0xef};
+    uint8_t *page = mmap(NULL, PAGE, PROT_READ | PROT_WRITE | PROT_EXEC, ANONYMOUS, -1, 0);
+    for (size_t i = 0; i < sizeof code; i++)
+        page[i] = code[i];
+    char *heap = (char *)page_up(syscall(SYS_brk, 0));
+    char *area = heap + PAGE;
+    syscall(SYS_brk, area + AREA + PAGE);
+    fill_gaps((uintptr_t)heap);
+    munmap(area, AREA);
+    ((void (*)(void))(uintptr_t)page)();
+    if (munmap(area, PAGE) == 0)
+        return NOT_STEERED;
+
+    syscall(SYS_brk, heap);
+    if (mmap(area + COPIES * OUTLINE_CODE, COPIES * DATA_SIZE + PAGE, PROT_READ | PROT_WRITE,
+             ANONYMOUS | MAP_FIXED, -1, 0) == MAP_FAILED)
+        return NOT_STEERED;
+    ((void (*)(void))(uintptr_t)(page + 1))();
+    return munmap(area + OUTLINE_CODE, PAGE) == 0 ? 0 : errno;
+}
