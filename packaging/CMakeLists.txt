@@ -17,7 +17,8 @@ function(man_page name section summary see_also)
   install(FILES ${file} DESTINATION ${CMAKE_INSTALL_MANDIR}/man${section})
 endfunction()
 
-man_page(lzbox 1 "run a program in a sandbox" "lzbox-profile(5)" ${docs}/command.md ${docs}/reports.md)
+man_page(lzbox 1 "run a program in a sandbox" "lzbox-profile(5)"
+  ${docs}/command.md ${docs}/reports.md ${docs}/tracing.md)
 man_page(lzbox-profile 5 "what a program under lzbox may do" "lzbox(1)" ${docs}/profile.md)
 
 set(data ${CMAKE_INSTALL_DATADIR}/lzbox)

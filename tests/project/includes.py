@@ -18,7 +18,8 @@ MAY_INCLUDE = {
     "tools": ["runtime/", "policy/", "scanner/", "cli/"],
     # Of the monitor, only the table of calls and the layouts of what the command hands over.
     "cli": ["runtime/", "policy/", "scanner/", PUBLIC]
-    + ["monitor/syscalls.def", "monitor/settings.h", "monitor/ring.h", "monitor/domain_table.h", "gate/thread.h"],
+    + ["monitor/syscalls.def", "monitor/settings.h", "monitor/hooks.h", "monitor/domain_table.h"]
+    + ["monitor/ring.h", "monitor/trace_ring.h", "gate/thread.h"],
 }
 OUTSIDE_THE_PRODUCT = {"tests", "bench", "examples"}
 SUFFIXES = {".c", ".h", ".S", ".inc", ".def"}
