@@ -26,6 +26,7 @@ static void fill_gaps(uintptr_t heap)
     const int maps = open("/proc/self/maps", O_RDONLY);
     for (ssize_t length = 0, count = 1; count > 0; length += count)
         count = read(maps, text + length, sizeof text - 1 - length);
+    close(maps);
     uintptr_t last = 0;
     for (char *line = text; *line != '\0' && last < (uintptr_t)&maps; line = strchr(line, '\n') + 1) {
         uintptr_t start = strtoul(line, &line, 16);
@@ -47,7 +48,8 @@ int main(void)
     char *heap = (char *)page_up(syscall(SYS_brk, 0));
     char *area = heap + PAGE;
     syscall(SYS_brk, area + AREA + PAGE);
-    fill_gaps((uintptr_t)heap);
+    for (int round = 0; round < 3; round++) /* a page of stubs may appear meanwhile */
+        fill_gaps((uintptr_t)heap);
     munmap(area, AREA);
     ((void (*)(void))(uintptr_t)page)();
     if (munmap(area, PAGE) == 0)
