@@ -8,6 +8,8 @@ embedded_monitor:
         .balign 16
 embedded_zydis:
         .incbin ZYDIS_FILE
+        .globl embedded_zydis_end
+embedded_zydis_end:
 
         .globl embedded_clock, embedded_example, embedded_fault
         .balign 16

@@ -9,9 +9,10 @@ target_link_libraries(usual_filter PRIVATE strict ${SECCOMP_SHARED})
 add_custom_command(OUTPUT usual_filter.c COMMAND usual_filter usual_filter.c DEPENDS usual_filter)
 
 add_executable(lzbox ${CMAKE_CURRENT_BINARY_DIR}/usual_filter.c
-  embedded.S filter.c filter_numbers.c frame_probe.c image.c launch.c main.c plugins.c scan.c)
+  decoder.c embedded.S filter.c filter_numbers.c frame_probe.c image.c launch.c main.c plugins.c scan.c)
 target_link_libraries(lzbox PRIVATE strict cli ${SECCOMP_SHARED})
 target_link_options(lzbox PRIVATE LINKER:--as-needed)
+set_source_files_properties(decoder.c PROPERTIES COMPILE_DEFINITIONS ZYDIS_STATIC_BUILD COMPILE_OPTIONS -fvisibility=hidden)
 target_compile_definitions(lzbox PRIVATE LZBOX_VERSION="${PROJECT_VERSION}")
 set_target_properties(lzbox PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 set_source_files_properties(embedded.S PROPERTIES
