@@ -54,7 +54,7 @@ static int64_t run(const struct call *call)
     /* NOLINTEND(bugprone-branch-clone) */
 }
 
-int64_t dispatch_judged(const struct call *call)
+static inline int64_t run_named(const struct call *call)
 {
     reporter_set_call((int32_t)call->number);
     const int64_t result = run(call);
@@ -62,22 +62,27 @@ int64_t dispatch_judged(const struct call *call)
     return result;
 }
 
-/* The trace shows the call as the program made it, and the result that the program gets. */
-static int64_t run_hooked(const struct call *call)
+int64_t dispatch_judged(const struct call *call)
 {
-    const struct call_hooks *hooks = hooks_of(settings.hooks, call->number);
+    return run_named(call);
+}
+
+/* The trace shows the call as the program made it, and the result that the program gets. The hooks return
+ * before the call is made, since each frame that spans a system call costs a mispredicted return. */
+int64_t dispatch_call(const struct call *call)
+{
+    static const struct call_hooks none;
+    const struct call_hooks *hooks = settings.hooks != NULL ? hooks_of(settings.hooks, call->number) : &none;
+    tasks_sweep();
     if (hooks->traced)
         tracer_enter(call);
-    const int64_t result = hooks->plugins != 0 ? plugins_call(call) : dispatch_judged(call);
+    const struct call *made = hooks->plugins != 0 ? plugins_before(call) : call;
+    int64_t result = made != NULL ? run_named(made) : 0;
+    if (hooks->plugins != 0)
+        result = plugins_after(call, made != NULL, result);
     if (hooks->traced)
         tracer_leave(call, result);
     return result;
-}
-
-int64_t dispatch_call(const struct call *call)
-{
-    tasks_sweep();
-    return settings.hooks != NULL ? run_hooked(call) : dispatch_judged(call);
 }
 
 void dispatch(void)

@@ -1,6 +1,6 @@
 #include "monitor/plugin.h"
 
-#include "gate/vector.h"
+#include "monitor/heap.h"
 #include "monitor/report.h"
 #include "monitor/settings.h"
 #include "monitor/task.h"
@@ -20,30 +20,29 @@ static const struct lz_plugin *plugin_at(uint32_t index)
     return settings.hooks->plugins[index].self;
 }
 
-/* The program may have unmasked exceptions, or filled the x87 stack. */
-static void borrow_vectors(struct borrowed *saved)
+static inline void enter(struct plugin_state *state, uint32_t index)
 {
     static const uint32_t initial_mxcsr = 0x1f80;
-    vector_borrow(saved);
+    state->plugin = index;
+    if ((plugin_at(index)->flags & LZ_VECTORS) == 0) /* the command has made sure that it uses none */
+        return;
+    vector_borrow(&state->vectors);
+    /* The program may have unmasked exceptions, or filled the x87 stack. */
     __asm__ volatile("fninit; ldmxcsr %0" : : "m"(initial_mxcsr));
 }
 
-/* Runs a statement that calls a hook. The command has refused any other plugin that uses vector registers. */
-#define AS_PLUGIN(index, statement)                                                                          \
-    do {                                                                                                     \
-        struct borrowed saved;                                                                               \
-        const bool vectors = (plugin_at(index)->flags & LZ_VECTORS) != 0;                                    \
-        task_self()->plugins->plugin = (index);                                                              \
-        if (vectors)                                                                                         \
-            borrow_vectors(&saved);                                                                          \
-        statement;                                                                                           \
-        if (vectors)                                                                                         \
-            vector_return(&saved);                                                                           \
-    } while (0)
-
-static void *allocate_or_exit(size_t size)
+static inline void leave(const struct plugin_state *state)
 {
-    void *memory = lz_alloc(size);
+    if ((plugin_at(state->plugin)->flags & LZ_VECTORS) != 0)
+        vector_return(&state->vectors);
+}
+
+/* Runs an expression that calls a hook. */
+#define AS_PLUGIN(index, expression)                                                                         \
+    (enter(task_self()->plugins, index), (expression), leave(task_self()->plugins))
+
+static void *or_exit(void *memory)
+{
     if (memory == NULL)
         report_fatal(EXIT_CANNOT_RUN, "out of memory for a thread's plugins");
     return memory;
@@ -53,12 +52,12 @@ static void begin_thread(void)
 {
     struct task *task = task_self();
     if (task->plugins == NULL)
-        task->plugins = allocate_or_exit(sizeof *task->plugins);
+        task->plugins = or_exit(heap_pages(sizeof *task->plugins, KEY_PRIVATE));
     task->plugins->aside = 0;
     task->plugins->in_event = false;
     for (uint32_t i = 0; i < plugin_count(); i++) {
         if (task->plugins->threads[i] == NULL)
-            task->plugins->threads[i] = allocate_or_exit(plugin_at(i)->thread_size);
+            task->plugins->threads[i] = or_exit(lz_alloc(plugin_at(i)->thread_size));
         memset(task->plugins->threads[i], 0, plugin_at(i)->thread_size);
     }
 }
@@ -190,36 +189,40 @@ static void run_after(struct attempt *attempt)
             AS_PLUGIN(i, plugin_at(i)->after(&attempt->call));
 }
 
-static int64_t make(const struct lz_call *call)
-{
-    const uint64_t *arg = call->arg;
-    return dispatch_judged(&(struct call){call->number, {arg[0], arg[1], arg[2], arg[3], arg[4], arg[5]}});
-}
-
-int64_t plugins_call(const struct call *call)
+const struct call *plugins_before(const struct call *call)
 {
     struct plugin_state *state = task_self()->plugins;
     struct attempt *attempt = state->aside != 0 ? resume(state, key_of(call->number, call->arg)) : NULL;
-    bool goes_on = true;
-    if (attempt == NULL) {
-        const uint64_t *arg = call->arg;
-        attempt = begin_attempt(state);
-        attempt->call = (struct lz_call){
-            call->number, thread_self()->domain, {arg[0], arg[1], arg[2], arg[3], arg[4], arg[5]}, 0};
-        goes_on = run_before(attempt);
-    }
-    const int64_t made = goes_on ? make(&attempt->call) : 0;
-    if (made == INTERRUPTED) {
+    if (attempt != NULL)
+        return &attempt->made;
+    attempt = begin_attempt(state);
+    struct lz_call *seen = &attempt->call;
+    seen->number = call->number;
+    seen->domain = thread_self()->domain;
+    seen->result = 0;
+    memcpy(seen->arg, call->arg, sizeof seen->arg);
+    if (!run_before(attempt))
+        return NULL;
+    attempt->made.number = seen->number;
+    memcpy(attempt->made.arg, seen->arg, sizeof seen->arg);
+    return &attempt->made;
+}
+
+int64_t plugins_after(const struct call *call, bool was_made, int64_t result)
+{
+    struct plugin_state *state = task_self()->plugins;
+    struct attempt *attempt = &state->attempts[state->attempt];
+    if (result == INTERRUPTED) {
         set_aside(state, key_of(call->number, call->arg));
-        return made;
+        return result;
     }
-    if (goes_on)
-        attempt->call.result = made == REGISTERS_SET ? (int64_t)program_registers()->rax : made;
+    if (was_made)
+        attempt->call.result = result == REGISTERS_SET ? (int64_t)program_registers()->rax : result;
     run_after(attempt);
-    if (made == REGISTERS_SET)
-        return made;
-    return attempt->call.result > REGISTERS_SET ? attempt->call.result
-                                                : -ERANGE; /* those two mean no result */
+    if (result == REGISTERS_SET)
+        return result;
+    /* The two least values are not results. */
+    return attempt->call.result > REGISTERS_SET ? attempt->call.result : -ERANGE;
 }
 
 bool plugins_function(uint64_t functions, struct lz_call *call)

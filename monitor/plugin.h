@@ -2,6 +2,7 @@
 #ifndef LZBOX_MONITOR_PLUGIN_H
 #define LZBOX_MONITOR_PLUGIN_H
 
+#include "gate/vector.h"
 #include "monitor/dispatch.h"
 #include "monitor/hooks.h"
 #include "monitor/startup.h"
@@ -12,6 +13,7 @@
  * again, so that no hook sees it twice. */
 struct attempt {
     struct lz_call call;
+    struct call made; /* as the last plugin left it */
     uint32_t entered; /* a bit for each plugin that has let it continue */
     uint32_t shared;  /* bytes, from lz_share */
     struct attempt_key {
@@ -29,6 +31,7 @@ struct plugin_state {
     uint8_t *shared;
     void *threads[PLUGINS_MAX];
     struct attempt attempts[ATTEMPTS];
+    struct borrowed vectors;
 };
 
 /* Once the program is loaded, and before its auxiliary vector is written. */
@@ -38,8 +41,10 @@ void plugins_start(struct startup *startup);
 void plugins_born(bool forked);
 void plugins_exit(const struct call *call);
 
-/* Takes a call through the plugins that want it, and makes it. Returns what a handler does. */
-int64_t plugins_call(const struct call *call);
+/* The two halves of the chain. The first returns the call to make, or NULL if a plugin has answered it. The
+ * second takes and returns what a handler does. */
+const struct call *plugins_before(const struct call *call);
+int64_t plugins_after(const struct call *call, bool was_made, int64_t result);
 
 /* The program stands at the entry of these named functions. True if a plugin has answered for it. */
 bool plugins_function(uint64_t functions, struct lz_call *call);
