@@ -218,6 +218,9 @@ int64_t plugins_after(const struct call *call, bool was_made, int64_t result)
     }
     if (was_made)
         attempt->call.result = result == REGISTERS_SET ? (int64_t)program_registers()->rax : result;
+    /* clone and execve leave all signals blocked, and a hook's copy may fault. A domain can make neither. */
+    if (attempt->entered != 0 && thread_self()->domain == 0)
+        sigstack_unblock();
     run_after(attempt);
     if (result == REGISTERS_SET)
         return result;

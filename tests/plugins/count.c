@@ -31,8 +31,9 @@ static enum lz_verdict before(struct lz_call *call)
 
 static void after(struct lz_call *call)
 {
+    char byte;
     (void)call;
-    afters++;
+    afters += !lz_read(&byte, 0, 1); /* a copy that faults must fail, whatever the call was */
 }
 
 /* The first function gets another argument, and the second does not run. */

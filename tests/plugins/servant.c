@@ -1,4 +1,4 @@
-/* Answers every getppid, and does for the program what the first argument asks. */
+/* Answers every getppid, and does for the program what the first argument asks. A domain gets its number. */
 #include "tests/plugins/servant.h"
 
 #include <errno.h>
@@ -58,7 +58,7 @@ static int64_t serve(uint64_t request, uint64_t argument)
 
 static enum lz_verdict before(struct lz_call *call)
 {
-    call->result = serve(call->arg[0], call->arg[1]);
+    call->result = call->domain != 0 ? call->domain : serve(call->arg[0], call->arg[1]);
     return LZ_DONE;
 }
 

@@ -187,6 +187,14 @@ static void clocks(void)
            __builtin_ia32_rdtscp(&processor));
 }
 
+/* After a clone, whose hook has followed a bad pointer. */
+static void cloned(void)
+{
+    if (syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0) == 0)
+        _exit(0);
+    printf("%d\n", wait(NULL) > 0);
+}
+
 static void failures(void)
 {
     for (int i = 0; i < 400; i++)
@@ -217,8 +225,9 @@ static void massacre(void)
 {
     for (int i = 0; i < 30; i++) {
         const pid_t child = fork();
-        while (child == 0)
-            getppid();
+        if (child == 0)
+            for (;;)
+                getppid();
         usleep(1000);
         kill(child, SIGKILL);
         waitpid(child, NULL, 0);
@@ -230,11 +239,11 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*play)(void);
-    } scenes[] = {{"storm", storm},       {"interrupted", interrupted}, {"life", life},
-                  {"threads", threads},   {"edited", edited},           {"served", served},
-                  {"vectors", vectors},   {"functions", functions},     {"clocks", clocks},
-                  {"failures", failures}, {"decoded", decoded},         {"killed", killed},
-                  {"massacre", massacre}};
+    } scenes[] = {{"storm", storm},   {"cloned", cloned},     {"interrupted", interrupted},
+                  {"life", life},     {"threads", threads},   {"edited", edited},
+                  {"served", served}, {"vectors", vectors},   {"functions", functions},
+                  {"clocks", clocks}, {"failures", failures}, {"decoded", decoded},
+                  {"killed", killed}, {"massacre", massacre}};
     for (size_t i = 0; i < sizeof scenes / sizeof *scenes && argc == 2; i++)
         if (strcmp(argv[1], scenes[i].name) == 0) {
             scenes[i].play();

@@ -1,5 +1,6 @@
 """What a plugin sees and can change, and what the shipped ones do."""
 
+import json
 import time
 import unittest
 
@@ -32,6 +33,9 @@ class Hooks(Plugged):
         result = self.play("interrupted", f"{COUNT},raise=10")
         self.assertEqual(result.stdout, "20\n")
         self.assertIn(" 20 before, 20 after,", result.stderr)
+
+    def test_a_copy_may_fault_after_clone(self):
+        self.assertIn(" 1 before, 1 after,", self.play("cloned", f"{COUNT},calls=clone").stderr)
 
     def test_events_and_state_per_thread(self):
         result = self.play("life", f"{COUNT},events=1", options=["--exec", "/bin/true"])
@@ -83,6 +87,23 @@ class Hooks(Plugged):
         self.assertIn(" 20 before, 20 after,", result.stderr)
 
 
+@unittest.skipUnless(sandbox.KEYS, "domains need protection keys")
+class Domains(Plugged):
+    LIBRARY = """#include <lzbox/domain_library.h>
+        long ask(void) { lz_domain_syscall(21, (long)"private", 0, 0, 0, 0, 0);
+                         return lz_domain_syscall(110, 0, 0, 0, 0, 0, 0); }"""
+    PROGRAM = """#include <lzbox/domain.h>
+        int main(void) { return lz_domain_call(lz_domain_find("second", "ask"), 0, 0, 0, 0); }"""
+
+    def test_a_plugin_is_told_the_domain_and_the_trace_hides_its_memory(self):
+        domain = {"library": str(plugins.compiled(self.LIBRARY))}
+        text = json.dumps({"include": "base", "domains": {"first": domain, "second": domain}})
+        options = ["--profile", sandbox.write_profile(sandbox.temp_folder(), text), "--trace=access"]
+        program = plugins.compiled(self.PROGRAM, without=["-shared", "-nostdlib"])
+        result = self.run_with([plugins.built("servant")], program, options=options, status=2)
+        self.assertRegex(result.stderr, r"access\(0x\w+, F_OK\) = -1 ENOENT")
+
+
 class Shipped(Plugged):
     def failures(self, settings):
         return self.play("failures", f"fault,calls=getppid,{settings}").stdout
@@ -108,12 +129,13 @@ class Shipped(Plugged):
 
     def test_clock_changes_what_programs_see(self):
         python = ["python3", "-Ic", "import time; print(int(time.time()))"]
-        for command in [["date", "+%s"], python, [compilers.go("now.go")]]:
+        for command in [["date", "+%s"], ["env", "date", "+%s"], python, [compilers.go("now.go")]]:
             with self.subTest(command):
-                self.assertEqual(int(self.run_with([f"clock,freeze={FUTURE}"], *command).stdout), FUTURE)
+                seen = self.run_with([f"clock,freeze={FUTURE}"], *command, options=["--exec", "/bin/date"])
+                self.assertEqual(int(seen.stdout), FUTURE)
                 before = int(time.time())
-                seen = int(self.run_with(["clock,shift=-365d"], *command).stdout) + 365 * 86400
-                self.assertTrue(before <= seen <= time.time())
+                seen = self.run_with(["clock,shift=-365d"], *command, options=["--exec", "/bin/date"])
+                self.assertTrue(before <= int(seen.stdout) + 365 * 86400 <= time.time())
 
     def test_clock_covers_the_vdso_rdtsc_and_deadlines(self):
         seen = self.play("clocks", f"clock,freeze={FUTURE}").stdout.split()
