@@ -69,7 +69,7 @@ int64_t dispatch_judged(const struct call *call)
 
 /* The trace shows the call as the program made it, and the result that the program gets. The hooks return
  * before the call is made, since each frame that spans a system call costs a mispredicted return. */
-int64_t dispatch_call(const struct call *call)
+inline __attribute__((always_inline)) int64_t dispatch_call(const struct call *call)
 {
     static const struct call_hooks none;
     const struct call_hooks *hooks = settings.hooks != NULL ? hooks_of(settings.hooks, call->number) : &none;

@@ -83,12 +83,6 @@ static const char *name_of(uint32_t domain)
     return settings.domains->domains[domain - 1].name;
 }
 
-const char *domain_current(void)
-{
-    const uint32_t domain = thread_self()->domain;
-    return domain != 0 ? name_of(domain) : NULL;
-}
-
 int64_t domain_find(const struct call *call)
 {
     char domain[DOMAIN_NAME_SIZE];
@@ -119,14 +113,20 @@ static bool is_the_programs(uint32_t number)
     return false;
 }
 
+bool domain_may_call(uint32_t number)
+{
+    const uint32_t domain = thread_self()->domain;
+    if (domain == 0 || !is_the_programs(number))
+        return true;
+    report_refused(EPERM, "call %u in the domain %s: only the program can make it", number, name_of(domain));
+    return false;
+}
+
 int64_t monitor_domain_call(const struct registers *registers)
 {
     const struct call call = {
         (uint32_t)registers->rax,
         {registers->rdi, registers->rsi, registers->rdx, registers->r10, registers->r8, registers->r9},
     };
-    if (is_the_programs(call.number))
-        return report_refused(EPERM, "call %d in the domain %s: only the program can make it",
-                              (int32_t)call.number, domain_current());
-    return dispatch_call(&call);
+    return domain_may_call(call.number) ? dispatch_call(&call) : -EPERM;
 }

@@ -12,7 +12,7 @@ bool domains_protect(void);
 /* The handler of LZ_DOMAIN_FIND_CALL. */
 int64_t domain_find(const struct call *call);
 
-/* The name of the domain that this thread is in, or NULL. */
-const char *domain_current(void);
+/* False, after a report, if this thread is in a domain and only the program can make that call. */
+bool domain_may_call(uint32_t number);
 
 #endif

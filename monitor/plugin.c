@@ -1,5 +1,6 @@
 #include "monitor/plugin.h"
 
+#include "monitor/domain.h"
 #include "monitor/heap.h"
 #include "monitor/report.h"
 #include "monitor/settings.h"
@@ -203,6 +204,10 @@ const struct call *plugins_before(const struct call *call)
     memcpy(seen->arg, call->arg, sizeof seen->arg);
     if (!run_before(attempt))
         return NULL;
+    if (!domain_may_call(seen->number)) {
+        seen->result = -EPERM;
+        return NULL;
+    }
     attempt->made.number = seen->number;
     memcpy(attempt->made.arg, seen->arg, sizeof seen->arg);
     return &attempt->made;

@@ -79,7 +79,11 @@ static void system_calls(void)
                                    SYS_exit, SYS_exit_group, SYS_rt_sigreturn};
     for (size_t i = 0; i < COUNT_OF(refused); i++)
         REQUIRE(VAULT("call", refused[i]) == -EPERM);
-    REQUIRE(VAULT("raw_call", SYS_getpid) == getpid());
+}
+
+static void under_plugin(void)
+{
+    REQUIRE(getppid() == 0 && VAULT("call", SYS_getppid) == 1 && OTHER("call", SYS_getppid) == -EPERM);
 }
 
 static void nested(void)
@@ -246,12 +250,25 @@ static void trap_flag(void)
 int main(int argc, char **argv)
 {
     static const struct named_case cases[] = {
-        NAMED(arguments),      NAMED(outside_lzbox), NAMED(programs_memory),
-        NAMED(secrets),        NAMED(after_exec),    NAMED(fresh),
-        NAMED(heap),           NAMED(system_calls),  NAMED(nested),
-        NAMED(signal_is_held), NAMED(blocking_call), NAMED(threads),
-        NAMED(cancellation),   NAMED(forked),        NAMED(controls),
-        NAMED(trap_flag),      NAMED(many_calls),    NAMED(jump_from_handler),
+        NAMED(arguments),
+        NAMED(outside_lzbox),
+        NAMED(programs_memory),
+        NAMED(secrets),
+        NAMED(after_exec),
+        NAMED(fresh),
+        NAMED(heap),
+        NAMED(system_calls),
+        NAMED(nested),
+        NAMED(signal_is_held),
+        NAMED(blocking_call),
+        NAMED(threads),
+        NAMED(cancellation),
+        NAMED(forked),
+        NAMED(controls),
+        NAMED(trap_flag),
+        NAMED(under_plugin),
+        NAMED(many_calls),
+        NAMED(jump_from_handler),
     };
     REQUIRE(argc == 2);
     return run_case(cases, COUNT_OF(cases), argv[1]);

@@ -1,9 +1,11 @@
 """A call into a domain behaves as docs/domains.md says, and nothing else reaches the domain's memory."""
 
+import shutil
 import signal
 import unittest
 
 import firing
+import plugins
 import sandbox
 import stress
 import vault
@@ -13,6 +15,7 @@ stress.require_keys()
 CALLS = """arguments programs_memory secrets after_exec heap system_calls nested signal_is_held blocking_call
            threads cancellation forked controls trap_flag jump_from_handler""".split()
 PLACES = {"secret": 0, "data": 1, "heap": 2, "stack": 3}
+USERS = {sandbox.IS_ROOT} if stress.EMULATED else {False, sandbox.IS_ROOT}
 FAULT = "a fault inside a domain"
 
 
@@ -23,7 +26,7 @@ class Domains(unittest.TestCase):
 
     def runs(self, *words, options=()):
         command = vault.command(*words, options=options)
-        return [sandbox.run(command, cwd=self.folder, as_user=user) for user in {False, sandbox.IS_ROOT}]
+        return [sandbox.run(command, cwd=self.folder, as_user=user) for user in USERS]
 
     def expect_done(self, *words, options=()):
         with self.subTest(words):
@@ -45,6 +48,14 @@ class Domains(unittest.TestCase):
         self.assertEqual(result.returncode, 0, result.stderr)
         # Those of the start, against 100,000 crossings.
         self.assertIn(stress.counts(result.stdout)["stops"], range(100, 10000))
+
+    def test_a_plugin_is_told_the_domain(self):
+        plugin = shutil.copy(plugins.built("by_domain"), self.folder)
+        self.expect_done("domain_calls", "under_plugin", options=["--plugin", plugin])
+
+    def test_calls_with_all_intercepted(self):
+        for case in ("signal_is_held", "blocking_call", "threads"):
+            self.expect_done("domain_calls", case, options=["--intercept", "all"])
 
     def test_outside_lzbox(self):
         self.assertEqual(sandbox.run([sandbox.helper("domain_calls"), "outside_lzbox"]).stdout, "done\n")
