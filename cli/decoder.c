@@ -36,7 +36,7 @@ static void *find(const char *name)
 
 #define FORWARD(name, ...)                                                                                   \
     static __typeof__(name) *function;                                                                       \
-    function = function != NULL ? function : find(#name);                                                    \
+    function = function != NULL ? function : (__typeof__(name) *)find(#name);                                \
     return function(__VA_ARGS__)
 
 ZyanStatus ZydisDecoderInit(ZydisDecoder *decoder, ZydisMachineMode machine_mode, ZydisStackWidth stack_width)

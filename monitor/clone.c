@@ -80,12 +80,11 @@ static int64_t share_memory(uint32_t number, const struct clone_args *wanted)
     sigstack_inherit(&child->signals, flags & CLONE_SIGHAND ? &process_actions : &child->actions,
                      (flags & CLONE_VFORK) != 0);
 
-    robust_show(false);
+    robust_hide();
     const int64_t result = sigstack_block() ? spawn(number, wanted, child) : INTERRUPTED;
     if (result < 0 || (flags & (CLONE_VFORK | CLONE_THREAD)) == CLONE_VFORK) {
         task_free(child);
-        if (robust_may_stay())
-            robust_show(true);
+        robust_restore();
     } else if ((flags & CLONE_THREAD) == 0) {
         child->pid = child->tid = (int32_t)result;
         task_leave(child, false);
@@ -199,7 +198,7 @@ int64_t sys_vfork(const struct call *call)
 /* Under the program's PKRU, so that the kernel can clear the tid and release robust mutexes. */
 static _Noreturn void end(const struct call *call)
 {
-    robust_show(true);
+    robust_show();
     pass(call);
     monitor_tampered("the kernel did not let a thread exit");
 }

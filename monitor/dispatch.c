@@ -74,6 +74,9 @@ inline __attribute__((always_inline)) int64_t dispatch_call(const struct call *c
     static const struct call_hooks none;
     const struct call_hooks *hooks = settings.hooks != NULL ? hooks_of(settings.hooks, call->number) : &none;
     tasks_sweep();
+    if (hooks != &none &&
+        call->number == SYS_rt_sigreturn) /* all signals are blocked, and a hook may fault */
+        sigstack_unblock();
     if (hooks->traced)
         tracer_enter(call);
     const struct call *made = hooks->plugins != 0 ? plugins_before(call) : call;

@@ -182,10 +182,10 @@ static int64_t hand_over(int32_t fd, struct vectors *vectors, const uint64_t *ar
     /* Not /proc/self/exe, which is gone once the first thread has exited. */
     format(vectors->monitor, sizeof vectors->monitor, "/proc/thread-self/exe");
     int64_t result = fd >= 0 ? KERNEL(SYS_fcntl, fd, F_SETFD, 0) : 0;
-    robust_show(true);
+    robust_show();
     if (result == 0)
         result = DELEGATE(SYS_execve, vectors->monitor, argv, envp);
-    robust_show(task_alone());
+    robust_restore();
     return result;
 }
 

@@ -106,6 +106,8 @@ void plugins_born(bool forked)
 {
     if (plugin_count() != 0 && !forked)
         begin_thread();
+    else if (task_self()->plugins != NULL) /* a verdict is for one call, not for one in each child */
+        task_self()->plugins->aside = 0;
     tell(forked ? LZ_FORK : LZ_THREAD, task_self()->tid);
 }
 

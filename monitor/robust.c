@@ -9,16 +9,31 @@
 
 static const uint64_t head_size = sizeof(struct robust_list_head);
 
-void robust_show(bool shown)
+static void tell_kernel(bool shown)
 {
     if (task_self()->robust_list != 0)
         KERNEL(SYS_set_robust_list, shown ? task_self()->robust_list : 0, head_size);
 }
 
 /* A thread can be killed inside a domain, and the kernel would then follow the list with its rights. */
-bool robust_may_stay(void)
+static bool robust_may_stay(void)
 {
     return task_alone() && settings.domains == NULL;
+}
+
+void robust_show(void)
+{
+    tell_kernel(true);
+}
+
+void robust_hide(void)
+{
+    tell_kernel(false);
+}
+
+void robust_restore(void)
+{
+    tell_kernel(robust_may_stay());
 }
 
 /* The monitor's own PKRU cannot read a head that lies outside the monitor. */

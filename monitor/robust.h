@@ -5,12 +5,10 @@
 #ifndef LZBOX_MONITOR_ROBUST_H
 #define LZBOX_MONITOR_ROBUST_H
 
-#include <stdbool.h>
-
-/* Tells the kernel of the calling thread's list, or hides it. */
-void robust_show(bool shown);
-
-/* Whether the kernel may know the list while the program runs. */
-bool robust_may_stay(void);
+/* For the calling thread's list: before it exits or executes; before it shares its memory; and after either.
+ */
+void robust_show(void);
+void robust_hide(void);
+void robust_restore(void);
 
 #endif

@@ -177,6 +177,10 @@ static void robust_list(void)
         struct robust_list_head head = {{&held->link}, offsetof(struct held, word), NULL};
         *held = (struct held){{&head.list}, gettid()};
         REQUIRE(syscall(SYS_set_robust_list, &head, sizeof head) == 0);
+        /* The monitor shows the list to the kernel for an execve, which can fail. */
+        static char too_long[200000];
+        memset(too_long, 'x', sizeof too_long - 1);
+        REQUIRE(execl("/proc/self/exe", too_long, NULL) == -1 && errno == E2BIG);
         VAULT("call", SYS_kill, getpid(), SIGKILL);
     }
     REQUIRE(wait_for(child) == SIGKILL && held->word == (uint32_t)child);
