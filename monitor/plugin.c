@@ -210,8 +210,6 @@ const struct call *plugins_before(const struct call *call)
         seen->result = -EPERM;
         return NULL;
     }
-    attempt->made.number = seen->number;
-    memcpy(attempt->made.arg, seen->arg, sizeof seen->arg);
     return &attempt->made;
 }
 
@@ -223,6 +221,8 @@ int64_t plugins_after(const struct call *call, bool was_made, int64_t result)
         set_aside(state, key_of(call->number, call->arg));
         return result;
     }
+    if (was_made && attempt->entered == 0)
+        return result;
     if (was_made)
         attempt->call.result = result == REGISTERS_SET ? (int64_t)program_registers()->rax : result;
     /* clone and execve leave all signals blocked, and a hook's copy may fault. A domain can make neither. */

@@ -12,14 +12,20 @@
 /* A call on its way through the chain. If a signal interrupts it, it is set aside until the program makes it
  * again, so that no hook sees it twice. */
 struct attempt {
-    struct lz_call call;
-    struct call made; /* as the last plugin left it */
+    union {
+        struct lz_call call;
+        struct call made; /* as the last plugin left it */
+    };
     uint32_t entered; /* a bit for each plugin that has let it continue */
     uint32_t shared;  /* bytes, from lz_share */
     struct attempt_key {
         uint64_t rip, rsp, number, domain, arg[6];
     } key;
 };
+
+_Static_assert(offsetof(struct lz_call, number) == offsetof(struct call, number) &&
+                   offsetof(struct lz_call, arg) == offsetof(struct call, arg),
+               "two views of one call");
 
 /* A task's. It is kept for the next thread when this one ends. */
 struct plugin_state {

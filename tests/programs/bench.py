@@ -85,6 +85,12 @@ class Bench(unittest.TestCase):
         workloads = f"open-threads,mmap-mappings,open-descriptors,open-rules{parallel}"
         self.expect_workloads(workloads, baseline="small")
 
+    def test_plugins_and_the_trace(self):
+        keyed = ["lzbox-plugin", "lzbox-plugin-vectors", "lzbox-plugin-other", "lzbox-trace"]
+        contenders = keyed if sandbox.KEYS else [LZBOX]
+        outcome = bench("--workloads", "getpid,dd", "--contenders", ",".join(contenders))
+        self.expect_figures(*outcome, ["getpid", "dd"], ["native", *contenders])
+
     def test_every_contender_a_peer_and_the_chart(self):
         chart = sandbox.temp_folder() / "chart.svg"
         result, report = bench("--workloads", "open", "--peer", "a<b=env A='b c'", "--chart", chart)

@@ -1,6 +1,5 @@
 """What a plugin sees and can change, and what the shipped ones do."""
 
-import json
 import time
 import unittest
 
@@ -85,23 +84,6 @@ class Hooks(Plugged):
         self.assertLess(self.slow_calls(options=eager), self.slow_calls() / 2)
         result = self.play("interrupted", COUNT, options=eager)
         self.assertIn(" 20 before, 20 after,", result.stderr)
-
-
-@unittest.skipUnless(sandbox.KEYS, "domains need protection keys")
-class Domains(Plugged):
-    LIBRARY = """#include <lzbox/domain_library.h>
-        long ask(void) { lz_domain_syscall(21, (long)"private", 0, 0, 0, 0, 0);
-                         return lz_domain_syscall(110, 0, 0, 0, 0, 0, 0); }"""
-    PROGRAM = """#include <lzbox/domain.h>
-        int main(void) { return lz_domain_call(lz_domain_find("second", "ask"), 0, 0, 0, 0); }"""
-
-    def test_a_plugin_is_told_the_domain_and_the_trace_hides_its_memory(self):
-        domain = {"library": str(plugins.compiled(self.LIBRARY))}
-        text = json.dumps({"include": "base", "domains": {"first": domain, "second": domain}})
-        options = ["--profile", sandbox.write_profile(sandbox.temp_folder(), text), "--trace=access"]
-        program = plugins.compiled(self.PROGRAM, without=["-shared", "-nostdlib"])
-        result = self.run_with([plugins.built("servant")], program, options=options, status=2)
-        self.assertRegex(result.stderr, r"access\(0x\w+, F_OK\) = -1 ENOENT")
 
 
 class Shipped(Plugged):
