@@ -4,12 +4,17 @@ include(${CMAKE_CURRENT_SOURCE_DIR}/shipped.cmake)
 find_library(YAML_LIBRARY NAMES libyaml.a yaml REQUIRED)
 
 add_library(cli STATIC
-  aliases.c capabilities.c compile.c context.c document.c domain_secret.c domains.c environment.c file_rule.c inherited.c keys.c
-  landlock.c machine.c mounts.c network_rule.c options.c path.c pattern.c plan.c planted.c probes.c profile.c
-  program.c source.c spelling.c syntax_error.c variables.c
-  audit.c calls.c ceilings.c collector.c explain.c fold.c json.c keeper.c learn.c learned_text.c redirect.c relay.c
-  report_file.c signature.c trace.c trace_drain.c trace_line.c trace_names.c trace_summary.c vectors.c
-  library.c link.c verdict.c wishes.c ${CMAKE_CURRENT_BINARY_DIR}/shipped.c)
+  context.c explain.c machine.c options.c probes.c program.c verdict.c
+  launch/capabilities.c launch/domain_secret.c launch/domains.c launch/landlock.c launch/library.c
+  launch/link.c launch/vectors.c
+  profile/aliases.c profile/calls.c profile/ceilings.c profile/compile.c profile/document.c
+  profile/environment.c profile/file_rule.c profile/inherited.c profile/keys.c profile/mounts.c
+  profile/network_rule.c profile/path.c profile/pattern.c profile/plan.c profile/planted.c profile/profile.c
+  profile/redirect.c profile/source.c profile/spelling.c profile/syntax_error.c profile/variables.c
+  reports/audit.c reports/collector.c reports/fold.c reports/json.c reports/keeper.c reports/learn.c
+  reports/learned_text.c reports/relay.c reports/report_file.c reports/signature.c reports/trace.c
+  reports/trace_drain.c reports/trace_line.c reports/trace_names.c reports/trace_summary.c reports/wishes.c
+  ${CMAKE_CURRENT_BINARY_DIR}/shipped.c)
 target_link_libraries(cli PRIVATE strict PUBLIC policy scanner ${YAML_LIBRARY})
 
 include(${CMAKE_CURRENT_SOURCE_DIR}/launch.cmake)

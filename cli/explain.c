@@ -1,6 +1,6 @@
 #include "cli/explain.h"
 
-#include "cli/compile.h"
+#include "cli/profile/compile.h"
 #include "cli/verdict.h"
 
 #include <stdio.h>

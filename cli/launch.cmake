@@ -4,18 +4,21 @@ find_library(SECCOMP_SHARED seccomp REQUIRED)
 set(monitor_file ${PROJECT_BINARY_DIR}/monitor/monitor.stripped)
 set(plugins ${PROJECT_BINARY_DIR}/plugins)
 
-add_executable(usual_filter ${PROJECT_SOURCE_DIR}/tools/usual_filter.c filter_numbers.c)
+add_executable(usual_filter ${PROJECT_SOURCE_DIR}/tools/usual_filter.c launch/filter_numbers.c)
 target_link_libraries(usual_filter PRIVATE strict ${SECCOMP_SHARED})
 add_custom_command(OUTPUT usual_filter.c COMMAND usual_filter usual_filter.c DEPENDS usual_filter)
 
-add_executable(lzbox ${CMAKE_CURRENT_BINARY_DIR}/usual_filter.c
-  decoder.c embedded.S filter.c filter_numbers.c frame_probe.c image.c launch.c main.c plugins.c scan.c)
+add_executable(lzbox
+  main.c scan.c
+  launch/decoder.c launch/embedded.S launch/filter.c launch/filter_numbers.c launch/frame_probe.c
+  launch/image.c launch/launch.c launch/plugins.c
+  ${CMAKE_CURRENT_BINARY_DIR}/usual_filter.c)
 target_link_libraries(lzbox PRIVATE strict cli ${SECCOMP_SHARED})
 target_link_options(lzbox PRIVATE LINKER:--as-needed)
-set_source_files_properties(decoder.c PROPERTIES COMPILE_DEFINITIONS ZYDIS_STATIC_BUILD COMPILE_OPTIONS -fvisibility=hidden)
+set_source_files_properties(launch/decoder.c PROPERTIES COMPILE_DEFINITIONS ZYDIS_STATIC_BUILD COMPILE_OPTIONS -fvisibility=hidden)
 target_compile_definitions(lzbox PRIVATE LZBOX_VERSION="${PROJECT_VERSION}")
 set_target_properties(lzbox PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-set_source_files_properties(embedded.S PROPERTIES
+set_source_files_properties(launch/embedded.S PROPERTIES
   COMPILE_DEFINITIONS "MONITOR_FILE=\"${monitor_file}\";CLOCK_FILE=\"${plugins}/clock.so\";EXAMPLE_FILE=\"${plugins}/example.so\";FAULT_FILE=\"${plugins}/fault.so\";ZYDIS_FILE=\"${ZYDIS_LIBRARY}\""
   OBJECT_DEPENDS "${plugins}/clock.so;${plugins}/example.so;${plugins}/fault.so;${monitor_file};${ZYDIS_LIBRARY}")
 add_dependencies(lzbox monitor_checked plugin_clock plugin_example plugin_fault)

@@ -1,18 +1,18 @@
 /* The lzbox command: read the profile, check the machine, lock the process down, become the monitor. */
-#include "cli/capabilities.h"
-#include "cli/compile.h"
 #include "cli/explain.h"
-#include "cli/keeper.h"
-#include "cli/landlock.h"
-#include "cli/launch.h"
+#include "cli/launch/capabilities.h"
+#include "cli/launch/landlock.h"
+#include "cli/launch/launch.h"
+#include "cli/launch/plugins.h"
 #include "cli/machine.h"
 #include "cli/options.h"
-#include "cli/plan.h"
-#include "cli/plugins.h"
+#include "cli/profile/compile.h"
+#include "cli/profile/plan.h"
+#include "cli/profile/source.h"
 #include "cli/program.h"
-#include "cli/report_file.h"
+#include "cli/reports/keeper.h"
+#include "cli/reports/report_file.h"
 #include "cli/scan.h"
-#include "cli/source.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #include "cli/options.h"
 
-#include "cli/spelling.h"
+#include "cli/profile/spelling.h"
 #include "runtime/string.h"
 
 #define HELP_COLUMN 28

@@ -2,7 +2,7 @@
 #ifndef LZBOX_CLI_OPTIONS_H
 #define LZBOX_CLI_OPTIONS_H
 
-#include "cli/profile.h"
+#include "cli/profile/profile.h"
 
 #include <stdio.h>
 

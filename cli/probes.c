@@ -1,6 +1,6 @@
 #include "cli/probes.h"
 
-#include "cli/landlock.h"
+#include "cli/launch/landlock.h"
 
 #include <errno.h>
 #include <fcntl.h>

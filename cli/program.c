@@ -1,8 +1,8 @@
 #include "cli/program.h"
 
-#include "cli/environment.h"
-#include "cli/file_rule.h"
-#include "cli/path.h"
+#include "cli/profile/environment.h"
+#include "cli/profile/file_rule.h"
+#include "cli/profile/path.h"
 #include "scanner/elf.h"
 
 #include <errno.h>

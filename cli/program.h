@@ -2,7 +2,7 @@
 #ifndef LZBOX_CLI_PROGRAM_H
 #define LZBOX_CLI_PROGRAM_H
 
-#include "cli/rules.h"
+#include "cli/profile/rules.h"
 
 /* Searches the PATH of `environment` as execvp does. Returns 0, EXIT_CANNOT_RUN or EXIT_NOT_FOUND. */
 int program_find(struct context *context, const char *name, char *const *environment, const char **path);

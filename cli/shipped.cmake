@@ -12,7 +12,7 @@ foreach(profile IN LISTS profiles)
 endforeach()
 
 file(CONFIGURE OUTPUT shipped.c @ONLY CONTENT [[
-#include "cli/source.h"
+#include "cli/profile/source.h"
 
 const struct shipped_profile shipped_profiles[] = {
 @rows@    {NULL, NULL},

@@ -1,11 +1,11 @@
 #include "cli/verdict.h"
 
-#include "cli/calls.h"
-#include "cli/compile.h"
-#include "cli/network_rule.h"
-#include "cli/path.h"
-#include "cli/spelling.h"
-#include "monitor/ring.h"
+#include "cli/profile/calls.h"
+#include "cli/profile/compile.h"
+#include "cli/profile/network_rule.h"
+#include "cli/profile/path.h"
+#include "cli/profile/spelling.h"
+#include "monitor/reports/ring.h"
 #include "policy/walk.h"
 
 #include <string.h>

@@ -1,13 +1,17 @@
 add_executable(monitor
-  address.c attributes.c boot.c claim.c clone.c code.c copies.c descriptor.c dispatch.c domain.c draft.c exec.c
-  fault.c handover.c ioctl.c known.c judge.c
-  loader.c memory.c metadata.c names.c network.c object.c open.c place.c process.c readers.c region.c remedy.c report.c reporter.c
-  rewrite.c robust.c signals.c site.c space.c start.S startup.c stub.c task.c
-  heap.c marks.c plugin.c services.c tracer.c tsc.c)
+  boot.c claim.c dispatch.c handover.c loader.c space.c start.S startup.c task.c
+  calls/address.c calls/attributes.c calls/clone.c calls/descriptor.c calls/exec.c calls/ioctl.c
+  calls/memory.c calls/metadata.c calls/names.c calls/network.c calls/open.c calls/process.c calls/robust.c
+  calls/signals.c
+  code/code.c code/copies.c code/draft.c code/fault.c code/known.c code/marks.c code/readers.c code/region.c
+  code/remedy.c code/rewrite.c code/site.c code/stub.c
+  extend/domain.c extend/heap.c extend/plugin.c extend/services.c extend/tsc.c
+  paths/judge.c paths/object.c paths/place.c
+  reports/report.c reports/reporter.c reports/tracer.c)
 target_link_libraries(monitor PRIVATE freestanding
   monitor_runtime monitor_policy monitor_scanner monitor_gate monitor_sigstack ${ZYDIS_LIBRARY})
 
-# The command is the only dynamic linker that this file ever meets: see cli/link.c.
+# The command is the only dynamic linker that this file ever meets: see cli/launch/link.c.
 target_link_options(monitor PRIVATE -nostdlib -pie -fno-sanitize=all
   LINKER:--no-dynamic-linker,--allow-shlib-undefined,--hash-style=sysv,--build-id=none
   LINKER:-z,separate-code,-z,norelro,-z,noexecstack,-z,now

@@ -9,7 +9,7 @@
 #ifndef LZBOX_MONITOR_HANDOVER_H
 #define LZBOX_MONITOR_HANDOVER_H
 
-#include "monitor/known.h"
+#include "monitor/code/known.h"
 #include "monitor/settings.h"
 #include "sigstack/sigstack.h"
 

@@ -2,9 +2,9 @@
 
 #include "gate/call.h"
 #include "gate/program.h"
-#include "monitor/exec.h"
-#include "monitor/memory.h"
-#include "monitor/rewrite.h"
+#include "monitor/calls/exec.h"
+#include "monitor/calls/memory.h"
+#include "monitor/code/rewrite.h"
 #include "runtime/page.h"
 
 #include <errno.h>

@@ -2,7 +2,7 @@
 #ifndef LZBOX_MONITOR_SETTINGS_H
 #define LZBOX_MONITOR_SETTINGS_H
 
-#include "monitor/ring.h"
+#include "monitor/reports/ring.h"
 
 #define IMAGE_SEGMENTS 70 /* their headers fit in a page */
 #define RESOURCE_COUNT 16

@@ -2,7 +2,7 @@
 #ifndef LZBOX_MONITOR_TASK_H
 #define LZBOX_MONITOR_TASK_H
 
-#include "monitor/copies.h"
+#include "monitor/code/copies.h"
 #include "sigstack/sigstack.h"
 
 struct task {

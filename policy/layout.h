@@ -1,4 +1,4 @@
-/* The format of the policy image, shared by its readers here and by its writer, cli/compile.c.
+/* The format of the policy image, shared by its readers here and by its writer, cli/profile/compile.c.
  *
  * Paths form a trie of components. All its edges lie in one hash table, keyed by parent and name, so a lookup
  * costs one probe per component however many rules there are. A glob hangs on the node of its literal prefix.

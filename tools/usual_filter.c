@@ -1,6 +1,6 @@
 /* Usage: usual_filter FILE
- * Writes the C source of `usual_filter`: see cli/filter_numbers.h. */
-#include "cli/filter_numbers.h"
+ * Writes the C source of `usual_filter`: see cli/launch/filter_numbers.h. */
+#include "cli/launch/filter_numbers.h"
 
 #include <stdio.h>
 
@@ -13,7 +13,7 @@ int main(int argc, char **argv)
         fputs("usual_filter: cannot make or write the filter\n", stderr);
         return 1;
     }
-    fputs("#include \"cli/filter_numbers.h\"\n\nconst struct sock_filter usual_filter[] = {\n", file);
+    fputs("#include \"cli/launch/filter_numbers.h\"\n\nconst struct sock_filter usual_filter[] = {\n", file);
     for (const struct sock_filter *step = program; step < program + length; step++)
         fprintf(file, "    {%#x, %u, %u, %#x},\n", step->code, step->jt, step->jf, step->k);
     fprintf(file, "};\nconst size_t usual_filter_length = %zu;\n", length);

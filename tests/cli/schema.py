@@ -38,7 +38,7 @@ class Schema(unittest.TestCase):
             self.assertEqual(list(VALIDATOR.iter_errors(yaml.safe_load(path.read_text()))), [], path)
 
     def test_it_has_the_parsers_keys(self):
-        rows = re.findall(r'\{"(\w+)", (?:\.type = )?(KEY_\w+)', (sandbox.SOURCE / "cli/keys.c").read_text())
+        rows = re.findall(r'\{"(\w+)", (?:\.type = )?(KEY_\w+)', (sandbox.SOURCE / "cli/profile/keys.c").read_text())
         supported = [name for name, _ in rows]
         self.assertCountEqual([key[-1] for key in keys(SCHEMA)], supported)
 

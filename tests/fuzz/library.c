@@ -1,5 +1,5 @@
 /* The input is tried as a library, and as damage to a valid one. What passes the check must link. */
-#include "cli/library.h"
+#include "cli/launch/library.h"
 
 #include <stdlib.h>
 #include <string.h>

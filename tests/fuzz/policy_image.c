@@ -1,6 +1,6 @@
 /* No question reads outside an image that policy_valid accepts. Random bytes would hardly ever be accepted,
  * so the input is a list of changes to a real image, followed by a path to ask about. */
-#include "cli/compile.h"
+#include "cli/profile/compile.h"
 #include "runtime/string.h"
 
 #include <stdlib.h>

@@ -53,7 +53,7 @@ class Control(Family, unittest.TestCase):
     def prepare(self, run):
         run.variables.update(monitor_offsets())
 
-    @firing.without("monitor/clone.c", "!sigstack_arm() || backend()->arm(program_code) < 0", "!sigstack_arm()")
+    @firing.without("monitor/calls/clone.c", "!sigstack_arm() || backend()->arm(program_code) < 0", "!sigstack_arm()")
     def test_it_is_the_selector_that_holds(self):
         self.expect_held("monitors_syscall_in_thread")
 

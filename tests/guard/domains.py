@@ -66,7 +66,7 @@ class Domains(unittest.TestCase):
             self.expect_killed(FAULT, "other_loads", place)
             self.expect_killed(FAULT, "other_stores", place)
 
-    @firing.without("monitor/domain.c", "space_map(fence, whole, domain_key(domain))", "space_map(fence, whole, 0 * domain)")
+    @firing.without("monitor/extend/domain.c", "space_map(fence, whole, domain_key(domain))", "space_map(fence, whole, 0 * domain)")
     def test_program_against_a_domain(self):
         for place in PLACES.values():
             for case in ("loads_and_stores", "memory_calls", "pointers_in_calls"):
@@ -92,7 +92,7 @@ class Domains(unittest.TestCase):
     def test_registers_carry_only_the_result(self):
         self.expect_done("domain_walls", "registers")
 
-    @firing.without("monitor/robust.c", " && settings.domains == NULL", "")
+    @firing.without("monitor/calls/robust.c", " && settings.domains == NULL", "")
     def test_no_robust_list_is_walked_with_a_domains_rights(self):
         self.expect_done("domain_walls", "robust_list")
 

@@ -110,7 +110,7 @@ class Gadgets(unittest.TestCase):
             with started() as program:
                 self.expect_killed(program, program.start + offset)
 
-    @firing.without("cli/filter.c", "secret != 0 ? 0 : TO(ALLOW, TEST_END)", "TO(ALLOW, TEST_END)")
+    @firing.without("cli/launch/filter.c", "secret != 0 ? 0 : TO(ALLOW, TEST_END)", "TO(ALLOW, TEST_END)")
     def test_a_right_guess_makes_no_call(self):
         with started() as program:
             self.expect_killed(program, program.sleep(1).pop())

@@ -75,7 +75,7 @@ class SignalAnywhere(unittest.TestCase):
                     reached |= self.interrupt(setting, call, self.compiled[part * len(CALLS) + index :: stride])
         self.assertTrue(reached)
 
-    @firing.without("monitor/rewrite.c", "if (index == NO_SITE && !stub_page_holds(address))", "if (index == NO_SITE)")
+    @firing.without("monitor/code/rewrite.c", "if (index == NO_SITE && !stub_page_holds(address))", "if (index == NO_SITE)")
     def test_program_steps_through_its_calls(self):
         for setting in stress.SETTINGS:
             with self.subTest(setting):

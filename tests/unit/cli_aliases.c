@@ -1,7 +1,7 @@
 /* Rules that follow from the table of mounts, which these tests make up, and from inherited descriptors. */
 #include "cli_fixture.h"
 
-#include "cli/aliases.h"
+#include "cli/profile/aliases.h"
 
 #include <fcntl.h>
 

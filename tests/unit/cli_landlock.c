@@ -1,7 +1,7 @@
 /* What Landlock allows and denies by itself, in a child process that has no monitor. */
 #include "cli_fixture.h"
 
-#include "cli/landlock.h"
+#include "cli/launch/landlock.h"
 
 #include <arpa/inet.h>
 #include <errno.h>

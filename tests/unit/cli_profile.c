@@ -1,8 +1,8 @@
 /* Includes, names of profiles and variables. */
 #include "cli_fixture.h"
 
-#include "cli/environment.h"
-#include "cli/source.h"
+#include "cli/profile/environment.h"
+#include "cli/profile/source.h"
 
 static const char *try_set(const char *profile, const char *name, const char *value)
 {

@@ -1,7 +1,7 @@
 /* What a profile may look like, and what is said about one that is wrong. */
 #include "cli_fixture.h"
 
-#include "cli/document.h"
+#include "cli/profile/document.h"
 
 static const char *repeat(const char *start, const char *pattern, size_t count)
 {

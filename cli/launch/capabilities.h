@@ -1,0 +1,12 @@
+/* The capabilities that the program keeps, as a bit per CAP_ number. */
+#ifndef LZBOX_CLI_LAUNCH_CAPABILITIES_H
+#define LZBOX_CLI_LAUNCH_CAPABILITIES_H
+
+#include "cli/profile/profile.h"
+
+bool capabilities_add(struct context *context, const struct entry *entry, uint64_t *kept);
+
+/* Drops all others for good. no_new_privs must be set. */
+bool capabilities_restrict(struct context *context, uint64_t kept);
+
+#endif

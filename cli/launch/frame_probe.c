@@ -1,0 +1,41 @@
+#include "cli/launch/frame_probe.h"
+
+#include <signal.h>
+#include <string.h>
+#include <ucontext.h>
+
+#define SOFTWARE_BYTES 464 /* their offset in the XSAVE area */
+
+static _Alignas(64) uint8_t stack[16 * PAGE];
+static uint32_t depth;
+static struct _fpx_sw_bytes label;
+
+static void measure(int number, siginfo_t *info, void *pointer)
+{
+    (void)number;
+    (void)info;
+    const ucontext_t *context = pointer;
+    /* The frame starts with the return address, just before the context. */
+    depth = (uint32_t)(stack + sizeof stack - (const uint8_t *)context + sizeof(uint64_t));
+    memcpy(&label, (const uint8_t *)context->uc_mcontext.fpregs + SOFTWARE_BYTES, sizeof label);
+}
+
+bool frame_probe(struct machine *found)
+{
+    const struct sigaction action = {.sa_sigaction = measure, .sa_flags = SA_SIGINFO | SA_ONSTACK};
+    struct sigaction old_action;
+    sigset_t probe;
+    sigset_t old_mask;
+    sigemptyset(&probe);
+    sigaddset(&probe, SIGURG);
+    /* The program inherits the mask and the disposition; execve drops the stack. */
+    if (sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof stack}, NULL) != 0 ||
+        sigaction(SIGURG, &action, &old_action) != 0 || sigprocmask(SIG_UNBLOCK, &probe, &old_mask) != 0 ||
+        raise(SIGURG) != 0 || sigprocmask(SIG_SETMASK, &old_mask, NULL) != 0 ||
+        sigaction(SIGURG, &old_action, NULL) != 0)
+        return false;
+    found->frame_depth = depth;
+    found->xstate_size = label.xstate_size;
+    found->xfeatures = label.xstate_bv;
+    return label.magic1 == FP_XSTATE_MAGIC1 && label.xstate_size <= XSTATE_MAX;
+}

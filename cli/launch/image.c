@@ -1,0 +1,263 @@
+#include "cli/launch/image.h"
+
+#include "cli/launch/filter.h"
+#include "cli/launch/link.h"
+#include "scanner/banned.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/random.h>
+#include <unistd.h>
+
+/* Clear of programs, of their heaps, of ASan's shadow, and of where the kernel starts to place mappings with
+ * the usual stack limit, an unlimited one, or the legacy layout. */
+#define BASE_LOW UINT64_C(0x340000000000)
+#define BASE_RANGE (UINT64_C(1) << 44)
+
+#define MEMFD_EXEC 0x10U /* MFD_EXEC, since Linux 6.3 */
+#define FILTER_ROOM (2 * PAGE)
+
+extern const uint8_t embedded_monitor[], embedded_zydis[];
+
+/* The buffer is the file. Its first page holds the headers, and the rest is loaded from `base` on. */
+struct image {
+    uint8_t *file;
+    uint64_t base, size;
+    uint64_t data; /* where the filter and the policy start */
+    uint64_t hooks, libraries;
+    uint32_t secret;
+    struct module zydis, monitor;
+    struct settings *settings;
+};
+
+static void add_segment(struct settings *into, uint64_t start, uint64_t end, uint32_t protection)
+{
+    struct segment *next = &into->segments[into->segment_count];
+    if (into->segment_count > 0 && next[-1].protection == protection) {
+        next[-1].end = end;
+        return;
+    }
+    if (into->segment_count == IMAGE_SEGMENTS)
+        return;
+    if (into->segment_count > 0)
+        next[-1].end = start;
+    *next = (struct segment){start, end, protection};
+    into->segment_count++;
+}
+
+static void add_segments(struct settings *into, const struct module *module, bool writable)
+{
+    for (size_t i = 0; i < module_header(module)->e_phnum; i++) {
+        const Elf64_Phdr *segment = &module_segments(module)[i];
+        const uint64_t start = module->base + segment->p_vaddr;
+        const uint32_t protection = PROT_READ | (segment->p_flags & PF_X ? PROT_EXEC : 0) |
+                                    (writable && (segment->p_flags & PF_W) != 0 ? PROT_WRITE : 0);
+        if (segment->p_type == PT_LOAD)
+            add_segment(into, page_down(start), page_up(start + segment->p_memsz), protection);
+    }
+}
+
+static void write_headers(const struct image *image)
+{
+    const struct settings *layout = image->settings;
+    Elf64_Ehdr *header = (Elf64_Ehdr *)image->file;
+    Elf64_Phdr *segments = (Elf64_Phdr *)(header + 1);
+    *header = *module_header(&image->monitor);
+    header->e_type = ET_EXEC;
+    header->e_entry += image->monitor.base;
+    header->e_phoff = sizeof *header;
+    header->e_phnum = (uint16_t)(layout->segment_count + 1);
+    header->e_shoff = header->e_shnum = header->e_shstrndx = 0;
+    for (size_t i = 0; i < layout->segment_count; i++) {
+        const struct segment *part = &layout->segments[i];
+        const uint64_t offset = PAGE + part->start - image->base;
+        segments[i] = (Elf64_Phdr){
+            .p_type = PT_LOAD,
+            .p_flags =
+                PF_R | (part->protection & PROT_WRITE ? PF_W : 0) | (part->protection & PROT_EXEC ? PF_X : 0),
+            .p_offset = offset,
+            .p_vaddr = part->start,
+            .p_filesz = lesser(part->end - part->start, image->size - offset),
+            .p_memsz = part->end - part->start,
+            .p_align = PAGE,
+        };
+    }
+    segments[layout->segment_count] = (Elf64_Phdr){.p_type = PT_GNU_STACK, .p_flags = PF_R | PF_W};
+}
+
+/* The build has made sure that every WRPKRU in there is meant as one. The checks after them still pass. */
+static void blank_key_instructions(const struct module *monitor)
+{
+    static const uint8_t nop[] = {0x0f, 0x1f, 0x00};
+    for (size_t i = 0; i < module_header(monitor)->e_phnum; i++) {
+        const Elf64_Phdr *segment = &module_segments(monitor)[i];
+        uint8_t *code = monitor->bytes + segment->p_vaddr;
+        struct banned_hit hit;
+        if (segment->p_type != PT_LOAD || (segment->p_flags & PF_X) == 0)
+            continue;
+        for (size_t from = 0; banned_find(code, segment->p_filesz, from, false, &hit); from = hit.opcode + 1)
+            if (hit.kind == BANNED_WRPKRU)
+                memcpy(code + hit.opcode, nop, sizeof nop);
+    }
+}
+
+/* An empty page follows each, so that no instruction runs on from one into the next. Returns their end. */
+static uint64_t place_libraries(uint64_t address, const module_list *libraries)
+{
+    for (size_t i = 0; i < libraries->count; i++) {
+        libraries->items[i].base = address;
+        address += module_size(&libraries->items[i], true) + PAGE;
+    }
+    return address;
+}
+
+static const char *link_libraries(const struct image *image, const module_list *libraries)
+{
+    for (size_t i = 0; i < libraries->count; i++) {
+        struct module *library = &libraries->items[i];
+        const uint64_t end = library->base + module_size(library, true);
+        library->bytes = image->file + PAGE + (library->base - image->base);
+        const char *missing = module_link(library, &image->monitor);
+        if (missing != NULL)
+            return missing;
+        add_segments(image->settings, library, true);
+        add_segment(image->settings, end, end + PAGE, PROT_NONE);
+    }
+    return NULL;
+}
+
+static bool lay_out(struct image *image, const struct launch_request *request)
+{
+    uint64_t random[2] = {0};
+    if (getrandom(random, sizeof random, 0) != sizeof random)
+        return false;
+    /* The filter can test only a range that crosses no multiple of 4 GiB. */
+    image->base = BASE_LOW + random[0] % BASE_RANGE / (2 * GADGETS_SIZE) * (2 * GADGETS_SIZE);
+    image->data = image->base + (request->gadgets ? GADGETS_SIZE : 0);
+    image->secret = request->gadgets ? (uint32_t)(random[1] % UINT32_MAX) + 1 : 0;
+    image->hooks = image->data + FILTER_ROOM + page_up(request->profile.size) + page_up(request->guards.size);
+    image->libraries = image->hooks + (request->hooks != NULL ? page_up(sizeof *request->hooks) : 0);
+    image->libraries += request->domains.table.count;
+    image->zydis =
+        (struct module){embedded_zydis, place_libraries(image->libraries, &request->libraries), NULL};
+    image->monitor =
+        (struct module){embedded_monitor, image->zydis.base + module_size(&image->zydis, true), NULL};
+    image->size = PAGE + image->monitor.base - image->base + module_size(&image->monitor, false);
+    image->file = calloc(1, image->size);
+    if (image->file == NULL)
+        return false;
+    image->zydis.bytes = image->file + PAGE + (image->zydis.base - image->base);
+    image->monitor.bytes = image->file + PAGE + (image->monitor.base - image->base);
+    image->settings = (struct settings *)(image->monitor.bytes + module_symbol(&image->monitor, "settings"));
+    return true;
+}
+
+static const struct policy *place_policy(const struct image *image, uint64_t offset, struct compiled compiled)
+{
+    memcpy(image->file + PAGE + (image->data - image->base) + FILTER_ROOM + offset, compiled.policy,
+           compiled.size);
+    return (const struct policy *)(image->data + FILTER_ROOM + offset);
+}
+
+/* Just below the libraries. */
+static const struct domain_table *place_domains(const struct image *image,
+                                                const struct launch_request *request)
+{
+    const uint64_t address = image->libraries - request->domains.table.count;
+    if (address == image->libraries)
+        return NULL;
+    domains_place(&request->domains, &request->libraries, image->file + PAGE + (address - image->base));
+    return (const struct domain_table *)address;
+}
+
+static const struct hooks *place_hooks(const struct image *image, const struct launch_request *request)
+{
+    struct hooks *hooks =
+        memcpy(image->file + PAGE + (image->hooks - image->base), request->hooks, sizeof *hooks);
+    for (struct plugin *plugin = hooks->plugins; plugin < hooks->plugins + hooks->plugin_count; plugin++) {
+        const struct module *library = &request->libraries.items[plugin->library];
+        plugin->self = (const struct lz_plugin *)(library->base + module_symbol(library, "lz_plugin"));
+    }
+    filter_mark_gated(request, hooks);
+    return (const struct hooks *)image->hooks;
+}
+
+/* Returns the step that failed, or NULL. */
+static const char *fill(const struct image *image, const struct launch_request *request,
+                        const struct machine *found, const struct settings *wanted)
+{
+    const struct module *monitor = &image->monitor;
+    const char *missing = module_link(&image->zydis, monitor);
+    if (missing != NULL || (missing = module_link(monitor, &image->zydis)) != NULL)
+        return missing;
+    if (!found->keys)
+        blank_key_instructions(monitor);
+    struct machine *facts = memcpy(monitor->bytes + module_symbol(monitor, "machine"), found, sizeof *found);
+    uint8_t *data = image->file + PAGE + (image->data - image->base);
+
+    struct settings *filled = image->settings;
+    *filled = *wanted;
+    uint64_t start = monitor->base + module_symbol(monitor, "guarded_start");
+    uint64_t end = monitor->base + module_symbol(monitor, "guarded_end");
+    if (request->gadgets) {
+        facts->gadgets = start = image->base;
+        facts->secret = image->secret;
+        end = image->data;
+        memset(image->file + PAGE, GADGET_FILLER, GADGETS_SIZE);
+        add_segment(filled, start, end, PROT_READ | PROT_WRITE | PROT_EXEC);
+    }
+    filled->policy = filled->profile = place_policy(image, 0, request->profile);
+    if (wanted->permissive)
+        filled->policy = place_policy(image, page_up(request->profile.size), request->guards);
+    filled->domains = place_domains(image, request);
+    if (request->hooks != NULL)
+        filled->hooks = place_hooks(image, request);
+    filled->filter = image->data;
+    filled->filter_length =
+        filter_compile((struct sock_filter *)data, FILTER_ROOM / sizeof(struct sock_filter), request, start,
+                       end, image->secret);
+    add_segment(filled, image->data, image->libraries, PROT_READ);
+    if ((missing = link_libraries(image, &request->libraries)) != NULL)
+        return missing;
+    add_segments(filled, &image->zydis, false); /* only relocation writes its data */
+    add_segments(filled, monitor, true);
+    if (filled->segment_count == IMAGE_SEGMENTS)
+        return "there are too many plugins and domains";
+    write_headers(image);
+    return filled->filter_length == 0 ? "the seccomp filter" : NULL;
+}
+
+static int seal(const struct image *image)
+{
+    int fd = memfd_create("lzbox", MFD_CLOEXEC | MFD_ALLOW_SEALING | MEMFD_EXEC);
+    if (fd < 0 && errno == EINVAL)
+        fd = memfd_create("lzbox", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    for (uint64_t done = 0; fd >= 0 && done < image->size;) {
+        const ssize_t count = write(fd, image->file + done, image->size - done);
+        if (count <= 0)
+            return -1;
+        done += count;
+    }
+    return fd >= 0 && fcntl(fd, F_ADD_SEALS, F_SEAL_SEAL | F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_WRITE) == 0
+               ? fd
+               : -1;
+}
+
+int image_make(const struct launch_request *request, const struct machine *found,
+               const struct settings *wanted, const char **failed)
+{
+    struct image image;
+    *failed = "memory";
+    if (!lay_out(&image, request))
+        return -1;
+    errno = 0;
+    *failed = fill(&image, request, found, wanted);
+    const int fd = *failed == NULL ? seal(&image) : -1;
+    if (*failed == NULL)
+        *failed = "memfd";
+    free(image.file);
+    return fd;
+}

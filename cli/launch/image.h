@@ -1,0 +1,16 @@
+/* The executable that becomes the monitor, with all that it will need:
+ *
+ *     ELF header | gadgets, with that backend | filter, policy, hooks | libraries | Zydis | monitor */
+#ifndef LZBOX_CLI_LAUNCH_IMAGE_H
+#define LZBOX_CLI_LAUNCH_IMAGE_H
+
+#include "cli/launch/launch.h"
+#include "gate/thread.h"
+#include "monitor/settings.h"
+
+/* Links it at a random address, and returns a sealed memfd. On failure returns -1, with the step in `failed`
+ * and errno set or 0. The image's own addresses are added to `wanted`. */
+int image_make(const struct launch_request *request, const struct machine *found,
+               const struct settings *wanted, const char **failed);
+
+#endif

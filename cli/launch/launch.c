@@ -1,0 +1,110 @@
+#include "cli/launch/launch.h"
+
+#include "cli/launch/frame_probe.h"
+#include "cli/launch/image.h"
+
+#include <errno.h>
+#include <linux/capability.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+#define XFEATURE_APX (UINT64_C(1) << 19)
+
+static void fail(const char *step)
+{
+    fprintf(stderr, "lzbox: cannot start the monitor: %s%s%s\n", step, errno != 0 ? ": " : "",
+            errno != 0 ? strerror(errno) : "");
+}
+
+static bool may_have_capabilities(void)
+{
+    struct __user_cap_header_struct header = {_LINUX_CAPABILITY_VERSION_3, 0};
+    struct __user_cap_data_struct sets[2] = {0};
+    return syscall(SYS_capget, &header, sets) != 0 || (sets[0].permitted | sets[1].permitted) != 0;
+}
+
+static void copy_ceilings(const struct ceilings *ceilings, struct settings *wanted)
+{
+    _Static_assert(RESOURCE_COUNT == RLIM_NLIMITS, "a ceiling for each resource");
+    for (size_t i = 0; i < RESOURCE_COUNT; i++) {
+        const char *rule = ceilings->of[i].rule != NULL ? ceilings->of[i].rule : "";
+        const size_t length = strlen(rule);
+        const size_t kept =
+            lesser(length, sizeof wanted->ceilings[i].rule - 1); /* the end, which has the line */
+        memcpy(wanted->ceilings[i].rule, rule + length - kept, kept);
+        wanted->ceilings[i].value = ceilings->of[i].value;
+    }
+}
+
+static struct settings settings_for(const struct launch_request *request)
+{
+    struct settings wanted = {.rewrite = request->rewrite,
+                              .quiet = request->quiet,
+                              .permissive = request->guards.policy != NULL,
+                              .hide_metadata = request->hide_metadata,
+                              .veiled = request->veiled,
+                              .kill = request->kill,
+                              .learning = request->learning,
+                              .door = request->door,
+                              .jit = request->jit,
+                              .site_counts = request->site_counts,
+                              .signal_outside = request->signal_outside,
+
+                              .privileged = may_have_capabilities()};
+    struct stat status;
+    struct timespec now;
+    if (clock_gettime(CLOCK_REALTIME_COARSE, &now) == 0)
+        wanted.started = now.tv_sec * 1000000000 + now.tv_nsec;
+    copy_ceilings(request->ceilings, &wanted);
+    wanted.privileged |= getresuid(&wanted.uids[0], &wanted.uids[1], &wanted.uids[2]) != 0;
+    if (fstat(STDERR_FILENO, &status) == 0) {
+        wanted.stderr_device = status.st_dev;
+        wanted.stderr_inode = status.st_ino;
+    }
+    return wanted;
+}
+
+static void execute(int image, const struct launch_request *request)
+{
+    size_t count = 0;
+    while (request->envp[count] != NULL)
+        count++;
+    char **environment = calloc(count + 2, sizeof *environment);
+    if (environment != NULL && asprintf(&environment[count], HANDOVER "%s:", request->program) > 0) {
+        memcpy(environment, request->envp, count * sizeof *environment);
+        /* Last, so that the limits on memory and file size bind the program and not this command. */
+        if (ceilings_enforce(request->ceilings))
+            fexecve(image, request->argv, environment);
+        free(environment[count]);
+    }
+    fail("execve");
+    free(environment);
+}
+
+void launch(const struct launch_request *request)
+{
+    const struct settings wanted = settings_for(request);
+    struct machine found = {.keys = request->keys, .avx2 = __builtin_cpu_supports("avx2")};
+    const char *failed = NULL;
+    errno = 0;
+    if (!frame_probe(&found))
+        failed = "this processor's signal frames hold no XSAVE area of a known size";
+    else if (found.keys && (found.xfeatures & XFEATURE_APX) != 0)
+        failed = "the scanner does not know APX, which has other spellings of the banned instructions; pass "
+                 "--no-mpk";
+    else if (request->domains.table.count > 0 && !found.avx2)
+        failed = "domains need a processor with AVX2";
+    else if (setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0}) != 0)
+        failed = "turning core dumps off";
+    const int image = failed == NULL ? image_make(request, &found, &wanted, &failed) : -1;
+    if (image < 0)
+        fail(failed);
+    else
+        execute(image, request);
+}

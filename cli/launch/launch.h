@@ -1,0 +1,41 @@
+/* The last step of the command: become the monitor. */
+#ifndef LZBOX_CLI_LAUNCH_LAUNCH_H
+#define LZBOX_CLI_LAUNCH_LAUNCH_H
+
+#include "cli/launch/domains.h"
+#include "cli/launch/library.h"
+#include "cli/profile/ceilings.h"
+#include "cli/profile/compile.h"
+#include "monitor/extend/hooks.h"
+#include "monitor/reports/ring.h"
+
+struct launch_request {
+    struct compiled profile;
+    struct compiled guards;    /* what is enforced in its place under --permissive; else empty */
+    module_list libraries;     /* checked by library_check */
+    const struct hooks *hooks; /* or NULL */
+    struct domains domains;
+    const struct ceilings *ceilings;
+    const char *program; /* as execve would get it: after the search of PATH, links not resolved */
+    char *const *argv;
+    char *const *envp;
+    bool keys;          /* false under --no-mpk */
+    bool intercept_all; /* --intercept all */
+    bool rewrite;       /* false under --rewrite off */
+    bool signal_outside;
+    bool quiet;
+    bool hide_metadata;
+    bool veiled; /* hide_metadata, or a redirect */
+    bool kill;
+    bool learning;
+    struct door door;
+    bool jit;
+    bool site_counts;
+    bool gadgets; /* --backend seccomp */
+};
+
+/* Capabilities, no_new_privs and Landlock are in place already. The monitor opens the program, and exits
+ * with 126 or 127 and a line if it cannot. Returns only on failure, having written one line. */
+void launch(const struct launch_request *request);
+
+#endif

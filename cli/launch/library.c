@@ -1,0 +1,169 @@
+#include "cli/launch/library.h"
+
+#include "cli/profile/file_rule.h"
+#include "runtime/page.h"
+#include "scanner/banned.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define SEGMENTS_MAX 32
+#define DAMAGED "its program headers are damaged"
+
+static const char *check_header(const struct module *module, size_t size)
+{
+    const Elf64_Ehdr *header = module_header(module);
+    if (size < sizeof *header || memcmp(header->e_ident, ELFMAG, SELFMAG) != 0)
+        return "it is not an ELF file";
+    if (header->e_ident[EI_CLASS] != ELFCLASS64 || header->e_machine != EM_X86_64 || header->e_type != ET_DYN)
+        return "it is not a shared object for x86-64; build it with -shared -fPIC -nostdlib";
+    if (header->e_phentsize != sizeof(Elf64_Phdr) || header->e_phnum > SEGMENTS_MAX ||
+        header->e_phoff > size || header->e_phoff % _Alignof(Elf64_Phdr) != 0 ||
+        header->e_phnum * sizeof(Elf64_Phdr) > size - header->e_phoff)
+        return DAMAGED;
+    return NULL;
+}
+
+/* Each page gets one protection, so segments ascend and share none. */
+static const char *check_segments(const struct module *module, size_t size)
+{
+    uint64_t end = 0;
+    for (size_t i = 0; i < module_header(module)->e_phnum; i++) {
+        const Elf64_Phdr *segment = &module_segments(module)[i];
+        if (segment->p_type == PT_TLS)
+            return "it has thread-local variables";
+        if (segment->p_type != PT_LOAD)
+            continue;
+        if (segment->p_offset > size || segment->p_filesz > size - segment->p_offset ||
+            segment->p_filesz > segment->p_memsz || segment->p_memsz == 0 || segment->p_vaddr < end ||
+            (end == 0 && segment->p_vaddr != 0))
+            return DAMAGED;
+        if (segment->p_vaddr > LIBRARY_MAX || segment->p_memsz > LIBRARY_MAX - segment->p_vaddr)
+            return "it needs more than 64 MiB of memory";
+        if ((segment->p_flags & (PF_W | PF_X)) == (PF_W | PF_X))
+            return "its code is writable";
+        end = page_up(segment->p_vaddr + segment->p_memsz);
+    }
+    return end == 0 ? DAMAGED : NULL;
+}
+
+static const char *check_dynamic(struct context *context, const struct module *module)
+{
+    uint64_t names = 0;
+    uint64_t needed = 0;
+    if (!module_dynamic(module, DT_STRTAB, &names))
+        return "it has no dynamic symbols";
+    if (module_dynamic(module, DT_NEEDED, &needed)) {
+        const char *name = module_string(module, names + needed);
+        return format(context, "it needs %s, and no library is there to be had; link it with -nostdlib",
+                      name != NULL ? name : "another library");
+    }
+    if (module_dynamic(module, DT_INIT, NULL) || module_dynamic(module, DT_INIT_ARRAY, NULL))
+        return "it has constructors, which would not be run; link it with -nostdlib, and define none";
+    return NULL;
+}
+
+static bool is_listed(const char *name, const char *const *list)
+{
+    while (*list != NULL && strcmp(*list, name) != 0)
+        list++;
+    return *list != NULL;
+}
+
+static const char *check_imports(struct context *context, const struct module *module,
+                                 const char *const *imports)
+{
+    Elf64_Sym symbol;
+    const char *name = NULL;
+    for (uint64_t i = 1; (name = module_symbol_at(module, i, &symbol)) != NULL; i++) {
+        if (symbol.st_shndx != SHN_UNDEF || ELF64_ST_BIND(symbol.st_info) == STB_WEAK ||
+            is_listed(name, imports))
+            continue;
+        if (strcmp(name, "__stack_chk_fail") == 0)
+            return "it uses libc's stack protector; compile it with -fno-stack-protector";
+        return format(context, "it needs '%s', which it does not define; there is no libc to take it from",
+                      name);
+    }
+    return NULL;
+}
+
+/* Keys do not stop instruction fetches, so the program can jump to any byte of this code. A sequence may run
+ * on from one executable segment into the next. */
+static const char *check_code(struct context *context, const struct module *module)
+{
+    for (size_t i = 0; i < module_header(module)->e_phnum; i++) {
+        const Elf64_Phdr *segment = &module_segments(module)[i];
+        if (segment->p_type != PT_LOAD || (segment->p_flags & PF_X) == 0)
+            continue;
+        const uint64_t end =
+            lesser(segment->p_vaddr + segment->p_memsz + BANNED_REACH, module_size(module, true));
+        struct banned_hit hit;
+        if (banned_find(module->bytes + segment->p_vaddr, end - segment->p_vaddr, 0, false, &hit))
+            return format(context,
+                          "its code holds the bytes of %s at 0x%" PRIx64 ", which the program could jump to; "
+                          "if that is by chance, compile it with other options",
+                          banned_name(hit.kind), segment->p_vaddr + hit.start);
+    }
+    return NULL;
+}
+
+/* A trial in a buffer of its own, so that the real link cannot fail. */
+static const char *check_linked(struct context *context, struct module module)
+{
+    struct context scratch = {0};
+    module.bytes = allocate(&scratch, module_size(&module, true));
+    const char *unlinked = module_link(&module, NULL);
+    const char *problem =
+        unlinked != NULL ? format(context, "it has %s", unlinked) : check_code(context, &module);
+    context_free(&scratch);
+    return problem;
+}
+
+const char *library_check(struct context *context, const uint8_t *file, size_t size,
+                          const char *const *imports)
+{
+    const struct module module = {.file = file};
+    const char *problem = check_header(&module, size);
+    if (problem == NULL)
+        problem = check_segments(&module, size);
+    if (problem == NULL)
+        problem = check_dynamic(context, &module);
+    if (problem == NULL)
+        problem = check_imports(context, &module, imports);
+    return problem != NULL ? problem : check_linked(context, module);
+}
+
+static const char *read_file(struct context *context, const char *path, text_buffer *file)
+{
+    struct stat status;
+    const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    if (fd < 0)
+        return strerror(errno);
+    const char *problem = NULL;
+    if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode))
+        problem = "it is not a regular file";
+    else if (!append_file(context, file, fd, LIBRARY_MAX))
+        problem = strerror(errno);
+    else if (file->count > LIBRARY_MAX)
+        problem = "it is larger than 64 MiB";
+    close(fd);
+    return problem;
+}
+
+bool library_load(struct context *context, const struct origin *origin, const char *what, const char *path,
+                  const char *const *imports, struct rules *rules, struct module *module)
+{
+    text_buffer file = {0};
+    const char *problem = read_file(context, path, &file);
+    *module = (struct module){.file = (const uint8_t *)file.items};
+    if (problem == NULL)
+        problem = library_check(context, module->file, file.count, imports);
+    if (problem != NULL)
+        return FAIL(context, origin, "cannot load the %s %s: %s", what, path, problem);
+    file_rule_protect(context, path, format(context, "the protection of a %s's file", what), rules);
+    return true;
+}

@@ -1,0 +1,100 @@
+#include "cli/profile/file_rule.h"
+
+#include "cli/profile/path.h"
+#include "cli/profile/pattern.h"
+
+#include <ctype.h>
+#include <string.h>
+
+static void add_at(struct context *context, const char *path, struct path_rule rule, struct rules *rules)
+{
+    rule.path = path;
+    APPEND(context, &rules->paths, rule);
+}
+
+bool file_rule_add_literal(struct context *context, const char *path, struct path_rule rule,
+                           struct rules *rules)
+{
+
+    struct resolved resolved;
+    if (!path_resolve(context, path, rules->last_real, &resolved))
+        return FAIL(context, &rule.origin, "too many levels of symbolic links in %s", path);
+    rules->last_real = resolved.real;
+    if (path_below(resolved.real, "/proc/thread-self") != NULL)
+        return FAIL(context, &rule.origin, "a rule cannot name /proc/thread-self; use /proc/self/task/*");
+
+    for (size_t i = 0; rule.remove != 0 && i < resolved.spellings.count; i++)
+        add_at(context, resolved.spellings.items[i], rule, rules);
+    rule.links = resolved.links;
+    if (!path_is_descriptor(resolved.real))
+        add_at(context, resolved.real, rule, rules);
+    return true;
+}
+
+static bool starts_with_quote(const char *text)
+{
+    return strncmp(text, "\u201c", strlen("\u201c")) == 0 || strncmp(text, "\u2018", strlen("\u2018")) == 0;
+}
+
+/* Each of these is a valid path, but hardly ever the one that was meant, and a deny would miss in silence. */
+static const char *likely_slip(const char *text)
+{
+    const size_t length = strlen(text);
+    if (text[0] == '~' && text[1] != '\0' && text[1] != '/')
+        return "~USER is not supported; write the folder, or put ./ before a name that starts with ~";
+    if (text[0] == '$' && (isalpha((unsigned char)text[1]) || text[1] == '_'))
+        return "a variable is written ${NAME}; put ./ before a name that starts with $";
+    if (isspace((unsigned char)text[0]) || strncmp(text, "-/", 2) == 0 || starts_with_quote(text))
+        return "it starts with a stray space, dash or curly quote; put ./ before it if that is meant";
+    if (strpbrk(text, "\r\n") != NULL)
+        return "it holds a line break; write a list, or ? to match one";
+    if (length > 1 && isblank((unsigned char)text[length - 1]) && text[length - 2] != '\\')
+        return "it ends with a space; put / after it if that is meant";
+    return NULL;
+}
+
+bool file_rule_add(struct context *context, struct variables *variables, const char *text,
+                   struct path_rule rule, struct rules *rules)
+{
+    const struct origin *origin = &rule.origin;
+    struct expansion expansion;
+    struct pattern pattern;
+    const char *slip = likely_slip(text);
+    if (slip != NULL)
+        return FAIL(context, origin, "doubtful path '%s': %s", text, slip);
+    if (!variables_expand(context, variables, text, origin, EXPAND_TILDE | EXPAND_GLOB, &expansion) ||
+        !pattern_parse(context, expansion.text, origin, &pattern))
+        return false;
+    const char *path = path_absolute(context, origin, expansion.folder, pattern.prefix);
+    rule.parts = pattern.parts;
+    return path != NULL && file_rule_add_literal(context, path, rule, rules);
+}
+
+void file_rule_protect(struct context *context, const char *path, const char *reason, struct rules *rules)
+{
+    const struct path_rule rule = {.remove = ACCESS_WRITE, .origin.name = reason, .guard = true};
+    struct resolved resolved;
+    if (!path_resolve(context, path, NULL, &resolved) || path_is_descriptor(resolved.real))
+        return;
+    add_at(context, resolved.real, rule, rules);
+    for (size_t i = 0; i < resolved.links.count; i++)
+        add_at(context, resolved.links.items[i], rule, rules);
+    /* A folder on the way may be missing or empty, and a link in its place would lead around the rule. */
+    for (const char *folder = resolved.real; strcmp(folder = path_parent(context, folder), "/") != 0;)
+        add_at(context, folder, (struct path_rule){.grant_here = MARK_WRITE_ROOT, .guard = true}, rules);
+}
+
+void file_rule_show_ways(struct context *context, struct rules *rules)
+{
+    static const char *const to_descriptors[] = {"/dev/stdin", "/dev/stdout",    "/dev/stderr",
+                                                 "/dev/fd",    "/proc/self/exe", "/proc/thread-self"};
+    const struct path_rule link = {.grant_here = MARK_VISIBLE};
+    for (size_t i = 0, count = rules->paths.count; i < count; i++) {
+        const struct path_rule rule = rules->paths.items[i];
+        for (size_t j = 0; rule.remove == 0 && j < rule.links.count; j++)
+            add_at(context, rule.links.items[j], link, rules);
+    }
+    for (size_t i = 0; i < sizeof to_descriptors / sizeof *to_descriptors; i++)
+        add_at(context, to_descriptors[i], link, rules);
+    add_at(context, "/proc/self/fd", (struct path_rule){.grant = MARK_VISIBLE}, rules);
+}

@@ -1,0 +1,43 @@
+#include "cli/profile/inherited.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static void add_descriptor(struct context *context, int folder, const char *name, inherited_list *files)
+{
+    const int fd = (int)strtol(name, NULL, 10);
+    const int flags = fcntl(fd, F_GETFL);
+    struct stat status;
+    if (fd == folder || flags < 0 || (flags & O_PATH) != 0 || fstat(fd, &status) != 0)
+        return;
+    const int mode = flags & O_ACCMODE;
+    struct inherited_file file = {
+        .fd = fd,
+        .type = status.st_mode & S_IFMT,
+        .readable = mode == O_RDONLY || mode == O_RDWR,
+        .writable = mode == O_WRONLY || mode == O_RDWR,
+    };
+    char path[PATH_MAX];
+    const ssize_t length = readlinkat(folder, name, path, sizeof path);
+    if (length > 0 && path[0] == '/')
+        file.path = copy_text(context, path, (size_t)length);
+    APPEND(context, files, file);
+}
+
+bool inherited_find(struct context *context, inherited_list *files)
+{
+    DIR *folder = opendir("/proc/self/fd");
+    if (folder == NULL)
+        return FAIL(context, NULL, "cannot list /proc/self/fd: %s", strerror(errno));
+    for (const struct dirent *entry; (entry = readdir(folder)) != NULL;)
+        if (entry->d_name[0] != '.')
+            add_descriptor(context, dirfd(folder), entry->d_name, files);
+    closedir(folder);
+    return true;
+}

@@ -1,0 +1,174 @@
+#include "cli/profile/network_rule.h"
+
+#include "cli/profile/file_rule.h"
+#include "cli/profile/pattern.h"
+#include "cli/profile/spelling.h"
+
+#include <arpa/inet.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define IPV6_BITS 128U
+#define MAPPED_BITS 96U
+
+static const char *after(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : NULL;
+}
+
+static bool parse_number(const char *text, uint32_t limit, uint32_t *number)
+{
+    const size_t digits = strspn(text, "0123456789");
+    if (digits == 0 || digits > 5 || text[digits] != '\0')
+        return false;
+    *number = (uint32_t)strtoul(text, NULL, 10);
+    return *number <= limit;
+}
+
+static bool parse_ports(char *text, struct policy_address *rule)
+{
+    uint32_t low = 0;
+    uint32_t high = UINT16_MAX;
+    if (strcmp(text, "*") != 0) {
+        const char *first = strsep(&text, "-");
+        if (!parse_number(first, UINT16_MAX, &low) ||
+            !parse_number(text != NULL ? text : first, UINT16_MAX, &high))
+            return false;
+    }
+    rule->low_port = (uint16_t)low;
+    rule->high_port = (uint16_t)high;
+    return low <= high;
+}
+
+/* The prefix length may stand inside the brackets or after them. */
+static bool remove_brackets(char *text)
+{
+    char *close = strchr(text, ']');
+    if (close == NULL || (close[1] != '\0' && close[1] != '/'))
+        return false;
+    memmove(close, close + 1, strlen(close + 1) + 1);
+    memmove(text, text + 1, strlen(text + 1) + 1);
+    return true;
+}
+
+/* These two return what is wrong, or NULL. */
+static const char *parse_host(char *text, struct policy_address *rule)
+{
+    if (strcmp(text, "*") == 0)
+        return NULL;
+    const bool ipv6 = *text == '[';
+    if (ipv6 ? !remove_brackets(text) : strchr(text, ':') != NULL)
+        return "an IPv6 address stands in brackets, as in tcp:[::1]:80";
+    const char *address = strsep(&text, "/");
+    const uint32_t skipped = ipv6 ? 0 : MAPPED_BITS;
+    if (!ipv6)
+        rule->address[10] = rule->address[11] = 0xff;
+    if (inet_pton(ipv6 ? AF_INET6 : AF_INET, address, rule->address + skipped / 8) != 1)
+        return "the address must be *, or numeric as in 127.0.0.1 or [::1]; host names are not looked up";
+    uint32_t bits = IPV6_BITS - skipped;
+    if (text != NULL && !parse_number(text, IPV6_BITS - skipped, &bits))
+        return "a prefix length is at most 32 for IPv4 and 128 for IPv6";
+    rule->prefix = (uint8_t)(skipped + bits);
+    rule->ipv6_only = rule->prefix < MAPPED_BITS;
+    return NULL;
+}
+
+static const char *parse_endpoint(char *text, struct policy_address *rule)
+{
+    char *colon = strrchr(text, ':');
+    if (colon == NULL || strchr(colon, ']') != NULL)
+        return "it needs an address and a port, as in tcp:127.0.0.1:80 or tcp:*:80";
+    *colon = '\0';
+    if (!parse_ports(colon + 1, rule))
+        return "the port must be *, a number up to 65535, or a rising range such as 8000-8099";
+    return parse_host(text, rule);
+}
+
+static bool add_endpoint(struct context *context, const char *text, const struct origin *origin,
+                         struct policy_address address, struct rules *rules)
+{
+    const char *endpoint = strchr(text, ':') + 1;
+    const char *problem = parse_endpoint(copy_text(context, endpoint, strlen(endpoint)), &address);
+    if (problem != NULL)
+        return FAIL(context, origin, "bad network rule '%s': %s", text, problem);
+    APPEND(context, &rules->addresses, (struct address_rule){.address = address, .origin = *origin});
+    return true;
+}
+
+static bool add_family(struct context *context, const char *name, const struct origin *origin,
+                       struct rules *rules)
+{
+    struct spelling spelling = {.wrong = name};
+    for (uint32_t family = 0; family < POLICY_FAMILIES; family++) {
+        const char *known = policy_family_name(family);
+        if (known == NULL)
+            continue;
+        if (strcmp(known, name) == 0) {
+            rules->families |= UINT64_C(1) << family;
+            rules->family_origin[family] = origin;
+            return true;
+        }
+        spelling_offer(&spelling, known);
+    }
+    return FAIL(context, origin, "unknown address family '%s'%s", name, spelling_hint(context, &spelling));
+}
+
+static bool add_abstract(struct context *context, struct variables *variables, const char *name,
+                         const struct origin *origin, enum net_op op, struct rules *rules)
+{
+    struct expansion expansion;
+    bool has_wildcard = false;
+    if (!variables_expand(context, variables, name, origin, EXPAND_GLOB, &expansion) ||
+        !pattern_check_name(context, expansion.text, origin, &has_wildcard))
+        return false;
+    APPEND(context, &rules->addresses,
+           (struct address_rule){
+               {.op = (uint8_t)op, .kind = NET_ABSTRACT}, pattern_decode(context, expansion.text), *origin});
+    return true;
+}
+
+static bool unknown_kind(struct context *context, const char *text, const struct origin *origin)
+{
+    static const char *const kinds[] = {"tcp", "udp", "unix", "family", "any"};
+    struct spelling spelling = {.wrong = copy_text(context, text, strcspn(text, ":"))};
+    for (size_t i = 0; i < sizeof kinds / sizeof kinds[0]; i++)
+        spelling_offer(&spelling, kinds[i]);
+    const bool misspelt = spelling.distance <= 1 && strcmp(spelling.wrong, spelling.nearest) != 0;
+    return FAIL(context, origin,
+                "bad network rule '%s': write tcp:ADDRESS:PORT, udp:ADDRESS:PORT, unix:PATH, unix:@NAME, "
+                "family:NAME or any%s",
+                text, misspelt ? spelling_hint(context, &spelling) : "");
+}
+
+static bool add_expanded(struct context *context, const char *text, const struct origin *origin,
+                         enum net_op op, struct rules *rules)
+{
+    if (strcmp(text, "any") == 0) {
+        rules->any |= 1U << op;
+        rules->any_origin[op] = origin;
+        return true;
+    }
+    if (after(text, "family:") != NULL)
+        return add_family(context, after(text, "family:"), origin, rules);
+    if (after(text, "tcp:") == NULL && after(text, "udp:") == NULL)
+        return unknown_kind(context, text, origin);
+    const struct policy_address address = {.op = (uint8_t)op, .kind = *text == 't' ? NET_TCP : NET_UDP};
+    return add_endpoint(context, text, origin, address, rules);
+}
+
+bool network_rule_add(struct context *context, struct variables *variables, const struct entry *entry,
+                      struct rules *rules)
+{
+    const enum net_op op = entry->kind == ENTRY_BIND ? NET_BIND : NET_CONNECT;
+    const char *name = after(entry->text, "unix:");
+    if (name != NULL && *name == '@')
+        return add_abstract(context, variables, name + 1, &entry->origin, op, rules);
+    if (name != NULL) {
+        const struct path_rule rule = {.grant = op == NET_BIND ? RIGHT_BIND : RIGHT_CONNECT,
+                                       .origin = entry->origin};
+        return file_rule_add(context, variables, name, rule, rules);
+    }
+    struct expansion expansion;
+    return variables_expand(context, variables, entry->text, &entry->origin, 0, &expansion) &&
+           add_expanded(context, expansion.text, &entry->origin, op, rules);
+}

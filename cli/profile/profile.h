@@ -1,0 +1,54 @@
+/* What the profiles and the options ask for, as written: no variable is expanded, no file looked at. */
+#ifndef LZBOX_CLI_PROFILE_PROFILE_H
+#define LZBOX_CLI_PROFILE_PROFILE_H
+
+#include "cli/context.h"
+
+enum entry_kind {
+    ENTRY_READ,
+    ENTRY_WRITE,
+    ENTRY_EXEC,
+    ENTRY_LIST,
+    ENTRY_DENY,
+    ENTRY_BIND,
+    ENTRY_CONNECT,
+    ENTRY_ENV_KEEP,
+    ENTRY_ENV_SET,
+    ENTRY_VARIABLE,
+    ENTRY_CAPABILITY,
+    ENTRY_REDIRECT,
+    ENTRY_CALL_ALLOW,
+    ENTRY_CALL_DENY,
+    ENTRY_LIMIT,
+    ENTRY_DOMAIN, /* its name and its library */
+    ENTRY_SECRET, /* of the domain before it */
+    ENTRY_EXPECT_ALLOW,
+    ENTRY_EXPECT_DENY,
+};
+
+struct entry {
+    enum entry_kind kind;
+    const char *name; /* of an entry that a mapping gave */
+    const char *text;
+    struct origin origin;
+};
+
+typedef LIST_OF(struct entry) entry_list;
+
+struct profile {
+    entry_list entries; /* of two with one name, the later one holds */
+    string_list files;  /* the absolute path of each profile read from a file */
+    bool signal_outside;
+    bool landlock;
+    bool jit;
+    bool hide_metadata;
+    bool kill; /* on_violation */
+};
+
+#define PROFILE_DEFAULTS ((struct profile){.landlock = true, .jit = true})
+#define PROFILE_MAX_INCLUDES 256U /* in all files together */
+
+/* Adds the profile that --profile names, and those that it includes. */
+bool profile_load(struct context *context, const char *name, struct profile *profile);
+
+#endif

@@ -1,0 +1,45 @@
+/* File and network rules with real paths: what the image and the Landlock ruleset are both made from. */
+#ifndef LZBOX_CLI_PROFILE_RULES_H
+#define LZBOX_CLI_PROFILE_RULES_H
+
+#include "cli/context.h"
+#include "policy/layout.h"
+
+struct path_rule {
+    const char *path;                   /* the literal prefix, in the form that policy_path takes */
+    string_list parts;                  /* the components of the glob below it, if any */
+    uint32_t grant, grant_here, remove; /* as in struct policy_effect */
+    bool guard;                         /* protects lzbox itself, and so holds under --permissive too */
+    struct origin origin;
+    string_list links; /* those followed on the way to `path` */
+};
+
+struct address_rule {
+    struct policy_address address;
+    const char *name; /* NET_ABSTRACT */
+    struct origin origin;
+};
+
+struct redirect_rule {
+    const char *source, *target;
+    string_list links; /* those followed on the way to the target */
+    struct origin origin;
+};
+
+struct call_rule {
+    enum call_verdict verdict;
+    const struct origin *origin; /* of the rule that denies or allows it, if there is one */
+};
+
+struct rules {
+    LIST_OF(struct path_rule) paths;
+    LIST_OF(struct address_rule) addresses;
+    LIST_OF(struct redirect_rule) redirects;
+    LIST_OF(struct call_rule) calls; /* by number; empty if the profile restricts none */
+    const struct origin *any_origin[2], *family_origin[POLICY_FAMILIES];
+    uint32_t any;          /* a bit per enum net_op */
+    uint64_t families;     /* a bit per AF_ number */
+    const char *last_real; /* the path resolved last: rules tend to share folders, and these hold no link */
+};
+
+#endif

@@ -1,0 +1,29 @@
+/* Finds a profile's text: in a file, or among those built in. */
+#ifndef LZBOX_CLI_PROFILE_SOURCE_H
+#define LZBOX_CLI_PROFILE_SOURCE_H
+
+#include "cli/context.h"
+
+#define USER_FOLDER ".config/lzbox/profiles" /* below the home folder */
+
+struct source {
+    struct origin origin;
+    const char *path;     /* absolute, as it was named; NULL for a shipped profile */
+    const char *identity; /* the same for all names of one profile */
+    const char *text;
+    size_t length;
+};
+
+/* `from` and `place` say which profile includes it, and where. Both are NULL for --profile. */
+bool source_find(struct context *context, const char *name, const struct source *from,
+                 const struct origin *place, struct source *source);
+
+struct shipped_profile {
+    const char *name;
+    const char *text;
+};
+
+/* Made by the build from profiles/. Ends with a NULL name. */
+extern const struct shipped_profile shipped_profiles[];
+
+#endif

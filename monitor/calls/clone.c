@@ -1,0 +1,241 @@
+#include "monitor/calls/clone.h"
+
+#include "gate/backend.h"
+#include "gate/program.h"
+#include "monitor/calls/robust.h"
+#include "monitor/claim.h"
+#include "monitor/code/region.h"
+#include "monitor/code/rewrite.h"
+#include "monitor/dispatch.h"
+#include "monitor/extend/plugin.h"
+#include "monitor/reports/report.h"
+#include "monitor/space.h"
+
+#include <linux/sched.h>
+
+#define SHARING (CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD | CLONE_SYSVSEM)
+
+/* Left out: namespaces, which change what names mean, and CLONE_INTO_CGROUP. The kernel writes through the
+ * tid pointers under the program's PKRU. */
+#define KNOWN_FLAGS                                                                                          \
+    (SHARING | CLONE_PIDFD | CLONE_PTRACE | CLONE_VFORK | CLONE_PARENT | CLONE_SETTLS |                      \
+     CLONE_PARENT_SETTID | CLONE_CHILD_CLEARTID | CLONE_DETACHED | CLONE_UNTRACED | CLONE_CHILD_SETTID |     \
+     CLONE_IO | CLONE_CLEAR_SIGHAND)
+
+struct actions process_actions;
+void clone_arm(uint64_t program_code)
+{
+    if (!sigstack_arm() || backend()->arm(program_code) < 0)
+        report_fatal(EXIT_UNSUPPORTED,
+                     "cannot guard a thread: the kernel refuses its signal stack or its backend");
+}
+
+/* An outer filter may forbid unshare, as Docker's does. No process shares its directory then. */
+static bool may_unshare(void)
+{
+    return KERNEL(SYS_unshare, 0) == 0;
+}
+
+bool clone_after_exec(void)
+{
+    return KERNEL(SYS_unshare, CLONE_FS) == 0 || !may_unshare();
+}
+
+/* The kernel gives the child no stack of its own: the monitor sets %rsp when the child leaves it. */
+static int64_t spawn(uint32_t number, const struct clone_args *wanted, struct task *child)
+{
+    if (number != SYS_clone3)
+        return gate_spawn(wanted->flags | wanted->exit_signal, 0, wanted->parent_tid, wanted->child_tid,
+                          wanted->tls, &child->thread, SYS_clone);
+    struct clone_args *checked = checked_arguments();
+    *checked = *wanted;
+    checked->flags &= ~CLONE_CLEAR_SIGHAND;
+    checked->stack = checked->stack_size = 0;
+    return gate_spawn((uint64_t)checked, CLONE_ARGS_SIZE_VER0, 0, 0, 0, &child->thread, SYS_clone3);
+}
+
+static void set_up_child(struct task *child, const struct clone_args *wanted)
+{
+    child->birth.flags = wanted->flags;
+    child->birth.stack = wanted->stack != 0 ? wanted->stack + wanted->stack_size : program_registers()->rsp;
+}
+
+static int64_t share_memory(uint32_t number, const struct clone_args *wanted)
+{
+    const struct task *self = task_self();
+    const uint64_t flags = wanted->flags;
+    /* Those handlers lie in a task that is freed when vfork returns. */
+    if ((flags & CLONE_SIGHAND) != 0 && self->signals.actions != &process_actions)
+        return report_refused(EAGAIN, "a thread: this process shares its memory with its parent");
+    if ((flags & (CLONE_FS | CLONE_THREAD)) == CLONE_FS && !may_unshare())
+        return -EPERM;
+    struct task *child = task_new();
+    if (child == NULL)
+        return -EAGAIN;
+    set_up_child(child, wanted);
+    child->thread.visible.registers = *program_registers();
+    child->pid = flags & CLONE_THREAD ? self->pid : 0;
+    child->files = flags & CLONE_FILES ? self->files : task_new_files();
+    child->directory = flags & CLONE_FS ? self->directory : task_new_files();
+    sigstack_inherit(&child->signals, flags & CLONE_SIGHAND ? &process_actions : &child->actions,
+                     (flags & CLONE_VFORK) != 0);
+
+    robust_hide();
+    const int64_t result = sigstack_block() ? spawn(number, wanted, child) : INTERRUPTED;
+    if (result < 0 || (flags & (CLONE_VFORK | CLONE_THREAD)) == CLONE_VFORK) {
+        task_free(child);
+        robust_restore();
+    } else if ((flags & CLONE_THREAD) == 0) {
+        child->pid = child->tid = (int32_t)result;
+        task_leave(child, false);
+    }
+    return result;
+}
+
+/* No lock may be held by a thread that the child does not have. */
+static void before_fork(void)
+{
+    lock(&code_lock);
+    tasks_before_fork();
+    claims_before_fork();
+    lock(&task_self()->signals.actions->lock);
+}
+
+static void after_fork(bool child)
+{
+    unlock(&task_self()->signals.actions->lock);
+    claims_after_fork(child);
+    tasks_after_fork(child);
+    unlock(&code_lock);
+}
+
+static int64_t copy_memory(uint32_t number, const struct clone_args *wanted)
+{
+    if ((wanted->flags & (CLONE_FILES | CLONE_FS)) != 0)
+        return report_refused(EPERM,
+                              "CLONE_FILES or CLONE_FS without CLONE_VM: no claim could hold them still");
+    if ((wanted->flags & CLONE_VFORK) != 0 && !task_alone())
+        return report_refused(EPERM, "CLONE_VFORK without CLONE_VM: it would hold up every other thread");
+    if (!sigstack_block())
+        return INTERRUPTED;
+    struct task *self = task_self();
+    before_fork();
+    set_up_child(self, wanted); /* the child goes on with its copy of this task */
+    const int64_t result = spawn(number, wanted, self);
+    after_fork(false);
+    return result;
+}
+
+void clone_begin(void)
+{
+    struct task *self = task_self();
+    const uint64_t flags = self->birth.flags;
+    if ((flags & CLONE_VM) == 0) {
+        after_fork(true);
+        sigstack_inherit(&self->signals, &process_actions, true);
+    }
+    self->robust_list = 0;
+    self->is_thread = (flags & CLONE_THREAD) != 0;
+    self->tid = (int32_t)KERNEL(SYS_gettid);
+    if (!self->is_thread)
+        self->pid = self->tid;
+    clone_arm(program_registers()->rip);
+    if ((flags & CLONE_CLEAR_SIGHAND) != 0)
+        sigstack_clear_handlers();
+    program_registers()->rax = 0;
+    program_registers()->rsp = self->birth.stack;
+}
+
+static int64_t clone_task(uint32_t number, struct clone_args *wanted)
+{
+    if ((wanted->flags & ~KNOWN_FLAGS) != 0)
+        return report_refused(EPERM,
+                              "clone with flags 0x%lx: a namespace or a cgroup would be outside the rules",
+                              (uint64_t)(wanted->flags & ~KNOWN_FLAGS));
+    /* A thread can be killed inside the monitor, and the kernel then clears this word with its rights. */
+    if (space_overlaps(wanted->child_tid, sizeof(int32_t)))
+        wanted->child_tid = 0;
+    return (wanted->flags & CLONE_VM) != 0 ? share_memory(number, wanted) : copy_memory(number, wanted);
+}
+
+int64_t sys_clone(const struct call *call)
+{
+    struct clone_args wanted = {.flags = (uint32_t)call->arg[0] & ~CSIGNAL,
+                                .exit_signal = call->arg[0] & CSIGNAL,
+                                .stack = call->arg[1],
+                                .parent_tid = call->arg[2],
+                                .child_tid = call->arg[3],
+                                .tls = call->arg[4]};
+    return clone_task(SYS_clone, &wanted);
+}
+
+int64_t sys_clone3(const struct call *call)
+{
+    struct clone_args wanted;
+    const int64_t result =
+        program_struct(&wanted, sizeof wanted, CLONE_ARGS_SIZE_VER0, call->arg[0], call->arg[1]);
+    if (result < 0)
+        return result;
+    if ((wanted.stack == 0) != (wanted.stack_size == 0) ||
+        (wanted.set_tid == 0) != (wanted.set_tid_size == 0) ||
+        (wanted.flags & (CLONE_SIGHAND | CLONE_CLEAR_SIGHAND)) == (CLONE_SIGHAND | CLONE_CLEAR_SIGHAND) ||
+        (wanted.flags & ~(UINT32_MAX | CLONE_CLEAR_SIGHAND | CLONE_INTO_CGROUP)) != 0)
+        return -EINVAL;
+    return wanted.set_tid != 0 ? -EPERM : clone_task(SYS_clone3, &wanted);
+}
+
+int64_t sys_fork(const struct call *call)
+{
+    return clone_task(call->number, &(struct clone_args){.exit_signal = SIGCHLD});
+}
+
+int64_t sys_vfork(const struct call *call)
+{
+    return clone_task(call->number,
+                      &(struct clone_args){.flags = CLONE_VM | CLONE_VFORK, .exit_signal = SIGCHLD});
+}
+
+/* Under the program's PKRU, so that the kernel can clear the tid and release robust mutexes. */
+static _Noreturn void end(const struct call *call)
+{
+    robust_show();
+    pass(call);
+    monitor_tampered("the kernel did not let a thread exit");
+}
+
+int64_t sys_exit(const struct call *call)
+{
+    struct task *self = task_self();
+    if (!sigstack_block())
+        return INTERRUPTED;
+    plugins_exit(call);
+    if (self->is_thread) /* a process's task is its parent's to free */
+        task_leave(self, true);
+    end(call);
+}
+
+int64_t sys_exit_group(const struct call *call)
+{
+    rewrite_report();
+    if (!sigstack_block())
+        return INTERRUPTED;
+    plugins_exit(call);
+    end(call);
+}
+
+int64_t sys_unshare(const struct call *call)
+{
+    if ((call->arg[0] & ~(uint64_t)SHARING) != 0)
+        return report_refused(EPERM, "unshare of a namespace: it would be outside the rules");
+    const int64_t result = pass(call);
+    if (result == 0 && (call->arg[0] & CLONE_FILES) != 0)
+        task_self()->files = task_new_files();
+    if (result == 0 && (call->arg[0] & CLONE_FS) != 0)
+        task_self()->directory = task_new_files();
+    return result;
+}
+
+int64_t sys_set_tid_address(const struct call *call)
+{
+    return KERNEL(SYS_set_tid_address, space_overlaps(call->arg[0], sizeof(int32_t)) ? 0 : call->arg[0]);
+}

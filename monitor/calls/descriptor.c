@@ -1,0 +1,68 @@
+/* Calls that close or replace descriptors, or the working directory, and fcntl. */
+#include "monitor/dispatch.h"
+#include "monitor/paths/object.h"
+#include "monitor/settings.h"
+#include "monitor/task.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+static int64_t replace(const struct call *call, int32_t fd, bool closing)
+{
+    CLAIM(claim);
+    const int64_t result = claim_replace(&claim, fd, fd, closing);
+    return result < 0 ? result : KERNEL_WAIT(call->number, call->arg[0], call->arg[1], call->arg[2]);
+}
+
+int64_t sys_close(const struct call *call)
+{
+    return int_arg(call, 0) < 0 ? -EBADF : replace(call, int_arg(call, 0), true);
+}
+
+int64_t sys_dup(const struct call *call)
+{
+    return int_arg(call, 1) < 0 ? pass(call) : replace(call, int_arg(call, 1), false);
+}
+
+int64_t sys_close_range(const struct call *call)
+{
+    const uint32_t first = int_arg(call, 0);
+    const uint32_t last = int_arg(call, 1);
+    const uint32_t flags = int_arg(call, 2);
+    if (first > last || (flags & ~(CLOSE_RANGE_UNSHARE | CLOSE_RANGE_CLOEXEC)) != 0)
+        return -EINVAL;
+    CLAIM(claim);
+    int64_t result = 0;
+    if (flags == 0) /* with either flag it closes nothing that another thread can be using */
+        result =
+            claim_replace(&claim, (int32_t)lesser(first, INT32_MAX), (int32_t)lesser(last, INT32_MAX), false);
+    if (result == 0)
+        result = pass(call);
+    if (result == 0 && (flags & CLOSE_RANGE_UNSHARE) != 0)
+        task_self()->files = task_new_files();
+    return result;
+}
+
+/* Needs no rule: each later call is judged by the directory's real name. */
+int64_t sys_chdir(const struct call *call)
+{
+    OBJECT(folder);
+    CLAIM(claim);
+    const bool by_descriptor = settings.veiled && call->number == SYS_chdir;
+    int64_t result = by_descriptor ? object_load(&folder, AT_FDCWD, call->arg[0], 0) : 0;
+    if (result == 0)
+        result = claim_replace(&claim, AT_FDCWD, AT_FDCWD, false);
+    return result < 0 ? result : by_descriptor ? KERNEL(SYS_fchdir, folder.claim.fd) : pass(call);
+}
+
+/* None of the known commands replaces a descriptor or widens its mode. Landlock's scope covers the signals
+ * that F_SETOWN, leases and F_NOTIFY lead to. */
+int64_t sys_fcntl(const struct call *call)
+{
+    const int32_t command = int_arg(call, 1);
+    if ((command >= F_DUPFD && command <= F_GETOWN_EX) ||
+        (command >= F_OFD_GETLK && command <= F_OFD_SETLKW) ||
+        (command >= F_SETLEASE && command <= F_SET_FILE_RW_HINT))
+        return pass(call);
+    return KERNEL(SYS_fcntl, call->arg[0], F_GETFD) < 0 ? -EBADF : -EINVAL;
+}

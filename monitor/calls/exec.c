@@ -1,0 +1,260 @@
+#include "monitor/calls/exec.h"
+
+#include "gate/program.h"
+#include "monitor/calls/clone.h"
+#include "monitor/calls/robust.h"
+#include "monitor/code/readers.h"
+#include "monitor/code/rewrite.h"
+#include "monitor/dispatch.h"
+#include "monitor/handover.h"
+#include "monitor/paths/object.h"
+#include "monitor/settings.h"
+#include "runtime/format.h"
+#include "runtime/string.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define SCRIPT_HEAD 256 /* as in the kernel */
+#define SCRIPTS_MAX 5
+#define FILENAME_SIZE (PATH_MAX + 32)
+#define ARGUMENTS_MAX (6 << 17) /* their pointers alone would be more than the kernel takes */
+
+/* Under the visible key, since the kernel reads the program's own strings in the same call. */
+struct vectors {
+    char monitor[DESCRIPTOR_PATH_SIZE];
+    char empty; /* argv[0], if the program gives none */
+    char heads[SCRIPTS_MAX + 1][SCRIPT_HEAD + 1];
+    char filename[FILENAME_SIZE];
+    char variable[HANDOVER_SIZE(FILENAME_SIZE)];
+    uint64_t before[2 * SCRIPTS_MAX]; /* room for interpreters and their arguments */
+    uint64_t pointers[];              /* argv and envp */
+};
+_Static_assert(offsetof(struct vectors, pointers) ==
+                   offsetof(struct vectors, before) + sizeof(uint64_t[2 * SCRIPTS_MAX]),
+               "argv grows into `before`");
+
+/* Opens a file for reading after the checks that the kernel makes of a program. */
+static int64_t open_program(struct claim *claim, int32_t dir, const char *text, uint32_t flags,
+                            enum operation op)
+{
+    OBJECT(object);
+    struct stat judged = {0};
+    struct stat opened = {0};
+    int64_t result = object_open(&object, dir, text, flags | OBJECT_TO_EXEC);
+    if (result == 0)
+        result = KERNEL(SYS_newfstatat, object.claim.fd, "", &judged, AT_EMPTY_PATH);
+    if (result < 0 || !S_ISREG(judged.st_mode))
+        return result < 0 ? result : S_ISLNK(judged.st_mode) ? -ELOOP : -EACCES;
+    result = KERNEL(SYS_faccessat2, object.claim.fd, "", X_OK, AT_EMPTY_PATH | AT_EACCESS);
+    if (result == 0)
+        result = object_require(&object, op);
+    if (result < 0)
+        return result;
+    char path[DESCRIPTOR_PATH_SIZE];
+    descriptor_path(object.claim.fd, path);
+    result = open_own(claim, AT_FDCWD, path, (struct open_how){.flags = O_RDONLY});
+    if (result == 0)
+        result = KERNEL(SYS_fstat, claim->fd, &opened);
+    return result == 0 && (opened.st_dev != judged.st_dev || opened.st_ino != judged.st_ino) ? -EBADF
+                                                                                             : result;
+}
+
+bool executable_parse(struct executable *executable, int32_t fd)
+{
+    executable->reader = file_reader(fd);
+    return elf_parse(&executable->reader, &executable->elf);
+}
+
+int64_t exec_open_loader(const struct executable *program, struct claim *claim, struct executable *loader)
+{
+    char path[PATH_MAX];
+    const int32_t length = elf_interpreter(&program->elf, path, sizeof path);
+    if (length <= 0)
+        return length;
+    /* It is mapped as code, like any library, and so needs no more than they do. */
+    const int64_t result = open_program(claim, AT_FDCWD, path, 0, OP_READ);
+    if (result < 0 || executable_parse(loader, claim->fd))
+        return result;
+    return reader_exact(&loader->reader, 0, path, sizeof(Elf64_Ehdr)) ? -ELIBBAD : -EIO;
+}
+
+static int64_t check_elf(int32_t fd)
+{
+    struct executable program;
+    struct executable loader;
+    CLAIM(claim);
+    return executable_parse(&program, fd) ? exec_open_loader(&program, &claim, &loader) : -ENOEXEC;
+}
+
+static bool is_blank(char letter)
+{
+    return letter == ' ' || letter == '\t';
+}
+
+/* Cuts a `#!` line into the interpreter and its one argument, which may be NULL. */
+static char *parse_script(char head[SCRIPT_HEAD + 1], char **argument)
+{
+    char *newline = memchr(head, '\n', SCRIPT_HEAD);
+    char *end = newline != NULL ? newline : head + SCRIPT_HEAD - 1;
+    char *name = head + 2;
+    while (name < end && is_blank(*name))
+        name++;
+    char *rest = name;
+    while (rest < end && !is_blank(*rest) && *rest != '\0')
+        rest++;
+    if (name == end || (newline == NULL && rest == end && !is_blank(*end) && *end != '\0'))
+        return NULL; /* no name, or one that may have been cut short */
+    while (end > name && is_blank(end[-1]))
+        end--;
+    *end = '\0';
+    *argument = NULL;
+    if (*rest != '\0') {
+        for (*rest++ = '\0'; is_blank(*rest); rest++)
+            continue;
+        *argument = rest;
+    }
+    return name;
+}
+
+/* Follows `#!` lines until `claim` holds an ELF file, and puts the interpreters in front of `*argv`. */
+static int64_t follow_scripts(struct claim *claim, struct vectors *vectors, uint64_t **argv, bool reachable)
+{
+    for (size_t depth = 0;; depth++) {
+        char *head = memset(vectors->heads[depth], 0, sizeof vectors->heads[depth]);
+        const int64_t length = KERNEL(SYS_pread64, claim->fd, head, SCRIPT_HEAD, 0);
+        if (length < 2 || head[0] != '#' || head[1] != '!')
+            return length < 0 ? length : check_elf(claim->fd);
+        char *argument = NULL;
+        const char *interpreter = parse_script(head, &argument);
+        if (interpreter == NULL || !reachable)
+            return interpreter == NULL ? -ENOEXEC : -ENOENT;
+        if (interpreter[0] == '\0') /* the kernel opens the working directory */
+            return -EACCES;
+        claim_drop(claim);
+        const int64_t result = open_program(claim, AT_FDCWD, interpreter, 0, OP_EXEC);
+        if (result < 0 || depth == SCRIPTS_MAX)
+            return result < 0 ? result : -ELOOP;
+        if (depth == 0)
+            **argv = (uint64_t)vectors->filename;
+        if (argument != NULL)
+            *--*argv = (uint64_t)argument;
+        *--*argv = (uint64_t)interpreter;
+    }
+}
+
+static int64_t count_pointers(uint64_t vector)
+{
+    for (int64_t count = 0; vector != 0 && count < ARGUMENTS_MAX;) {
+        uint64_t block[8];
+        const size_t read = program_read(block, vector + count * sizeof *block, sizeof block) / sizeof *block;
+        if (read == 0)
+            return -EFAULT;
+        for (size_t i = 0; i < read; i++, count++)
+            if (block[i] == 0)
+                return count;
+    }
+    return vector == 0 ? 0 : -E2BIG;
+}
+
+/* Another thread may have cut the vector short, and what follows it must still be read by the kernel. */
+static bool load_pointers(uint64_t *to, uint64_t vector, size_t count)
+{
+    if (!program_load(to, vector, count * sizeof *to))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        if (to[i] == 0)
+            return false;
+    return true;
+}
+
+static int64_t hand_over(int32_t fd, struct vectors *vectors, const uint64_t *argv, const uint64_t *envp)
+{
+    rewrite_report();
+    if (!sigstack_block())
+        return INTERRUPTED;
+    struct handover handover = {fd, .signals = sigstack_bequeath()};
+    lock(&code_lock);
+    memcpy(handover.known, known_code, sizeof known_code);
+    unlock(&code_lock);
+    handover_write(vectors->variable, vectors->filename, &handover);
+    /* Not /proc/self/exe, which is gone once the first thread has exited. */
+    format(vectors->monitor, sizeof vectors->monitor, "/proc/thread-self/exe");
+    int64_t result = fd >= 0 ? KERNEL(SYS_fcntl, fd, F_SETFD, 0) : 0;
+    robust_show();
+    if (result == 0)
+        result = DELEGATE(SYS_execve, vectors->monitor, argv, envp);
+    robust_restore();
+    return result;
+}
+
+/* The name that the kernel would give the program. Returns false if it will lead nowhere after the execve. */
+static bool name_program(char filename[FILENAME_SIZE], int32_t dir, const char *text)
+{
+    if (dir == AT_FDCWD || text[0] == '/') {
+        format(filename, FILENAME_SIZE, "%s", text);
+        return true;
+    }
+    format(filename, FILENAME_SIZE, "/dev/fd/%d%s%s", dir, text[0] != '\0' ? "/" : "", text);
+    return KERNEL(SYS_fcntl, dir, F_GETFD) == 0;
+}
+
+int64_t exec_program(int32_t dir, const char *text, uint64_t argv, uint64_t envp, uint32_t flags,
+                     bool may_retry)
+{
+    CLAIM(claim);
+    may_retry &= flags == 0 && (dir == AT_FDCWD || text[0] == '/');
+    int64_t result = open_program(&claim, dir, text, flags, OP_EXEC);
+    if (result < 0 && (result != -EMFILE || !may_retry))
+        return result;
+    const int64_t given = count_pointers(argv);
+    const int64_t variables = count_pointers(envp);
+    if (given < 0 || variables < 0)
+        return given < 0 ? given : variables;
+    const size_t count = greater(given, 1);
+    struct vectors *vectors = task_spare(sizeof *vectors + (count + variables + 3) * sizeof(uint64_t));
+    if (vectors == NULL)
+        return count + variables > ARGUMENTS_MAX ? -E2BIG : -ENOMEM;
+
+    uint64_t *arguments = vectors->pointers;
+    uint64_t *environment = arguments + count + 1;
+    arguments[0] = (uint64_t)&vectors->empty;
+    if (!load_pointers(arguments, argv, given) || !load_pointers(environment, envp, variables))
+        return -EFAULT;
+    vectors->empty = '\0';
+    arguments[count] = 0;
+    environment[variables] = (uint64_t)vectors->variable;
+    environment[variables + 1] = 0;
+    const uint64_t own_name = arguments[0];
+    const bool reachable = name_program(vectors->filename, dir, text);
+    if (result == 0)
+        result = follow_scripts(&claim, vectors, &arguments, reachable);
+    if (result == 0)
+        return hand_over(claim.fd, vectors, arguments, environment);
+    if (result != -EMFILE || !may_retry)
+        return result;
+    claim_drop(&claim);
+    vectors->pointers[0] = own_name;
+    result = settings.veiled ? 0 : KERNEL(SYS_faccessat2, AT_FDCWD, text, X_OK, AT_EACCESS);
+    return result < 0 ? result : hand_over(HANDOVER_RETRY, vectors, vectors->pointers, environment);
+}
+
+static int64_t exec_path(int32_t dir, uint64_t path, uint64_t argv, uint64_t envp, uint32_t flags)
+{
+    char text[PATH_MAX];
+    const int64_t length = program_string(text, path, sizeof text);
+    if (length < 0 || (flags & ~(AT_EMPTY_PATH | AT_SYMLINK_NOFOLLOW)) != 0)
+        return length < 0 ? length : -EINVAL;
+    return exec_program(dir, text, argv, envp, flags, true);
+}
+
+int64_t sys_execve(const struct call *call)
+{
+    return exec_path(AT_FDCWD, call->arg[0], call->arg[1], call->arg[2], 0);
+}
+
+int64_t sys_execveat(const struct call *call)
+{
+    return exec_path(int_arg(call, 0), call->arg[1], call->arg[2], call->arg[3], int_arg(call, 4));
+}

@@ -1,0 +1,26 @@
+/* execve. The monitor finds every error that it can, then executes itself again and hands the program over.
+ */
+#ifndef LZBOX_MONITOR_CALLS_EXEC_H
+#define LZBOX_MONITOR_CALLS_EXEC_H
+
+#include "monitor/claim.h"
+#include "scanner/elf.h"
+
+/* Returns only on failure. `argv` and `envp` are the program's pointers. With `may_retry`, a full descriptor
+ * table leaves the checks to the next monitor, since execve closes descriptors. */
+int64_t exec_program(int32_t dir, const char *text, uint64_t argv, uint64_t envp, uint32_t flags,
+                     bool may_retry);
+
+/* An ELF file behind a claimed descriptor. */
+struct executable {
+    struct reader reader;
+    struct elf_file elf;
+};
+
+bool executable_parse(struct executable *executable, int32_t fd);
+
+/* Opens and parses the ELF loader that a program names. Returns 0 or a negative errno; if the program names
+ * none, `claim` stays empty. */
+int64_t exec_open_loader(const struct executable *program, struct claim *claim, struct executable *loader);
+
+#endif

@@ -1,0 +1,360 @@
+/* Calls that change the address space. They never reach the monitor or a stub, and never pass PROT_EXEC for
+ * bytes that have not been scanned. One that meets nothing listed takes no lock. */
+#include "monitor/calls/memory.h"
+
+#include "monitor/claim.h"
+#include "monitor/code/code.h"
+#include "monitor/code/marks.h"
+#include "monitor/code/site.h"
+#include "monitor/dispatch.h"
+#include "monitor/reports/report.h"
+#include "monitor/space.h"
+#include "monitor/task.h"
+
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/shm.h>
+
+#define USER_END (UINT64_C(1) << 56)
+#define PROTECTIONS (PROT_READ | PROT_WRITE | PROT_EXEC)
+#define PLACEMENT_FLAGS (MAP_FIXED | MAP_FIXED_NOREPLACE | MAP_32BIT | MAP_NORESERVE)
+#define STACK_RUN_MAX (UINT64_C(128) << 20) /* the least gap that the kernel leaves below the stack */
+#define ADVICE_LAST                                                                                          \
+    25 /* MADV_COLLAPSE. Not hardware poison, nor guard pages, which could hide a neighbour. */
+#define ADVICE_DONTNEED_LOCKED 24
+
+static bool is_range(uint64_t address, uint64_t size)
+{
+    return address % PAGE == 0 && size != 0 && size < USER_END && address < USER_END;
+}
+
+static int64_t refuse_range(uint64_t address, const char *owner)
+{
+    return report_refused(EPERM, "a change to the memory at 0x%lx: it is %s", address, owner);
+}
+
+/* Runs with code_lock held if the range meets anything listed. */
+struct change {
+    uint64_t start, end;
+    bool locked;
+};
+
+static void change_end(const struct change *change)
+{
+    if (change->locked)
+        unlock(&code_lock);
+}
+
+#define CHANGE(name) __attribute__((cleanup(change_end))) struct change name = {0}
+
+static int64_t change_begin(struct change *change, uint64_t address, uint64_t size, bool always_lock)
+{
+    change->start = address;
+    change->end = address + page_up(size);
+    if (space_overlaps(address, page_up(size)))
+        return refuse_range(address, "the monitor's");
+    if (!change->locked && (always_lock || regions_reach(change->start, change->end, REGION_SHARED))) {
+        lock(&code_lock);
+        change->locked = true;
+    }
+    return change->locked && regions_reach(change->start, change->end, REGION_STUBS)
+               ? refuse_range(address, "the monitor's")
+               : 0;
+}
+
+/* After a call that has replaced the range under the lock. */
+static void relist(uint64_t address, uint64_t size, enum region_kind kind)
+{
+    regions_set(&(struct region){.start = address, .end = address + page_up(size), .kind = kind});
+    sites_forget(address, address + page_up(size));
+}
+
+static int64_t refuse_shared(void)
+{
+    return report_refused(EACCES, "shared executable memory: it could change after its scan");
+}
+
+/* What the kernel is given for memory that is to be scanned when it is first run. Never PROT_EXEC alone, for
+ * which it would take a key. */
+static uint64_t while_pending(uint64_t protection)
+{
+    return PROT_READ | (protection & PROT_WRITE);
+}
+
+static int64_t map_pending(uint64_t address, uint64_t size, uint64_t protection, uint64_t flags, int32_t fd,
+                           uint64_t offset)
+{
+    if (!settings.jit || !regions_have_room())
+        return settings.jit ? -ENOMEM : code_refuse_generated();
+    const int64_t placed = KERNEL(SYS_mmap, address, size, while_pending(protection), flags, fd, offset);
+    if (placed >= 0) {
+        relist(placed, size, REGION_PLAIN);
+        regions_set(&(struct region){placed, placed + size, REGION_PENDING,
+                                     .writable = (protection & PROT_WRITE) != 0});
+    }
+    return placed;
+}
+
+static int64_t map_code(uint64_t address, uint64_t size, uint64_t flags, int32_t fd, uint64_t offset)
+{
+    const bool fixed = (flags & (MAP_FIXED | MAP_FIXED_NOREPLACE)) == MAP_FIXED;
+    if (offset % PAGE != 0)
+        return -EINVAL;
+    const int64_t placed = fixed ? (int64_t)address
+                                 : KERNEL(SYS_mmap, address, size, PROT_NONE,
+                                          MAP_PRIVATE | MAP_ANONYMOUS | (flags & PLACEMENT_FLAGS), -1, 0);
+    const int64_t result = placed < 0 ? placed : code_from_file(placed, size, fd, offset);
+    if (result == 0)
+        marks_place(placed, size, fd, offset);
+    if (placed >= 0 && result < 0 && !fixed && KERNEL(SYS_munmap, placed, size) == 0)
+        relist(placed, size, REGION_PLAIN);
+    return result < 0 ? result : placed;
+}
+
+int64_t memory_map(uint64_t address, uint64_t size, uint64_t protection, uint64_t flags, int32_t fd,
+                   uint64_t offset)
+{
+    const bool fixed = (flags & (MAP_FIXED | MAP_FIXED_NOREPLACE)) != 0;
+    const bool shared = (flags & MAP_TYPE) != MAP_PRIVATE;
+    const bool executable = (protection & PROT_EXEC) != 0;
+    if (!is_range(fixed ? address : 0, size))
+        return size == 0 || (fixed && address % PAGE != 0) ? -EINVAL : -ENOMEM;
+    size = page_up(size);
+    if (space_overlaps(address, size) && (flags & MAP_FIXED_NOREPLACE) != 0)
+        return -EEXIST;
+    if (!fixed && space_overlaps(address, size))
+        address = 0;
+
+    CLAIM(file);
+    CHANGE(change);
+    const bool file_code = executable && (protection & PROT_WRITE) == 0 && (flags & MAP_ANONYMOUS) == 0;
+    int64_t result = executable && shared ? refuse_shared() : 0;
+    if (result == 0 && file_code)
+        result = fd < 0 ? -EBADF : claim_use(&file, fd);
+    const bool replaces = fixed && (flags & MAP_FIXED_NOREPLACE) == 0;
+    if (result == 0)
+        result = change_begin(&change, replaces ? address : 0, replaces ? size : 0, executable || shared);
+    if (result < 0)
+        return result;
+    if (executable)
+        return file_code ? map_code(address, size, flags, fd, offset)
+                         : map_pending(address, size, protection, flags, fd, offset);
+    result = KERNEL(SYS_mmap, address, size, protection, flags, fd, offset);
+    if (result >= 0 && change.locked)
+        relist(result, size, shared ? REGION_SHARED : REGION_PLAIN);
+    return result;
+}
+
+int64_t sys_mmap(const struct call *call)
+{
+    return memory_map(call->arg[0], call->arg[1], call->arg[2], call->arg[3], int_arg(call, 4), call->arg[5]);
+}
+
+static int64_t give_execute(struct region *region, uint64_t protection)
+{
+    const bool writable = (protection & PROT_WRITE) != 0;
+    if (region->kind == REGION_SHARED)
+        return refuse_shared();
+    if (region->kind >= REGION_PENDING && region->writable == writable)
+        return 0;
+    if (!settings.jit)
+        return code_refuse_generated();
+    region->writable = writable;
+    if (region->kind == REGION_CODE && regions_have_room()) {
+        regions_set(region);
+        return 0;
+    }
+    /* The program has been changing a file's code, and is likely to run all of it again. */
+    if (region->kind == REGION_DORMANT && !writable)
+        return code_from_memory(region);
+    return code_withdraw(region, while_pending(protection), REGION_PENDING);
+}
+
+static int64_t take_execute(struct region *region, uint64_t protection)
+{
+    if (region->kind < REGION_PENDING)
+        return KERNEL(SYS_mprotect, region->start, region->end - region->start, protection);
+    region->writable = region->writes_itself = false;
+    return code_withdraw(region, protection, region->from_file ? REGION_DORMANT : REGION_PLAIN);
+}
+
+static int64_t protect(uint64_t address, uint64_t size, uint64_t protection)
+{
+    if (!is_range(address, size))
+        return address % PAGE != 0 ? -EINVAL : size == 0 ? 0 : -ENOMEM;
+    if ((protection & (PROT_EXEC | PROT_GROWSDOWN | PROT_WRITE)) ==
+        (PROT_EXEC | PROT_GROWSDOWN | PROT_WRITE)) {
+        const int64_t result = protect(address, size, PROT_READ | PROT_WRITE | PROT_GROWSDOWN);
+        return result < 0 ? result : memory_run_stack(address + page_up(size));
+    }
+    const bool executable = (protection & PROT_EXEC) != 0;
+    CHANGE(change);
+    int64_t result = change_begin(&change, address, size, executable);
+    if (result < 0 || !change.locked)
+        return result < 0 ? result : KERNEL(SYS_mprotect, address, size, protection);
+    if (executable && (protection & ~(uint64_t)PROTECTIONS) != 0)
+        return -EINVAL;
+    FOR_REGIONS (region, change.start, change.end) {
+        result = (executable ? give_execute : take_execute)(&region, protection);
+        if (result < 0)
+            return result == -EFAULT ? -EACCES : result;
+    }
+    return 0;
+}
+
+/* A stack is written all the time, so it never becomes executable; its trampolines run from copies. */
+int64_t memory_run_stack(uint64_t top)
+{
+    struct rlimit limit = {0};
+    KERNEL(SYS_getrlimit, RLIMIT_STACK, &limit);
+    const uint64_t size = page_down(lesser(lesser(limit.rlim_cur, STACK_RUN_MAX), top));
+    CHANGE(change);
+    const int64_t result =
+        settings.jit ? change_begin(&change, top - size, size, true) : code_refuse_generated();
+    if (result == 0 && !regions_reach(top - size, top, REGION_CODE))
+        regions_set(
+            &(struct region){top - size, top, REGION_OUTLINE, .writable = true, .writes_itself = true});
+    return result;
+}
+
+int64_t sys_mprotect(const struct call *call)
+{
+    return protect(call->arg[0], call->arg[1], call->arg[2]);
+}
+
+int64_t sys_pkey_mprotect(const struct call *call)
+{
+    return int_arg(call, 3) == -1 || int_arg(call, 3) == 0 ? sys_mprotect(call) : -EINVAL;
+}
+
+int64_t sys_pkey_alloc(const struct call *call)
+{
+    (void)call;
+    return -ENOSPC;
+}
+
+int64_t sys_pkey_free(const struct call *call)
+{
+    (void)call;
+    return -EINVAL;
+}
+
+int64_t sys_munmap(const struct call *call)
+{
+    CHANGE(change);
+    int64_t result = is_range(call->arg[0], call->arg[1])
+                         ? change_begin(&change, call->arg[0], call->arg[1], false)
+                         : -EINVAL;
+    if (result == 0)
+        result = KERNEL(SYS_munmap, call->arg[0], call->arg[1]);
+    if (result == 0 && change.locked)
+        relist(call->arg[0], call->arg[1], REGION_PLAIN);
+    return result;
+}
+
+/* Code that moved or grew would have new neighbours or new bytes. The lock keeps it from appearing meanwhile.
+ */
+int64_t sys_mremap(const struct call *call)
+{
+    const uint64_t address = call->arg[0];
+    const uint64_t size = call->arg[1];
+    const uint64_t new_size = call->arg[2];
+    const uint64_t flags = call->arg[3];
+    uint64_t target = flags & (MREMAP_FIXED | MREMAP_DONTUNMAP) ? call->arg[4] : 0;
+    if (!is_range(address, greater(size, 1)) || !is_range(target, new_size))
+        return -EINVAL;
+    if ((flags & MREMAP_FIXED) == 0 && space_overlaps(target, new_size))
+        target = 0;
+    CHANGE(change);
+    int64_t result = change_begin(&change, target, flags & MREMAP_FIXED ? new_size : 0, true);
+    /* Newer kernels leave the target as it is opposite a hole in the source, so code there might survive. */
+    if (result == 0 && change.end > target && regions_reach(target, change.end, REGION_CODE))
+        result = refuse_range(target, "code");
+    if (result == 0)
+        result = change_begin(&change, address, greater(size, 1), true);
+    if (result == 0 && regions_reach(change.start, change.end, REGION_PENDING))
+        result = refuse_range(address, "code");
+    if (result < 0)
+        return result;
+    const bool shared = region_at(address, address + 1).kind == REGION_SHARED;
+    result = KERNEL(SYS_mremap, address, size, new_size, flags, target);
+    if (result >= 0 && size != 0 && (flags & MREMAP_DONTUNMAP) == 0)
+        relist(address, size, REGION_PLAIN);
+    if (result >= 0)
+        relist(result, new_size, shared ? REGION_SHARED : REGION_PLAIN);
+    return result;
+}
+
+/* No advice that passes can bring other bytes into code than zeros, or a file's own that were scanned. */
+int64_t sys_madvise(const struct call *call)
+{
+    const uint32_t advice = int_arg(call, 2);
+    if (advice > ADVICE_LAST || !is_range(call->arg[0], greater(call->arg[1], 1)))
+        return -EINVAL;
+    CHANGE(change);
+    int64_t result = change_begin(&change, call->arg[0], call->arg[1], false);
+    if (result < 0)
+        return result;
+    if (!change.locked ||
+        (advice != MADV_DONTNEED && advice != MADV_FREE && advice != ADVICE_DONTNEED_LOCKED))
+        return pass(call);
+    /* The program expects a file's code to come back, and it may be a copy. */
+    FOR_REGIONS (region, change.start, change.end)
+        if (result == 0 && (!region.from_file || region.kind == REGION_SHARED))
+            result = KERNEL(SYS_madvise, region.start, region.end - region.start, advice);
+    return result;
+}
+
+int64_t sys_mseal(const struct call *call)
+{
+    CHANGE(change);
+    int64_t result = is_range(call->arg[0], greater(call->arg[1], 1))
+                         ? change_begin(&change, call->arg[0], call->arg[1], true)
+                         : -EINVAL;
+    if (result == 0 && regions_reach(change.start, change.end, REGION_PENDING))
+        result = refuse_range(change.start, "code");
+    return result < 0 ? result : pass(call);
+}
+
+/* The heap lies above the monitor and grows away from it. Shrinking unmaps whatever has been put there. */
+int64_t sys_brk(const struct call *call)
+{
+    lock(&code_lock);
+    const bool meets_code = regions_reach(space_end(), space_end() + SPACE_SIZE, REGION_SHARED);
+    const uint64_t before = meets_code ? KERNEL(SYS_brk, 0) : 0;
+    const uint64_t after = KERNEL(SYS_brk, call->arg[0] < space_end() ? 0 : call->arg[0]);
+    if (page_up(after) < page_up(before))
+        relist(page_up(after), page_up(before) - page_up(after), REGION_PLAIN);
+    unlock(&code_lock);
+    return (int64_t)after;
+}
+
+/* Without SHM_REMAP it replaces nothing. The segment's size could not be checked without a race. */
+int64_t sys_shmat(const struct call *call)
+{
+    const uint32_t flags = int_arg(call, 2);
+    struct shmid_ds segment = {0};
+    if ((flags & (SHM_EXEC | SHM_REMAP)) != 0)
+        return flags & SHM_EXEC ? refuse_shared() : -EINVAL;
+    CHANGE(change);
+    int64_t result = change_begin(&change, call->arg[1], call->arg[1] != 0, true);
+    if (result == 0)
+        result = KERNEL(SYS_shmat, call->arg[0], call->arg[1], flags);
+    if (result >= 0 && KERNEL(SYS_shmctl, call->arg[0], IPC_STAT, &segment) == 0 &&
+        !regions_reach(result, result + segment.shm_segsz, REGION_CODE))
+        regions_set(
+            &(struct region){result, result + page_up(segment.shm_segsz), REGION_SHARED, .from_file = true});
+    return result;
+}
+
+/* The kernel unmaps only the segment's own pages. */
+int64_t sys_shmdt(const struct call *call)
+{
+    lock(&code_lock);
+    const int64_t result = KERNEL(SYS_shmdt, call->arg[0]);
+    const struct region region = region_at(call->arg[0], UINT64_MAX);
+    if (result == 0 && region.kind == REGION_SHARED && region.from_file)
+        relist(region.start, region.end - region.start, REGION_PLAIN);
+    unlock(&code_lock);
+    return result;
+}

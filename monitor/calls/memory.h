@@ -1,0 +1,13 @@
+/* mmap, for the loader as for the program. */
+#ifndef LZBOX_MONITOR_CALLS_MEMORY_H
+#define LZBOX_MONITOR_CALLS_MEMORY_H
+
+#include <stdint.h>
+
+int64_t memory_map(uint64_t address, uint64_t size, uint64_t protection, uint64_t flags, int32_t fd,
+                   uint64_t offset);
+
+/* Lets the program run code on the stack below `top`, which is a multiple of the page size. */
+int64_t memory_run_stack(uint64_t top);
+
+#endif

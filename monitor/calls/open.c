@@ -1,0 +1,252 @@
+/* open and its kin. A descriptor is the program's from the moment it exists, so all is decided before. */
+#include "gate/program.h"
+#include "monitor/dispatch.h"
+#include "monitor/paths/object.h"
+#include "monitor/reports/report.h"
+#include "monitor/settings.h"
+#include "monitor/task.h"
+#include "runtime/format.h"
+#include "runtime/string.h"
+
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <sys/stat.h>
+#include <sys/statfs.h>
+#include <unistd.h>
+
+#define LARGEFILE 0100000 /* glibc defines its name as 0 */
+#define TMPFILE (O_TMPFILE & ~O_DIRECTORY)
+#define PATH_FLAGS (O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)
+#define KNOWN_FLAGS                                                                                          \
+    (O_ACCMODE | O_CREAT | O_EXCL | O_NOCTTY | O_TRUNC | O_APPEND | O_NONBLOCK | O_SYNC | O_ASYNC |          \
+     O_DIRECT | LARGEFILE | O_NOATIME | TMPFILE | PATH_FLAGS)
+
+static bool writes(uint64_t flags)
+{
+    return (flags & (O_ACCMODE | O_TRUNC | TMPFILE)) != 0;
+}
+
+static bool on_procfs(int32_t fd)
+{
+    struct statfs status = {0};
+    const int64_t result =
+        fd == AT_FDCWD ? KERNEL(SYS_statfs, ".", &status) : KERNEL(SYS_fstatfs, fd, &status);
+    return result < 0 || status.f_type == PROC_SUPER_MAGIC;
+}
+
+/* /proc/self/fd/N gives the mode that is held already. For more, the file needs a rule. */
+static int64_t reopen(int32_t fd, const struct open_how *how)
+{
+    OBJECT(object);
+    const int64_t result = object_hold(&object, fd);
+    const int64_t held = result < 0 ? result : KERNEL(SYS_fcntl, fd, F_GETFL);
+    if (held < 0)
+        return -ENOENT;
+    const uint64_t mode = held & (O_ACCMODE | O_PATH);
+    const bool within =
+        (how->flags & TMPFILE) == 0 && (mode == O_RDWR || (mode == O_RDONLY && !writes(how->flags)) ||
+                                        (mode == O_WRONLY && (how->flags & O_ACCMODE) == O_WRONLY));
+    if (!within && (how->flags & O_PATH) == 0) {
+        const bool named =
+            object.name[0] == '/' && undeleted_length(object.name, object.length) == object.length;
+        if (named || on_procfs(fd))
+            return -ELOOP;
+        if (object_require(&object, writes(how->flags) ? OP_WRITE : OP_READ) < 0)
+            return -EACCES;
+    }
+    char path[DESCRIPTOR_PATH_SIZE];
+    descriptor_path(fd, path);
+    return KERNEL_WAIT(SYS_openat2, AT_FDCWD, path, how, sizeof *how);
+}
+
+/* On procfs, wherever it is mounted, files of these names show memory or registers without regard to keys,
+ * or which page a gadget has been written to. */
+static bool has_dangerous_name(const struct place *place)
+{
+    const char *last = place->name + place->length;
+    while (last[-1] != '/')
+        last--;
+    return strcmp(last, "mem") == 0 || strcmp(last, "syscall") == 0 || strcmp(last, "kcore") == 0 ||
+           strcmp(last, "pagemap") == 0;
+}
+
+static int64_t open_unless_procfs(const struct place *place, const struct open_how *how)
+{
+    OBJECT(parent);
+    int64_t result = object_parent(&parent, place->dir, place->path);
+    if (result < 0)
+        return result;
+    if (strcmp(parent.name, place->name) != 0) /* a link, or a race */
+        return -ELOOP;
+    if (on_procfs(parent.claim.fd))
+        return report_refused(EACCES, "open %s: it would show the monitor's memory", place->name);
+
+    result = KERNEL_WAIT(SYS_openat2, parent.claim.fd, parent.last, how, sizeof *how);
+    if (result < 0 || parent.claim.kind != CLAIM_OWN || result < parent.claim.fd)
+        return result;
+    /* The parent has taken the lowest number, which the program may count on. */
+    CLAIM(opened);
+    claim_own(&opened, result);
+    object_drop(&parent);
+    return KERNEL(SYS_fcntl, result, how->flags & O_CLOEXEC ? F_DUPFD_CLOEXEC : F_DUPFD, 0);
+}
+
+/* Returns what the open would do. What would fail anyway fails as it would, and without a message. */
+static int64_t operation_of(const struct place *place, uint64_t flags)
+{
+    struct stat status = {0};
+    if (!place->exact)
+        return -ELOOP;
+    const int64_t found = KERNEL(SYS_newfstatat, place->dir, place->path, &status, AT_SYMLINK_NOFOLLOW);
+    if (found == 0 && (flags & (O_CREAT | O_EXCL)) == (O_CREAT | O_EXCL))
+        return -EEXIST;
+    const bool creates = found == -ENOENT && (flags & O_CREAT) != 0;
+    if (found < 0 && !creates)
+        return found;
+    if (!creates && !S_ISDIR(status.st_mode) && (flags & O_DIRECTORY) != 0)
+        return -ENOTDIR;
+    return creates || writes(flags) ? OP_WRITE : S_ISDIR(status.st_mode) ? OP_LIST : OP_READ;
+}
+
+static int64_t deny(const struct place *place, uint64_t flags)
+{
+    const int64_t op = operation_of(place, flags);
+    return op < 0 ? op : deny_name((enum operation)op, place->name, place->denied_by);
+}
+
+/* False if the links on the way have to be resolved first. */
+static bool excuse(const struct place *place, uint64_t flags)
+{
+    if (!judge_excuses(writes(flags) || (flags & O_CREAT) != 0 ? OP_WRITE : OP_READ, place->name))
+        return true;
+    const int64_t op = operation_of(place, flags);
+    if (op >= 0)
+        excuse_name((enum operation)op, place->name);
+    return place->exact;
+}
+
+static int64_t open_place(struct place *place, void *context)
+{
+    const struct open_how *asked = context;
+    struct open_how how = *asked;
+    /* The program's own limits on resolving cannot be kept across a path that the monitor has changed. */
+    if (place->detour && asked->resolve != 0)
+        return -ENOSYS;
+    if (place->held != NOT_HELD)
+        return reopen(place->held, asked);
+    if (place->directory && (how.flags & O_CREAT) != 0)
+        return place->exact ? -EISDIR : -ELOOP;
+    if (place->directory)
+        how.flags = (how.flags | O_DIRECTORY) & ~(uint64_t)O_NOFOLLOW;
+    how.resolve |= RESOLVE_NO_SYMLINKS;
+    if ((how.flags & O_PATH) != 0)
+        return KERNEL_WAIT(SYS_openat2, place->dir, place->path, &how, sizeof how);
+
+    struct path_verdict verdict = {0, place->denied_by};
+    if (place->denied_by == NULL)
+        verdict = judge_name(place->name, place->length);
+    const uint64_t wanted = how.flags;
+    if ((verdict.access & ACCESS_WRITE) == 0) {
+        if (writes(wanted) || (verdict.access & ACCESS_LIST) == 0 ||
+            (wanted & (O_CREAT | O_EXCL)) == (O_CREAT | O_EXCL))
+            return deny(place, wanted);
+        /* Narrow the call, so that the kernel itself fails it where it would need more. */
+        how.flags = (wanted & ~(uint64_t)O_CREAT) | (verdict.access & ACCESS_READ ? 0 : O_DIRECTORY);
+        how.mode = 0;
+    }
+    if (!excuse(place, how.flags))
+        return -ELOOP;
+    const int64_t result = has_dangerous_name(place)
+                               ? open_unless_procfs(place, &how)
+                               : KERNEL_WAIT(SYS_openat2, place->dir, place->path, &how, sizeof how);
+    if (how.flags != wanted && (result == -ENOENT || result == -ENOTDIR))
+        return deny(place, wanted);
+    return result;
+}
+
+/* Opening a FIFO can sleep for ever, and another thread's chdir or close must not have to wait for that. So
+ * it is opened by its absolute name, which needs no claim on the directory. */
+static const char *absolute_if_fifo(int32_t dir, const char *text, char name[NAME_SIZE])
+{
+    struct stat status = {0};
+    if (KERNEL(SYS_newfstatat, dir, text, &status, 0) < 0 || !S_ISFIFO(status.st_mode))
+        return text;
+    const int64_t length = descriptor_name(dir, name);
+    return length > 0 && length + format(name + length, NAME_SIZE - length, "/%s", text) < PATH_MAX ? name
+                                                                                                    : text;
+}
+
+static int64_t open_text(int32_t dir, const char *text, struct open_how how)
+{
+    char name[NAME_SIZE];
+    if (text[0] != '/' && (how.flags & (O_NONBLOCK | O_DIRECTORY | O_PATH)) == 0 && how.resolve == 0 &&
+        !task_alone())
+        text = absolute_if_fifo(dir, text, name);
+    const bool exclusive = (how.flags & (O_CREAT | O_EXCL)) == (O_CREAT | O_EXCL);
+    const enum operation op = how.flags & O_PATH               ? OP_STAT
+                              : writes(how.flags) || exclusive ? OP_WRITE
+                                                               : OP_READ;
+    return place_try(dir, text, (how.flags & O_NOFOLLOW) == 0 && !exclusive, op, open_place, &how);
+}
+
+/* Only the kernel can tell where a path leads under the program's own limits. So it finds the name, through
+ * O_PATH, and that name is judged and opened like any other. */
+static int64_t open_within_limits(int32_t dir, const char *text, struct open_how how)
+{
+    if (settings.veiled) /* the kernel knows of no redirect, and would probe hidden names */
+        return -ENOSYS;
+    char name[NAME_SIZE];
+    name[0] = '\0';
+    CLAIM(probe);
+    const struct open_how limits = {.flags = O_PATH | (how.flags & (O_NOFOLLOW | O_DIRECTORY)),
+                                    .resolve = how.resolve | RESOLVE_NO_MAGICLINKS};
+    int64_t result = open_own(&probe, dir, text, limits);
+    if (result == 0)
+        result = descriptor_name(probe.fd, name);
+    claim_drop(&probe);
+    if (result >= 0)
+        return open_text(AT_FDCWD, name, (struct open_how){how.flags, how.mode, RESOLVE_NO_SYMLINKS});
+    if (result != -ENOENT || (how.flags & O_CREAT) == 0)
+        return result;
+    return (how.resolve & RESOLVE_IN_ROOT) != 0 && text[0] == '/' ? -ENOSYS : open_text(dir, text, how);
+}
+
+static int64_t open_path(int32_t dir, uint64_t path, struct open_how how)
+{
+    char text[PATH_MAX];
+    const int64_t length = program_string(text, path, sizeof text);
+    return length < 0 ? length : (how.resolve != 0 ? open_within_limits : open_text)(dir, text, how);
+}
+
+/* openat2 rejects what open ignores. */
+static int64_t open_leniently(int32_t dir, uint64_t path, uint64_t flags, uint64_t mode)
+{
+    flags &= flags & O_PATH ? PATH_FLAGS : KNOWN_FLAGS;
+    return open_path(dir, path, (struct open_how){flags, flags & (O_CREAT | TMPFILE) ? mode & 07777 : 0, 0});
+}
+
+int64_t sys_open(const struct call *call)
+{
+    return open_leniently(AT_FDCWD, call->arg[0], call->arg[1], call->arg[2]);
+}
+
+int64_t sys_openat(const struct call *call)
+{
+    return open_leniently(int_arg(call, 0), call->arg[1], call->arg[2], call->arg[3]);
+}
+
+int64_t sys_creat(const struct call *call)
+{
+    return open_leniently(AT_FDCWD, call->arg[0], O_CREAT | O_WRONLY | O_TRUNC, call->arg[1]);
+}
+
+int64_t sys_openat2(const struct call *call)
+{
+    struct open_how how;
+    const int64_t result = program_struct(&how, sizeof how, sizeof how, call->arg[2], call->arg[3]);
+    if (result < 0)
+        return result;
+    if ((how.flags & ~(uint64_t)KNOWN_FLAGS) != 0)
+        return -EINVAL;
+    return open_path(int_arg(call, 0), call->arg[1], how);
+}

@@ -1,0 +1,168 @@
+/* Calls that change a process's settings. An option that is not listed here gets what an older kernel says.
+ */
+#include "gate/program.h"
+#include "gate/thread.h"
+#include "monitor/dispatch.h"
+#include "monitor/extend/tsc.h"
+#include "monitor/reports/report.h"
+#include "monitor/space.h"
+
+#include <asm/prctl.h>
+#include <linux/ioprio.h>
+#include <linux/prctl.h>
+#include <sys/personality.h>
+#include <sys/resource.h>
+
+#define PRCTL_GET_MDWE 66
+#define PRCTL_SET_MEMORY_MERGE 67
+#define PRCTL_GET_MEMORY_MERGE 68
+#define PRCTL_GET_AUXV 0x41555856
+
+int64_t sys_prctl(const struct call *call)
+{
+    switch (int_arg(call, 0)) {
+    /* Questions. */
+    case PR_GET_PDEATHSIG:
+    case PR_GET_DUMPABLE:
+    case PR_GET_KEEPCAPS:
+    case PR_GET_TIMING:
+    case PR_GET_NAME:
+    case PR_GET_SECCOMP:
+    case PR_CAPBSET_READ:
+    case PR_GET_SECUREBITS:
+    case PR_GET_TIMERSLACK:
+    case PR_MCE_KILL_GET:
+    case PR_GET_CHILD_SUBREAPER:
+    case PR_GET_NO_NEW_PRIVS:
+    case PR_GET_TID_ADDRESS:
+    case PR_GET_THP_DISABLE:
+    case PR_GET_SPECULATION_CTRL:
+    case PRCTL_GET_MDWE:
+    case PRCTL_GET_MEMORY_MERGE:
+    case PRCTL_GET_AUXV:
+    /* Under no_new_privs these can only keep or drop the capabilities that the profile gave. */
+    case PR_SET_KEEPCAPS:
+    case PR_CAPBSET_DROP:
+    case PR_SET_SECUREBITS:
+    case PR_CAP_AMBIENT:
+    case PR_SET_NO_NEW_PRIVS:
+    /* No process in the sandbox can use what these open up, and core dumps stay off. */
+    case PR_SET_DUMPABLE:
+    case PR_SET_PTRACER:
+    /* Names, scheduling, paging, and signals to the caller. */
+    case PR_SET_NAME:
+    case PR_SET_PDEATHSIG:
+    case PR_SET_CHILD_SUBREAPER:
+    case PR_SET_TIMING:
+    case PR_SET_TIMERSLACK:
+    case PR_MCE_KILL:
+    case PR_SET_THP_DISABLE:
+    case PR_SET_SPECULATION_CTRL:
+    case PRCTL_SET_MEMORY_MERGE:
+    case PR_TASK_PERF_EVENTS_DISABLE:
+    case PR_TASK_PERF_EVENTS_ENABLE:
+        return pass(call);
+    case PR_GET_TSC:
+    case PR_SET_TSC:
+        return tsc_prctl(call);
+    case PR_SET_VMA:
+        return space_overlaps(call->arg[2], call->arg[3]) ? -EINVAL : pass(call);
+    case PR_SET_MM:
+        return report_refused(EPERM, "PR_SET_MM: it would show any memory through /proc");
+    default: /* among them the selector, seccomp, and PR_SET_MDWE, under which no code could be mapped */
+        return -EINVAL;
+    }
+}
+
+int64_t sys_arch_prctl(const struct call *call)
+{
+    static const uint64_t no_base;
+    switch (int_arg(call, 0)) {
+    case ARCH_SET_FS: /* the monitor does not trust %fs, and does not use CPUID */
+    case ARCH_GET_FS:
+    case ARCH_SET_CPUID:
+    case ARCH_GET_CPUID:
+        return pass(call);
+    case ARCH_GET_GS:
+        return program_store(call->arg[1], &no_base, sizeof no_base) ? 0 : -EFAULT;
+    case ARCH_SET_GS:
+        return report_refused(EPERM, "ARCH_SET_GS: %s is the monitor's", "%gs");
+    default: /* AMX would move the signal frame; also shadow stacks, tagged addresses and a second vDSO */
+        return -EINVAL;
+    }
+}
+
+int64_t sys_personality(const struct call *call)
+{
+    const uint32_t persona = int_arg(call, 0);
+    if (persona != UINT32_MAX && (persona & (READ_IMPLIES_EXEC | MMAP_PAGE_ZERO)) != 0)
+        return report_refused(EPERM, "personality 0x%x: it makes memory executable without a scan", persona);
+    return pass(call);
+}
+
+int64_t sys_seccomp(const struct call *call)
+{
+    (void)call;
+    return -ENOSYS;
+}
+
+/* Signal 0 asks Landlock's scope whether the process is inside the sandbox. */
+static int64_t require_inside(int32_t pid)
+{
+    if (pid <= 0 || settings.signal_outside || KERNEL(SYS_kill, pid, 0) != -EPERM)
+        return 0;
+    return report_refused(EPERM, "a change to process %d: it needs `signal_outside: true`", pid);
+}
+
+int64_t sys_on_process(const struct call *call)
+{
+    const int64_t result = require_inside(int_arg(call, 0));
+    return result < 0 ? result : pass(call);
+}
+
+static int64_t set_priority(const struct call *call, bool one_process)
+{
+    if (!one_process && !settings.signal_outside)
+        return report_refused(EPERM, "a change to a group's priority: it needs `signal_outside: true`");
+    const int64_t result = require_inside(int_arg(call, 1));
+    return result < 0 ? result : pass(call);
+}
+
+int64_t sys_setpriority(const struct call *call)
+{
+    return set_priority(call, int_arg(call, 0) != PRIO_PGRP && int_arg(call, 0) != PRIO_USER);
+}
+
+int64_t sys_ioprio_set(const struct call *call)
+{
+    return set_priority(call, int_arg(call, 0) != IOPRIO_WHO_PGRP && int_arg(call, 0) != IOPRIO_WHO_USER);
+}
+
+/* The command sets the limit on core dumps to 0. It stays so, whatever capabilities there are: a dump is a
+ * file that no rule has allowed, and holds the registers of threads inside the monitor. */
+static int64_t set_limit(int32_t pid, uint32_t resource, uint64_t wanted, uint64_t old)
+{
+    struct rlimit *checked = checked_arguments();
+    if (wanted == 0)
+        return DELEGATE(SYS_prlimit64, pid, resource, NULL, old);
+    if (!program_load(checked, wanted, sizeof *checked))
+        return -EFAULT;
+    if (resource == RLIMIT_CORE && checked->rlim_max != 0)
+        return checked->rlim_cur > checked->rlim_max ? -EINVAL : -EPERM;
+    if (resource < RESOURCE_COUNT && settings.ceilings[resource].rule[0] != '\0' &&
+        checked->rlim_max > settings.ceilings[resource].value)
+        return report_refused(EPERM, "raising resource limit %u past %lu: denied by %s", resource,
+                              settings.ceilings[resource].value, settings.ceilings[resource].rule);
+    const int64_t result = require_inside(pid);
+    return result < 0 ? result : DELEGATE(SYS_prlimit64, pid, resource, checked, old);
+}
+
+int64_t sys_setrlimit(const struct call *call)
+{
+    return call->arg[1] == 0 ? -EFAULT : set_limit(0, int_arg(call, 0), call->arg[1], 0);
+}
+
+int64_t sys_prlimit64(const struct call *call)
+{
+    return set_limit(int_arg(call, 0), int_arg(call, 1), call->arg[2], call->arg[3]);
+}

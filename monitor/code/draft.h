@@ -1,0 +1,59 @@
+/* The one way in which bytes become executable.
+ *
+ * Code is put together in a draft: fresh pages under the private key. It is scanned there, made read-only,
+ * and moved into place with mremap. So no byte can change after its scan, no I/O can be in flight to it, and
+ * other threads see a patch whole or not at all. Needs code_lock. While a draft is open, one more of up to
+ * two pages may be. */
+#ifndef LZBOX_MONITOR_CODE_DRAFT_H
+#define LZBOX_MONITOR_CODE_DRAFT_H
+
+#include "gate/vector.h"
+#include "monitor/code/region.h"
+#include "scanner/banned.h"
+
+#define DRAFT_SINGLES_MAX 512
+
+struct draft {
+    uint64_t target, size;
+    uint8_t *bytes;
+    bool from_file;
+    bool all_data;
+    /* Pages that are moved one by one, in ascending order: those that stay data, and anonymous copies of a
+     * file's pages that are patched, since MADV_DONTNEED would bring the file's page back unpatched. */
+    uint32_t single_count;
+    struct single {
+        uint32_t page;
+        bool data, copied;
+    } singles[DRAFT_SINGLES_MAX];
+};
+
+/* Each returns 0 or a negative errno. */
+int64_t draft_blank(struct draft *draft, uint64_t target, uint64_t size);
+int64_t draft_of_memory(struct draft *draft, uint64_t target, uint64_t size);
+int64_t draft_of_file(struct draft *draft, uint64_t target, uint64_t size, int32_t fd, uint64_t offset);
+int64_t draft_write(struct draft *draft, uint64_t address, const void *bytes, size_t size);
+
+/* The page at this offset is not to be executable. */
+void draft_keep_as_data(struct draft *draft, uint64_t offset);
+bool draft_is_data(const struct draft *draft, uint64_t offset);
+
+/* The two searches, which need borrowed vector registers: within the draft from the offset `from`, and across
+ * its lower or upper border with executable memory. */
+bool draft_find(const struct draft *draft, size_t from, struct banned_hit *hit);
+bool draft_meets_banned(const struct draft *draft, bool lower);
+
+/* Both searches, with vector registers borrowed for them. */
+bool draft_is_clean(const struct draft *draft);
+
+/* Puts a draft that has passed both searches in place, listed like `region`, or with NULL in place of pages
+ * that must be listed as code already. The draft is gone afterwards. */
+int64_t draft_install(struct draft *draft, const struct region *region);
+void draft_discard(struct draft *draft);
+
+/* draft_is_clean, then draft_install or draft_discard. */
+bool draft_install_if_clean(struct draft *draft, const struct region *region);
+
+/* Changes bytes of code that is executable, if the result holds no banned sequence. */
+bool draft_patch(uint64_t address, const void *bytes, size_t size);
+
+#endif

@@ -1,0 +1,129 @@
+#include "monitor/code/stub.h"
+
+#include "gate/call.h"
+#include "gate/gate.h"
+#include "monitor/code/draft.h"
+#include "monitor/space.h"
+#include "runtime/string.h"
+
+#include <sys/mman.h>
+#include <sys/resource.h>
+
+#define PAGES_MAX 256
+#define PROBES 16
+#define GIB (UINT64_C(1) << 30)
+#define STACK_ROOM (16 * GIB) /* beyond the present limit, which the program may raise */
+#define FILLER 0xcc
+
+static uint64_t pages[PAGES_MAX];
+static _Atomic uint32_t page_count;
+static uint64_t ceiling;
+
+void stub_init(uint64_t stack, uint64_t vdso)
+{
+    struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
+    KERNEL(SYS_getrlimit, RLIMIT_STACK, &limit);
+    /* The stack cannot grow past the vDSO in any case. */
+    ceiling = greater(vdso, stack - lesser(stack, lesser(limit.rlim_cur, stack) + STACK_ROOM));
+}
+
+bool stub_page_holds(uint64_t address)
+{
+    for (uint32_t i = page_count; i > 0; i--)
+        if (pages[i - 1] == page_down(address))
+            return true;
+    return false;
+}
+
+/* The lowest free place in the page that the plan allows, or 0. */
+static uint64_t place_in(uint64_t page, const struct plan *plan)
+{
+    uint64_t place = greater(page, plan->stub_low);
+    for (bool moved = true; moved;) {
+        moved = false;
+        FOR_SITES (site)
+            if (site->stub < place + STUB_MAX && site->stub + site->stub_size > place) {
+                place = site->stub + site->stub_size;
+                moved = true;
+            }
+    }
+    return place <= plan->stub_high && place + STUB_MAX <= page + PAGE ? place : 0;
+}
+
+static bool may_map(uint64_t page)
+{
+    const bool heap_grows_there = page >= space_end() && page - space_end() < SPACE_SIZE;
+    return page + PAGE <= ceiling && !space_overlaps(page, PAGE) && !heap_grows_there;
+}
+
+/* Far from the site, since what a program has just unmapped nearby, it may map again with MAP_FIXED. */
+static uint64_t map_page(const struct plan *plan)
+{
+    const uint64_t site = plan->replaced.address;
+    const uint64_t ideal =
+        lesser(greater(site > 2 * GIB ? site - GIB : site + GIB, plan->stub_low), plan->stub_high);
+    for (uint64_t i = 0; i <= PROBES && page_count < PAGES_MAX; i++) {
+        const uint64_t page =
+            page_down(i == 0 ? ideal : plan->stub_low + (plan->stub_high - plan->stub_low) / PROBES * i);
+        if (may_map(page) && place_in(page, plan) != 0 &&
+            KERNEL(SYS_mmap, page, PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1) >=
+                0)
+            return page;
+    }
+    return 0;
+}
+
+static bool fill_page(uint64_t page, uint64_t place, const uint8_t *code, size_t size)
+{
+    struct draft draft;
+    if (draft_blank(&draft, page, PAGE) == 0) {
+        memset(draft.bytes, FILLER, PAGE);
+        draft_write(&draft, place, code, size);
+        if (draft_install_if_clean(
+                &draft, &(struct region){.start = page, .end = page + PAGE, .kind = REGION_STUBS})) {
+            pages[page_count] = page;
+            page_count++;
+            return true;
+        }
+    }
+    KERNEL(SYS_munmap, page, PAGE);
+    return false;
+}
+
+/* Returns the place that it has tried, or 0 if there is none. */
+static uint64_t attempt(struct site *site, const struct plan *plan)
+{
+    uint64_t place = 0;
+    for (uint32_t i = 0; i < page_count && place == 0; i++)
+        place = place_in(pages[i], plan);
+    const uint64_t fresh = place == 0 ? map_page(plan) : 0;
+    if (fresh != 0)
+        place = place_in(fresh, plan);
+    if (place == 0)
+        return 0;
+
+    uint8_t code[STUB_MAX];
+    const size_t size =
+        plan_stub(plan, place, (uint32_t)(site - sites), (uint64_t)gate_entry, code, &site->stub_head);
+    if (fresh != 0 ? fill_page(fresh, place, code, size) : draft_patch(place, code, size)) {
+        site->stub = place;
+        site->plan = plan->kind;
+        site->stub_size = (uint8_t)size;
+    }
+    return place;
+}
+
+/* A displacement may spell a banned sequence from one place, and then does not from the next. */
+bool stub_make(struct site *site, const struct plan *plan)
+{
+    struct plan narrowed = *plan;
+    site->stub = 0;
+    for (uint32_t tries = 0; tries < 3 && site->stub == 0 && narrowed.stub_low <= narrowed.stub_high;
+         tries++) {
+        const uint64_t place = attempt(site, &narrowed);
+        if (place == 0)
+            break;
+        narrowed.stub_low = place + 1;
+    }
+    return site->stub != 0;
+}

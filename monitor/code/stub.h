@@ -1,0 +1,16 @@
+/* The pages that stubs lie in. They are ordinary scanned code, outside the monitor and within a jump's reach
+ * of their sites. */
+#ifndef LZBOX_MONITOR_CODE_STUB_H
+#define LZBOX_MONITOR_CODE_STUB_H
+
+#include "monitor/code/site.h"
+
+void stub_init(uint64_t stack, uint64_t vdso);
+
+/* Writes the site's stub where the plan allows, and fills in its place. Needs code_lock. */
+bool stub_make(struct site *site, const struct plan *plan);
+
+/* Needs no lock. */
+bool stub_page_holds(uint64_t address);
+
+#endif

@@ -1,0 +1,67 @@
+/* From the text of a path to the absolute name that a rule can judge.
+ *
+ * Nothing here is race-free, and nothing needs to be: the name is then opened with RESOLVE_NO_SYMLINKS, so
+ * the kernel reaches the file of that name or none. */
+#ifndef LZBOX_MONITOR_PATHS_PLACE_H
+#define LZBOX_MONITOR_PATHS_PLACE_H
+
+#include "policy/advice.h"
+
+#include <linux/limits.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define NAME_SIZE (2 * (size_t)PATH_MAX + 2) /* a directory's name, and a path below it */
+#define NOT_HELD (-1)
+
+struct place {
+    int32_t dir;            /* held still for as long as the place lasts */
+    const char *path;       /* relative to `dir`, or absolute; part of `name` */
+    bool exact;             /* links have been resolved; else the text is taken to have none */
+    bool detour;            /* a link or ".." was on the way */
+    bool directory;         /* the text ends in a slash */
+    int32_t held;           /* the name is the process's own /proc/self/fd/N; else NOT_HELD */
+    const char *denied_by;  /* the rule that denies a link on the way */
+    const char *redirected; /* the target, if the last component is the source of a redirect */
+    enum operation op;
+    size_t length, base; /* of the name, and of the part that is `dir`'s name */
+    char name[NAME_SIZE];
+};
+
+static inline size_t component_length(const char *text)
+{
+    size_t length = 0;
+    while (text[length] != '/' && text[length] != '\0')
+        length++;
+    return length;
+}
+
+/* True for ".", ".." and the empty component. */
+static inline bool is_dots(const char *component, size_t length)
+{
+    return length == 0 || (length <= 2 && component[0] == '.' && component[length - 1] == '.');
+}
+
+/* Returns the call's result, or -ELOOP to be tried again with links resolved further. */
+typedef int64_t place_action(struct place *place, void *context);
+
+/* `follow`: whether a link in the last component is followed. A hidden name is reported as a denial of `op`,
+ * and never gets to the action. */
+int64_t place_try(int32_t dir, const char *text, bool follow, enum operation op, place_action *action,
+                  void *context);
+
+/* Reads the name of a claimed descriptor or of AT_FDCWD. Returns its length. A pipe's name has no slash. */
+int64_t descriptor_name(int32_t fd, char name[NAME_SIZE]);
+
+#define DESCRIPTOR_PATH_SIZE 40
+void descriptor_path(int32_t fd, char path[DESCRIPTOR_PATH_SIZE]);
+
+/* What follows /proc/PID in a name below the process's own entry, or NULL. */
+const char *own_proc_entry(const char *name);
+
+/* What /proc/self/exe is to lead to. The real link leads to the monitor. */
+extern char program_name[NAME_SIZE];
+bool is_own_exe(const char *name);
+
+#endif

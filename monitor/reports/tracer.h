@@ -1,0 +1,18 @@
+/* The monitor's half of --trace: it copies, and the keeper decodes. */
+#ifndef LZBOX_MONITOR_REPORTS_TRACER_H
+#define LZBOX_MONITOR_REPORTS_TRACER_H
+
+#include "monitor/dispatch.h"
+#include "monitor/reports/trace_ring.h"
+
+#include <signal.h>
+
+/* Around a call that is traced. `result` is as from a handler. */
+void tracer_enter(const struct call *call);
+void tracer_leave(const struct call *call, int64_t result);
+
+/* These do nothing if there is no trace. */
+void tracer_note(enum trace_kind kind, int32_t value);
+void tracer_signal(const siginfo_t *info);
+
+#endif
