@@ -53,7 +53,10 @@ class Program:
         return {int(call[-1], 16) - 2 for tid, call in self.sleepers().items() if tid not in before}
 
     def sleepers(self):
-        calls = {task.name: (task / "syscall").read_text().split() for task in Path(f"/proc/{self.pid}/task").iterdir()}
+        calls = {}
+        for task in Path(f"/proc/{self.pid}/task").iterdir():
+            with contextlib.suppress(FileNotFoundError, ProcessLookupError):  # it has just ended
+                calls[task.name] = (task / "syscall").read_text().split()
         return {tid: call for tid, call in calls.items() if call[0] == "130"}
 
 

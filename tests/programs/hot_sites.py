@@ -9,8 +9,9 @@ import unconfined
 sandbox.require_real_processor()
 
 CALLS = 500
-# A site is rewritten after 8 trapped calls, and the loader has sites of its own.
-FEW = 20
+# A site is rewritten after 8 trapped calls, and the loader has sites of its own. musl's library is its loader,
+# whose sites wait for 24 calls more.
+FEW = 40
 
 
 class HotSites(unittest.TestCase):
