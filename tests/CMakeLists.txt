@@ -11,7 +11,7 @@ endfunction()
 # lzbox_test(NAME LABEL COMMAND...). The limit only ends a hang; it leaves room for an emulated CPU.
 function(lzbox_test name label)
   add_test(NAME ${name} COMMAND ${ARGN})
-  set_tests_properties(${name} PROPERTIES LABELS ${label} SKIP_RETURN_CODE 77 TIMEOUT 300)
+  set_tests_properties(${name} PROPERTIES LABELS ${label} SKIP_RETURN_CODE 77 TIMEOUT 600)
 endfunction()
 
 include(support/libraries.cmake)
