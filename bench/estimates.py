@@ -1,7 +1,7 @@
 """From samples to figures."""
 
 from collections.abc import Callable, Mapping
-from statistics import median
+from statistics import mean, median
 from typing import NamedTuple
 
 # For each instance of a contender, its cost in each round.
@@ -53,5 +53,7 @@ def paired_median(samples: Samples, baselines: Mapping[str, Samples]) -> Figure:
     """For servers, whose cost drifts with the machine. The spread is the range of the identical instances."""
     rounds = by_round(samples)
     against = {name: compare_in_pairs(rounds, by_round(other)) for name, other in baselines.items()}
-    levels = [compare_in_pairs(series, rounds).ratio for series in samples]
+    # Not against the median: each instance is that in a third of the rounds, which would put all levels at 1.
+    means = [mean(instances) for instances in zip(*samples)]
+    levels = [compare_in_pairs(series, means).ratio for series in samples]
     return Figure(median(rounds), max(levels) - min(levels) if len(levels) > 1 else None, against, samples)
