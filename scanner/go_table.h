@@ -1,4 +1,6 @@
-/* Function starts from the pclntab of Go 1.18 or later. Private to the scanner. */
+/* Function starts from the pclntab of Go 1.18 or later. Private to the scanner.
+ * It is found by its section, which a PIE of Go 1.19 loses in an external link. Such a file's sites are
+ * planned without function starts. */
 #ifndef LZBOX_SCANNER_GO_TABLE_H
 #define LZBOX_SCANNER_GO_TABLE_H
 

@@ -22,7 +22,8 @@ static ZydisRegister name_of(uint8_t number, uint32_t bits)
 
 static uint32_t bit_of(ZydisRegister name)
 {
-    return number_of(name) != NO_REGISTER ? 1U << number_of(name) : 0;
+    const uint8_t number = number_of(name);
+    return number != NO_REGISTER ? 1U << number : 0;
 }
 
 static uint32_t used_registers(const struct decoded *decoded)

@@ -109,7 +109,7 @@ static void judge_listing(const struct image *image, FILE *listing, struct tally
     }
 }
 
-static struct tally judge(const char *path)
+static struct tally judge_plans(const char *path)
 {
     struct image image;
     struct tally tally = {0};
@@ -136,6 +136,12 @@ static struct tally judge(const char *path)
         path, tally.syscalls, tally.with_start, tally.planned, tally.before);
     assert_true(tally.syscalls > 10);
     assert_true(tally.planned * 100 >= tally.syscalls * 95);
+    return tally;
+}
+
+static struct tally judge(const char *path)
+{
+    const struct tally tally = judge_plans(path);
     assert_true(tally.before * 100 >= tally.syscalls * 85);
     return tally;
 }
@@ -176,9 +182,11 @@ static void judge_go(const char *options)
         "cd %s && echo 'package main; func main() {}' >main.go && go build %s -o main main.go && rm main.go",
         folder, options);
     assert_true(run(text));
+    snprintf(text, sizeof(text), "objdump -h %s/main | grep -q gopclntab", folder);
+    const bool has_table = run(text);
     snprintf(text, sizeof(text), "%s/main", folder);
-    const struct tally tally = judge(text);
-    assert_int_equal(tally.with_start, tally.syscalls);
+    const struct tally tally = has_table ? judge(text) : judge_plans(text);
+    assert_int_equal(tally.with_start, has_table ? tally.syscalls : 0);
     assert_int_equal(unlink(text), 0);
     assert_int_equal(rmdir(folder), 0);
 }
