@@ -8,10 +8,10 @@
 #include <unistd.h>
 
 const struct row table_rows[] = {
-#define FREE(number, name) {number, ALWAYS},
-#define MEDIATED(number, name, handler) {number, NEVER},
-#define FREE_IF_ZERO(number, name, argument, handler) {number, argument},
-#define METADATA(number, name, handler) {number, UNLESS_VEILED},
+#define FREE(number, name) {number, ALWAYS, 0},
+#define MEDIATED(number, name, handler) {number, NEVER, 0},
+#define FREE_IF(number, name, index, value, handler) {number, index, value},
+#define METADATA(number, name, handler) {number, UNLESS_VEILED, 0},
 #include "monitor/syscalls.def"
 };
 const size_t table_row_count = COUNT_OF(table_rows);
@@ -22,10 +22,10 @@ static bool add_row(scmp_filter_ctx filter, struct row row)
     if (row.free < 0)
         return seccomp_rule_add(filter, row.free == NEVER ? IF_FROM_MONITOR : SCMP_ACT_ALLOW, row.number,
                                 0) == 0;
-    return seccomp_rule_add(filter, SCMP_ACT_ALLOW, row.number, 1, SCMP_CMP(row.free, SCMP_CMP_EQ, 0, 0)) ==
-               0 &&
-           seccomp_rule_add(filter, IF_FROM_MONITOR, row.number, 1, SCMP_CMP(row.free, SCMP_CMP_NE, 0, 0)) ==
-               0;
+    return seccomp_rule_add(filter, SCMP_ACT_ALLOW, row.number, 1,
+                            SCMP_CMP(row.free, SCMP_CMP_EQ, row.value, 0)) == 0 &&
+           seccomp_rule_add(filter, IF_FROM_MONITOR, row.number, 1,
+                            SCMP_CMP(row.free, SCMP_CMP_NE, row.value, 0)) == 0;
 }
 
 size_t filter_numbers(const struct row *rows, struct sock_filter *program, size_t room)

@@ -17,7 +17,8 @@
 
 struct row {
     int32_t number;
-    int32_t free; /* one of the above, or the argument that must be 0 */
+    int32_t free; /* one of the above, or the argument that must equal `value` */
+    uint32_t value;
 };
 
 /* The syscall table's rows, less the refused ones. */

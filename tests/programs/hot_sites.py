@@ -15,16 +15,21 @@ FEW = 40
 
 
 class HotSites(unittest.TestCase):
-    def count_traps(self, path, command):
+    def count_traps(self, path, command, call="close"):
         trace = sandbox.temp_folder() / "trace"
         strace = [sandbox.require_program("strace"), "-f", "-o", trace, "--trace=none", "--signal=SIGSYS"]
         result = sandbox.run([*strace, *unconfined.prefix(path), *command, CALLS])
         self.assertEqual(result.returncode, 0, result.stderr)
-        return trace.read_text().count("si_syscall=__NR_close,")
+        return trace.read_text().count(f"si_syscall=__NR_{call},")
 
     def expect_rewritten(self, *command):
         self.assertGreaterEqual(self.count_traps("trapped", command), CALLS)
         self.assertLess(self.count_traps("rewritten", command), FEW)
+
+    def test_tcp_options_need_no_rewriting(self):
+        for option, traps in (("SOL_TCP, TCP_CORK", 0), ("SOL_IP, IP_TOS", 1)):
+            command = ["/usr/bin/python3", "-c", f"from socket import *; socket().setsockopt({option}, 0)"]
+            self.assertEqual(self.count_traps("trapped", command, "setsockopt"), traps)
 
     def test_glibc(self):
         self.expect_rewritten(sandbox.helper("hot_calls"), "libc")
