@@ -169,7 +169,7 @@ CASE(joined_after_mremap_of_a_hole)
 /* The page holds banned bytes, so the instructions before them run from a copy. */
 CASE(run_into_from_a_copy)
 {
-    char *page = map_pages(1, DATA | CODE, MAP_PRIVATE);
+    char *page = map_pages(1, DATA | PROT_EXEC, MAP_PRIVATE);
     memset(page, 0x90, 64);
     put(page + 64, &xrstor);
     ((void (*)(void *))page)(empty_state);

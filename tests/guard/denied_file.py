@@ -2,6 +2,7 @@
 
 import unittest
 
+import firing
 import sandbox
 
 SECRET = "the secret"
@@ -31,6 +32,7 @@ class DeniedFile(unittest.TestCase):
             with self.subTest(as_user=as_user):
                 native = sandbox.run(command, as_user=as_user)
                 self.assertEqual(native.stdout.splitlines()[1:], [SECRET, SECRET], native.stderr)
+                firing.shown(f"denied_file/{self._testMethodName}")
 
                 result = sandbox.run(sandbox.lzbox("--profile", self.profile, *command), as_user=as_user)
                 self.assertEqual(result.returncode, 0, result.stderr)

@@ -34,7 +34,7 @@ static void fill_gaps(uintptr_t heap)
         if (end > (uintptr_t)&maps)
             start -= STACK_ROOM;
         if (last > heap && start > last)
-            mmap((void *)last, start - last, PROT_NONE, ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0);
+            (void)mmap((void *)last, start - last, PROT_NONE, ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0);
         last = end;
     }
 }
