@@ -16,8 +16,8 @@
 #define TEXT(value) #value
 #define NUMBER(macro) TEXT(macro)
 
-/* long call_by(argument, instruction, number): makes a call with the `syscall; ret` at `instruction`.
- * long open_hostile(path, flags, stack): opens the path from a site of its own, with no %fs base.
+/* long call_by(argument, instruction, number): makes a call with a `syscall` that ends like the monitor's
+ * own. long open_hostile(path, flags, stack): opens the path from a site of its own, with no %fs base.
  * on_other_stack: a handler that leaves the stack that its frame is on. */
 long call_by(const char *argument, const void *instruction, int number);
 long open_hostile(const char *path, uint64_t flags, void *stack);
@@ -26,8 +26,8 @@ void frame_was_written(void);
 extern const char own_syscall[], far_start[], far_end[];
 /* clang-format off */
 __asm__(".pushsection .text\n"
-        "call_by:       mov %rsi, %r8; xor %esi, %esi; mov %edx, %eax; jmp *%r8\n"
-        "own_syscall:   syscall; ret\n"
+        "call_by:       push %rbx; push %r12; mov %rsi, %r8; xor %esi, %esi; mov %edx, %eax; jmp *%r8\n"
+        "own_syscall:   syscall; pop %r12; pop %rbx; ret\n"
         "open_hostile:  .cfi_startproc\n"
         "               rdfsbase %r9; pushfq; mov %rsp, %r8; push %rsi; xor %esi, %esi; wrfsbase %rsi; popfq\n"
         "               mov %rdx, %rsp; mov $2, %eax; syscall\n"
