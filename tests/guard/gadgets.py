@@ -41,9 +41,13 @@ class Program:
         self.pid = int(self.process.stdout.readline() or 0)
 
     def live(self):
+        """Less the one in which it waits for the next line, if every call is intercepted."""
+        call = Path(f"/proc/{self.pid}/syscall")
+        sandbox.wait_until(lambda: call.read_text().startswith("0 "), "the program to read")
+        reading = int(call.read_text().split()[-1], 16) - 2
         words = read(self.pid, self.start, self.end, "I")
         assert set(words) <= {GADGET, WIPED}
-        return {self.start + 4 * slot for slot, word in enumerate(words) if word == GADGET}
+        return {self.start + 4 * slot for slot, word in enumerate(words) if word == GADGET} - {reading}
 
     def sleep(self, threads):
         """Returns the gadgets that the new threads sleep in."""

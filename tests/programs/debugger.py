@@ -29,5 +29,6 @@ class Debugger(unconfined.SameAsNative):
             return frames, debuggee.communicate(timeout=sandbox.TIMEOUT)[0], debuggee.returncode
 
     def test_frames_and_a_breakpoint(self):
+        sandbox.require_free_calls()
         frames = ["wait_for_debugger", "main", "after_calls", "main"]
         self.expect_both(self.session, (frames, "released\n", 0))

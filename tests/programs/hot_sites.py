@@ -27,6 +27,7 @@ class HotSites(unittest.TestCase):
         self.assertLess(self.count_traps("rewritten", command), FEW)
 
     def test_tcp_options_need_no_rewriting(self):
+        sandbox.require_free_calls()
         for option, traps in (("SOL_TCP, TCP_CORK", 0), ("SOL_IP, IP_TOS", 1)):
             command = ["/usr/bin/python3", "-c", f"from socket import *; socket().setsockopt({option}, 0)"]
             self.assertEqual(self.count_traps("trapped", command, "setsockopt"), traps)

@@ -74,6 +74,7 @@ class Hooks(Plugged):
         return sum(int(line.split()[5]) for line in lines if " site " in line)
 
     def test_only_wanted_calls_leave_the_free_class(self):
+        sandbox.require_free_calls()
         trapped = ["--rewrite", "off"]
         plain = self.slow_calls(options=trapped)
         self.assertEqual(self.slow_calls(f"{COUNT},calls=getsid", options=trapped), plain)

@@ -138,6 +138,11 @@ def require_program(name):
     return path
 
 
+def require_free_calls():
+    if "--intercept" in OPTIONS:
+        raise unittest.SkipTest("it is about free calls, and --intercept all leaves none")
+
+
 def require_real_processor():
     """Skips a test that would take minutes under scripts/in-vm."""
     if "LZBOX_EMULATED" in os.environ:
