@@ -11,7 +11,7 @@ static const char *const arguments[] = {"test", "child", NULL}, *const nothing[]
 void behaviour_child(int argc, char **argv)
 {
     (void)argc, (void)argv;
-    CHECK(!"an execve succeeded");
+    fail_now(__FILE__, __LINE__, "an execve succeeded");
 }
 
 static long run(const char *path)

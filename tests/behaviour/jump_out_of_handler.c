@@ -19,7 +19,7 @@ static void out_of_blocked_call(void)
     if (sigsetjmp(landing, true) == 0) {
         alarm_in(300);
         wait_in_call();
-        CHECK(!"the call returned");
+        fail_now(__FILE__, __LINE__, "the call returned");
     }
     EXPECT(!is_blocked(SIGALRM));
 }
@@ -28,7 +28,7 @@ static void out_of_raise(bool restore_mask)
 {
     if (sigsetjmp(landing, restore_mask) == 0) {
         raise(SIGALRM);
-        CHECK(!"the handler returned");
+        fail_now(__FILE__, __LINE__, "the handler returned");
     }
     EXPECT_EQUAL(is_blocked(SIGALRM), !restore_mask);
     unblock(SIGALRM);

@@ -53,7 +53,8 @@ static void on_the_stack(void)
 {
     uint8_t code[16];
     void *top = (void *)((uintptr_t)code & -(uintptr_t)PAGE);
-    CHECK(mprotect(top, 2 * PAGE, PROT_READ | PROT_WRITE | PROT_EXEC | PROT_GROWSDOWN) == 0);
+    const size_t size = (uintptr_t)code + sizeof code - (uintptr_t)top; /* the stack may end with this page */
+    CHECK(mprotect(top, size, PROT_READ | PROT_WRITE | PROT_EXEC | PROT_GROWSDOWN) == 0);
     function *volatile trampoline = returning(code, 42);
     __asm__ volatile("" : : "r"(code) : "memory");
     EXPECT_EQUAL(trampoline(0), 42);

@@ -63,7 +63,7 @@ class SecondWall(Family, unittest.TestCase):
 
     program = "control"
     cases = {
-        "open_as_monitor": "key fault" if sandbox.KEYS else "EACCES",
+        "open_as_monitor": "key fault" if sandbox.KEYS else JUMPED if sandbox.MODE == "seccomp" else "EACCES",
         "refused_call_as_monitor": "key fault" if sandbox.KEYS else JUMPED,
     }
 
