@@ -43,7 +43,7 @@ static int64_t map_segment(int32_t fd, const Elf64_Phdr *segment, uint64_t bias)
 /* Takes the whole span first, so that no segment lands on something else. Returns the bias in `bias`. */
 static int64_t reserve(const struct elf_file *elf, uint64_t *bias)
 {
-    const uint32_t flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
+    const uint32_t flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_DENYWRITE;
     const uint64_t size = elf->high - elf->low;
     *bias = 0;
     if (elf->header.e_type == ET_EXEC)

@@ -5,7 +5,7 @@
 #include "monitor/claim.h"
 #include "monitor/code/code.h"
 #include "monitor/code/marks.h"
-#include "monitor/code/site.h"
+#include "monitor/code/stub.h"
 #include "monitor/dispatch.h"
 #include "monitor/reports/report.h"
 #include "monitor/space.h"
@@ -122,6 +122,9 @@ int64_t memory_map(uint64_t address, uint64_t size, uint64_t protection, uint64_
     size = page_up(size);
     if (space_overlaps(address, size) && (flags & MAP_FIXED_NOREPLACE) != 0)
         return -EEXIST;
+    if (!fixed && address == 0 &&
+        (flags & MAP_DENYWRITE) != 0) /* loaders pass this, which the kernel ignores */
+        address = stub_hint(size);
     if (!fixed && space_overlaps(address, size))
         address = 0;
 

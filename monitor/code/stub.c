@@ -13,18 +13,32 @@
 #define PROBES 16
 #define GIB (UINT64_C(1) << 30)
 #define STACK_ROOM (16 * GIB) /* beyond the present limit, which the program may raise */
+#define JUMP_REACH (2 * GIB)
 #define FILLER 0xcc
 
 static uint64_t pages[PAGES_MAX];
 static _Atomic uint32_t page_count;
 static uint64_t ceiling;
+static _Atomic uint64_t hinted; /* the lowest hint so far, or 0 where the kernel's own choice will do */
 
 void stub_init(uint64_t stack, uint64_t vdso)
 {
     struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
     KERNEL(SYS_getrlimit, RLIMIT_STACK, &limit);
-    /* The stack cannot grow past the vDSO in any case. */
-    ceiling = greater(vdso, stack - lesser(stack, lesser(limit.rlim_cur, stack) + STACK_ROOM));
+    ceiling = stack - lesser(stack, lesser(limit.rlim_cur, stack) + STACK_ROOM);
+    if (vdso == 0 || vdso > stack) /* older kernels keep it apart from the other mappings */
+        return;
+    /* The vDSO is the highest mapping, and the stack cannot grow past it in any case. */
+    ceiling = greater(ceiling, vdso);
+    hinted = vdso + JUMP_REACH > ceiling ? page_down(vdso - JUMP_REACH) : 0;
+}
+
+uint64_t stub_hint(uint64_t size)
+{
+    uint64_t end = hinted;
+    while (end > size && !atomic_compare_exchange_weak(&hinted, &end, end - size))
+        continue;
+    return end > size ? end - size : 0;
 }
 
 bool stub_page_holds(uint64_t address)
@@ -61,7 +75,7 @@ static uint64_t map_page(const struct plan *plan)
 {
     const uint64_t site = plan->replaced.address;
     const uint64_t ideal =
-        lesser(greater(site > 2 * GIB ? site - GIB : site + GIB, plan->stub_low), plan->stub_high);
+        lesser(greater(site > JUMP_REACH ? site - GIB : site + GIB, plan->stub_low), plan->stub_high);
     for (uint64_t i = 0; i <= PROBES && page_count < PAGES_MAX; i++) {
         const uint64_t page =
             page_down(i == 0 ? ideal : plan->stub_low + (plan->stub_high - plan->stub_low) / PROBES * i);

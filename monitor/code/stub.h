@@ -7,6 +7,10 @@
 
 void stub_init(uint64_t stack, uint64_t vdso);
 
+/* Where to ask the kernel for `size` bytes of an ELF file, or 0 for anywhere. A short jump may have to lead
+ * upwards, so where mappings begin close to the stack's room, code goes a jump's reach lower. */
+uint64_t stub_hint(uint64_t size);
+
 /* Writes the site's stub where the plan allows, and fills in its place. Needs code_lock. */
 bool stub_make(struct site *site, const struct plan *plan);
 

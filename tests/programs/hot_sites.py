@@ -15,10 +15,10 @@ FEW = 40
 
 
 class HotSites(unittest.TestCase):
-    def count_traps(self, path, command, call="close"):
+    def count_traps(self, path, command, call="close", outer=()):
         trace = sandbox.temp_folder() / "trace"
         strace = [sandbox.require_program("strace"), "-f", "-o", trace, "--trace=none", "--signal=SIGSYS"]
-        result = sandbox.run([*strace, *unconfined.prefix(path), *command, CALLS])
+        result = sandbox.run([*outer, *strace, *unconfined.prefix(path), *command, CALLS])
         self.assertEqual(result.returncode, 0, result.stderr)
         return trace.read_text().count(f"si_syscall=__NR_{call},")
 
@@ -37,6 +37,13 @@ class HotSites(unittest.TestCase):
 
     def test_dynamic_musl(self):
         self.expect_rewritten(compilers.musl("hot_calls.c"), "libc")
+
+    def test_mappings_that_begin_close_to_the_stack(self):
+        """musl's site can only jump upwards. One start in a hundred has this layout by chance."""
+        command = [compilers.musl("hot_calls.c"), "libc"]
+        for outer in (["setarch", "--addr-no-randomize"], ["sh", "-c", 'ulimit -s "$(ulimit -Hs)" && exec "$@"', "sh"]):
+            with self.subTest(outer[0]):
+                self.assertLess(self.count_traps("rewritten", command, outer=outer), FEW)
 
     def test_static_musl(self):
         self.expect_rewritten(compilers.musl("hot_calls.c", "-static"), "libc")
