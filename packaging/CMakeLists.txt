@@ -1,4 +1,4 @@
-# The man pages, the install rules and the Debian package.
+# The man pages, the script for gdb, the install rules and the Debian package.
 include(GNUInstallDirs)
 find_program(AWK awk REQUIRED)
 set(docs ${PROJECT_SOURCE_DIR}/docs)
@@ -21,13 +21,21 @@ man_page(lzbox 1 "run a program in a sandbox" "lzbox-profile(5)"
   ${docs}/command.md ${docs}/reports.md ${docs}/tracing.md)
 man_page(lzbox-profile 5 "what a program under lzbox may do" "lzbox(1)" ${docs}/profile.md)
 
+set(layout ${PROJECT_SOURCE_DIR}/gate/layout.h)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${layout})
+foreach(name GS_SELF GS_IN_MONITOR GS_R8)
+  file(STRINGS ${layout} line REGEX "^#define ${name} ")
+  string(REGEX MATCH "-[0-9]+" ${name} "${line}")
+endforeach()
+configure_file(gdb.py.in gdb.py @ONLY)
+
 set(data ${CMAKE_INSTALL_DATADIR}/lzbox)
 install(TARGETS lzbox)
 install(FILES completion.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME lzbox)
 # The command has these built in. The copies are there to be read, and to start from.
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/profiles DESTINATION ${data})
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/plugins DESTINATION ${data} FILES_MATCHING PATTERN *.c PATTERN *.h)
-install(FILES ${docs}/profile.schema.json DESTINATION ${data})
+install(FILES ${docs}/profile.schema.json ${CMAKE_CURRENT_BINARY_DIR}/gdb.py DESTINATION ${data})
 install(DIRECTORY ${docs}/ TYPE DOC FILES_MATCHING PATTERN *.md PATTERN *.svg)
 install(FILES ${PROJECT_SOURCE_DIR}/LICENSE NOTICE lzbox-nginx.service TYPE DOC)
 file(GLOB headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/include/lzbox/*.h)

@@ -10,8 +10,8 @@ import unconfined
 sandbox.require_real_processor()
 
 CLOCK_NANOSLEEP = "230"
-STEPS = ["handle SIGSYS SIGSEGV nostop noprint", "bt"]
-STEPS += ["set {int}&released = 1", "break after_calls", "continue", "bt"]
+STEPS = ["bt", "set {int}&released = 1", "break after_calls", "continue", "bt"]
+FRAMES = ["wait_for_debugger", "main", "after_calls", "main"]
 
 
 class Debugger(unconfined.SameAsNative):
@@ -22,13 +22,15 @@ class Debugger(unconfined.SameAsNative):
             self.assertEqual(debuggee.stdout.readline(), "waiting\n")
             call = Path(f"/proc/{debuggee.pid}/syscall")
             sandbox.wait_until(lambda: call.read_text().split()[0] == CLOCK_NANOSLEEP, "the program to sleep")
-            gdb = [sandbox.require_program("gdb"), "-nx", "-batch", program, "-p", debuggee.pid]
+            gdb = [sandbox.require_program("gdb"), "-nx", "-batch", "-x", sandbox.BUILD / "packaging/gdb.py"]
+            gdb += [program, "-p", debuggee.pid]
             gdb += [word for step in STEPS for word in ("-ex", step)]
             output = sandbox.run(gdb, env=unconfined.ENVIRONMENT).stdout
             frames = re.findall(r"^#\d+ .*?\b(wait_for_debugger|after_calls|main) \(", output, re.MULTILINE)
             return frames, debuggee.communicate(timeout=sandbox.TIMEOUT)[0], debuggee.returncode
 
     def test_frames_and_a_breakpoint(self):
-        sandbox.require_free_calls()
-        frames = ["wait_for_debugger", "main", "after_calls", "main"]
-        self.expect_both(self.session, (frames, "released\n", 0))
+        self.expect_both(self.session, (FRAMES, "released\n", 0))
+
+    def test_a_thread_that_waits_in_the_monitor(self):
+        self.assertEqual(self.session(unconfined.prefix("intercepted")), (FRAMES, "released\n", 0))

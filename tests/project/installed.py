@@ -14,6 +14,7 @@ FILES = [
     "share/man/man5/lzbox-profile.5",
     "share/bash-completion/completions/lzbox",
     "share/lzbox/profile.schema.json",
+    "share/lzbox/gdb.py",
     "share/doc/lzbox/LICENSE",
     "share/doc/lzbox/NOTICE",
     *(f"share/lzbox/profiles/{path.name}" for path in sandbox.SOURCE.glob("profiles/*.yaml")),
