@@ -3,10 +3,12 @@
 #include "runtime/printable.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 /* One malloc per allocation, so that sanitizers see every bound. */
@@ -137,6 +139,26 @@ bool append_file(struct context *context, text_buffer *buffer, int fd, size_t li
             break;
     }
     return true;
+}
+
+const char *read_regular_file(struct context *context, const char *path, size_t limit, text_buffer *contents,
+                              uint64_t *links)
+{
+    struct stat status = {0};
+    const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    if (fd < 0)
+        return strerror(errno);
+    const char *problem = NULL;
+    if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode))
+        problem = "it is not a regular file";
+    else if (!append_file(context, contents, fd, limit))
+        problem = strerror(errno);
+    else if (contents->count > limit)
+        problem = format(context, "it is larger than %zu MiB", limit >> 20);
+    close(fd);
+    if (links != NULL)
+        *links = status.st_nlink;
+    return problem;
 }
 
 bool write_text(int fd, const char *text)

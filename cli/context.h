@@ -64,6 +64,11 @@ void append_text(struct context *context, text_buffer *buffer, const char *text,
 /* Reads to the end of the file, or until there is more than `limit`. False with errno set on an error. */
 bool append_file(struct context *context, text_buffer *buffer, int fd, size_t limit);
 
+/* Reads a whole file, and counts its names unless `links` is NULL. `limit` is a multiple of 1 MiB. Returns
+ * NULL, or what is wrong as a clause. */
+const char *read_regular_file(struct context *context, const char *path, size_t limit, text_buffer *contents,
+                              uint64_t *links);
+
 /* "FILE:LINE", or the name alone where there is no line. Printable. */
 const char *origin_text(struct context *context, const struct origin *origin);
 

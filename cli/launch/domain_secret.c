@@ -3,33 +3,10 @@
 #include "cli/profile/file_rule.h"
 #include "include/lzbox/domain.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #define SECRET_MAX ((size_t)16 << 20)
 #define SECRET_ALIGNMENT 16
-
-static const char *read_secret(struct context *context, const char *path, text_buffer *contents)
-{
-    struct stat status;
-    const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-    if (fd < 0)
-        return strerror(errno);
-    const char *problem = NULL;
-    if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode))
-        problem = "it is not a regular file";
-    else if (status.st_nlink > 1)
-        problem = "it has another hard link, by which the program might read it";
-    else if (!append_file(context, contents, fd, SECRET_MAX))
-        problem = strerror(errno);
-    else if (contents->count > SECRET_MAX)
-        problem = "it is larger than 16 MiB";
-    close(fd);
-    return problem;
-}
 
 /* A guard, so that it holds under --permissive too. */
 static bool deny(struct context *context, const struct secret_file *file, struct rules *rules)
@@ -48,7 +25,10 @@ static bool add(struct context *context, const struct secret_file *file, size_t 
     if (file->name[0] == '\0' || strlen(file->name) >= sizeof secret.name)
         return FAIL(context, &file->origin, "a secret's name has 1 to %zu bytes", sizeof secret.name - 1);
     text_buffer contents = {0};
-    const char *problem = read_secret(context, file->path, &contents);
+    uint64_t links = 0;
+    const char *problem = read_regular_file(context, file->path, SECRET_MAX, &contents, &links);
+    if (problem == NULL && links > 1)
+        problem = "it has another hard link, by which the program might read it";
     if (problem != NULL)
         return FAIL(context, &file->origin, "cannot load the secret %s: %s", file->path, problem);
     memcpy(secret.name, file->name, strlen(file->name));

@@ -4,12 +4,8 @@
 #include "runtime/page.h"
 #include "scanner/banned.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #define SEGMENTS_MAX 32
 #define DAMAGED "its program headers are damaged"
@@ -137,28 +133,11 @@ const char *library_check(struct context *context, const uint8_t *file, size_t s
     return problem != NULL ? problem : check_linked(context, module);
 }
 
-static const char *read_file(struct context *context, const char *path, text_buffer *file)
-{
-    struct stat status;
-    const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-    if (fd < 0)
-        return strerror(errno);
-    const char *problem = NULL;
-    if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode))
-        problem = "it is not a regular file";
-    else if (!append_file(context, file, fd, LIBRARY_MAX))
-        problem = strerror(errno);
-    else if (file->count > LIBRARY_MAX)
-        problem = "it is larger than 64 MiB";
-    close(fd);
-    return problem;
-}
-
 bool library_load(struct context *context, const struct origin *origin, const char *what, const char *path,
                   const char *const *imports, struct rules *rules, struct module *module)
 {
     text_buffer file = {0};
-    const char *problem = read_file(context, path, &file);
+    const char *problem = read_regular_file(context, path, LIBRARY_MAX, &file, NULL);
     *module = (struct module){.file = (const uint8_t *)file.items};
     if (problem == NULL)
         problem = library_check(context, module->file, file.count, imports);
