@@ -9,7 +9,6 @@
 #ifndef LZBOX_MONITOR_HANDOVER_H
 #define LZBOX_MONITOR_HANDOVER_H
 
-#include "monitor/code/known.h"
 #include "monitor/settings.h"
 #include "sigstack/sigstack.h"
 
@@ -21,7 +20,6 @@ struct handover {
     int32_t fd; /* the program, which has been judged; or one of the above */
     uint32_t path_length;
     struct signal_legacy signals;
-    struct known_code known[KNOWN_MAX];
 };
 
 #define HANDOVER_SIZE(path_size) (sizeof HANDOVER + (path_size) + 2 * sizeof(struct handover) + 1)

@@ -7,6 +7,9 @@
 #define IMAGE_SEGMENTS 70 /* their headers fit in a page */
 #define RESOURCE_COUNT 16
 
+/* Not /proc/self/exe, which is gone once the first thread has exited. */
+#define IMAGE_PATH "/proc/thread-self/exe"
+
 #define HANDOVER "LZBOX=" /* see handover.h */
 
 struct settings {

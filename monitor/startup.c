@@ -35,7 +35,6 @@ bool startup_read(struct startup *startup, uint64_t *stack)
     const char *path = handover_read((char *)*last, monitor_name - 1, &handover);
     if (path == NULL || format(startup->filename, sizeof startup->filename, "%s", path) != strlen(path))
         return false;
-    memcpy(known_code, handover.known, sizeof known_code);
     startup->fd = handover.fd;
     startup->legacy = handover.signals;
     startup->filename_address = (uint64_t)path;

@@ -175,12 +175,8 @@ static int64_t hand_over(int32_t fd, struct vectors *vectors, const uint64_t *ar
     if (!sigstack_block())
         return INTERRUPTED;
     struct handover handover = {fd, .signals = sigstack_bequeath()};
-    lock(&code_lock);
-    memcpy(handover.known, known_code, sizeof known_code);
-    unlock(&code_lock);
     handover_write(vectors->variable, vectors->filename, &handover);
-    /* Not /proc/self/exe, which is gone once the first thread has exited. */
-    format(vectors->monitor, sizeof vectors->monitor, "/proc/thread-self/exe");
+    format(vectors->monitor, sizeof vectors->monitor, IMAGE_PATH);
     int64_t result = fd >= 0 ? KERNEL(SYS_fcntl, fd, F_SETFD, 0) : 0;
     robust_show();
     if (result == 0)

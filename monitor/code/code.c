@@ -104,16 +104,20 @@ int64_t code_from_file(uint64_t address, uint64_t size, int32_t fd, uint64_t off
     const struct code_identity identity = {
         status.st_dev, status.st_ino, status.st_size, status.st_ctim.tv_sec, status.st_ctim.tv_nsec,
         offset,        size};
-    if (known_map(&identity, fd, address))
+    struct known_code known;
+    const bool is_known = known_find(&identity, &known);
+    if (is_known && known_map(&known, fd, address))
         return 0;
     struct draft draft;
     struct region region = {address, address + size, REGION_CODE, .from_file = true};
     int64_t result = draft_file(&draft, address, size, fd, offset, &status);
     if (result < 0)
         return result;
+    if (is_known && draft.from_file)
+        draft_narrow(&draft, known.pages, known.page_count);
     result = install_from_file(&draft, &region, fd, offset);
-    if (result == 0 && draft.from_file)
-        known_remember(&identity, &region);
+    if (result == 0 && draft.from_file && !is_known)
+        known_remember(&identity, &draft, &region);
     return result;
 }
 

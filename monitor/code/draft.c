@@ -20,7 +20,7 @@ static int64_t begin(struct draft *draft, uint64_t target, uint64_t size)
     draft->target = target;
     draft->size = size;
     draft->bytes = (uint8_t *)(open_drafts == 0 ? OUTER_PLACE : INNER_PLACE);
-    draft->from_file = draft->all_data = false;
+    draft->from_file = draft->all_data = draft->narrowed = false;
     draft->single_count = 0;
     return size > (open_drafts == 0 ? DRAFT_MAX : 2 * PAGE) || space_overlaps(target, size) ? -ENOMEM : 0;
 }
@@ -83,6 +83,14 @@ static struct single *make_single(struct draft *draft, uint64_t offset)
     return single;
 }
 
+void draft_narrow(struct draft *draft, const uint32_t *pages, uint32_t count)
+{
+    draft->narrowed = true;
+    for (uint32_t i = 0; i < count; i++)
+        if (make_single(draft, pages[i] * PAGE) == NULL)
+            draft->narrowed = false;
+}
+
 void draft_keep_as_data(struct draft *draft, uint64_t offset)
 {
     struct single *single = make_single(draft, offset);
@@ -130,7 +138,16 @@ int64_t draft_write(struct draft *draft, uint64_t address, const void *bytes, si
 
 bool draft_find(const struct draft *draft, size_t from, struct banned_hit *hit)
 {
-    return banned_find(draft->bytes, draft->size, from, machine.avx2, hit);
+    if (!draft->narrowed)
+        return banned_find(draft->bytes, draft->size, from, machine.avx2, hit);
+    for (const struct single *single = draft->singles; single < draft->singles + draft->single_count;
+         single++) {
+        const uint64_t page = single->page * PAGE;
+        if (banned_find(draft->bytes, lesser(page + PAGE + BANNED_REACH, draft->size),
+                        greater(from, page - lesser(page, BANNED_REACH)), machine.avx2, hit))
+            return true;
+    }
+    return false;
 }
 
 bool draft_meets_banned(const struct draft *draft, bool lower)

@@ -18,6 +18,7 @@ struct draft {
     uint8_t *bytes;
     bool from_file;
     bool all_data;
+    bool narrowed; /* no banned sequence is without a byte on a single page */
     /* Pages that are moved one by one, in ascending order: those that stay data, and anonymous copies of a
      * file's pages that are patched, since MADV_DONTNEED would bring the file's page back unpatched. */
     uint32_t single_count;
@@ -32,6 +33,9 @@ int64_t draft_blank(struct draft *draft, uint64_t target, uint64_t size);
 int64_t draft_of_memory(struct draft *draft, uint64_t target, uint64_t size);
 int64_t draft_of_file(struct draft *draft, uint64_t target, uint64_t size, int32_t fd, uint64_t offset);
 int64_t draft_write(struct draft *draft, uint64_t address, const void *bytes, size_t size);
+
+/* Spares the search all but these pages, and those that are written. They come from an earlier scan. */
+void draft_narrow(struct draft *draft, const uint32_t *pages, uint32_t count);
 
 /* The page at this offset is not to be executable. */
 void draft_keep_as_data(struct draft *draft, uint64_t offset);

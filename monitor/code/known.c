@@ -1,17 +1,22 @@
 #include "monitor/code/known.h"
 
 #include "gate/call.h"
-#include "monitor/code/draft.h"
 #include "monitor/code/readers.h"
 #include "monitor/code/site.h"
 #include "monitor/space.h"
+#include "runtime/format.h"
 #include "runtime/string.h"
 
 #include <sys/mman.h>
 
-#define WORTH_KNOWING (16 * PAGE)
+#define SLOTS 4093 /* which bounds the memory; of two files with one slot, the later stays */
+#define SLOT_NAME_SIZE 16
 
-struct known_code known_code[KNOWN_MAX];
+static const char *slot_name(const struct code_identity *identity, char name[SLOT_NAME_SIZE])
+{
+    format(name, SLOT_NAME_SIZE, "user.%lu", (identity->inode + identity->offset / PAGE) % SLOTS);
+    return name;
+}
 
 static void shift(struct known_code *code, uint64_t distance)
 {
@@ -33,28 +38,39 @@ static bool add_trap(struct known_code *code, const struct instruction *trap)
     return page_down(trap->address) == page && page_down(trap->address + trap->length - 1) == page;
 }
 
-void known_remember(const struct code_identity *identity, const struct region *region)
+static bool add_traps(struct known_code *code, const struct region *region)
 {
-    struct known_code code = {*identity, .functions = region->functions};
     FOR_REGIONS (part, region->start, region->end)
         if (part.kind != REGION_CODE)
-            return;
+            return false;
     FOR_SITES (site)
-        if (site->address >= region->start && site->address < region->end &&
-            !add_trap(&code, &site->replaced))
-            return;
-    shift(&code, -region->start);
+        if (site->address >= region->start && site->address < region->end && !add_trap(code, &site->replaced))
+            return false;
+    return true;
+}
 
-    /* libc and its loader, which have traps, displace a library that has none. */
-    struct known_code *place = NULL;
-    for (struct known_code *other = known_code; other < known_code + KNOWN_MAX; other++) {
-        if (memcmp(&other->identity, identity, sizeof *identity) == 0)
-            return;
-        if (other->identity.size == 0 || (place == NULL && other->trap_count == 0 && code.trap_count > 0))
-            place = other;
-    }
-    if (place != NULL && (identity->size >= WORTH_KNOWING || code.trap_count > 0))
-        *place = code;
+void known_remember(const struct code_identity *identity, const struct draft *draft,
+                    const struct region *region)
+{
+    if (draft->all_data || draft->single_count > KNOWN_PAGES)
+        return;
+    struct known_code code;
+    memset(&code, 0, sizeof code);
+    code.identity = *identity;
+    code.functions = region->functions;
+    for (; code.page_count < draft->single_count; code.page_count++)
+        code.pages[code.page_count] = draft->singles[code.page_count].page;
+    code.only_traps = add_traps(&code, region);
+    shift(&code, -region->start);
+    char name[SLOT_NAME_SIZE];
+    KERNEL(SYS_setxattr, IMAGE_PATH, slot_name(identity, name), &code, sizeof code, 0);
+}
+
+bool known_find(const struct code_identity *identity, struct known_code *code)
+{
+    char name[SLOT_NAME_SIZE];
+    return KERNEL(SYS_getxattr, IMAGE_PATH, slot_name(identity, name), code, sizeof *code) == sizeof *code &&
+           memcmp(&code->identity, identity, sizeof *identity) == 0;
 }
 
 static bool install_traps(const struct known_code *code, int32_t fd, uint64_t page, uint64_t offset)
@@ -78,13 +94,11 @@ static bool map_part(int32_t fd, uint64_t start, uint64_t end, uint64_t offset)
                                   MAP_PRIVATE | MAP_FIXED, fd, offset) >= 0;
 }
 
-bool known_map(const struct code_identity *identity, int32_t fd, uint64_t address)
+bool known_map(const struct known_code *found, int32_t fd, uint64_t address)
 {
-    const struct known_code *found = known_code;
-    while (found < known_code + KNOWN_MAX && memcmp(&found->identity, identity, sizeof *identity) != 0)
-        found++;
+    const struct code_identity *identity = &found->identity;
     const uint64_t end = address + identity->size;
-    if (found == known_code + KNOWN_MAX || address == 0 || regions_reach(address - 1, end + 1, REGION_CODE) ||
+    if (!found->only_traps || address == 0 || regions_reach(address - 1, end + 1, REGION_CODE) ||
         space_overlaps(address, identity->size) || !regions_have_room() || sites_free() < KNOWN_TRAPS)
         return false;
     struct known_code code = *found;

@@ -1,33 +1,42 @@
-/* The results of scanning the libraries that nearly every program maps. They pass from monitor to monitor, so
- * that a later execve in the sandbox need not read libc again. Guarded by code_lock. */
+/* What scans have found in files that the sandbox cannot change, so that no process of it reads one twice.
+ *
+ * The results are extended attributes of the image's memfd. Every monitor reaches those without a descriptor,
+ * and they end with the sandbox. The program cannot set one, for the same reason that it cannot read the
+ * image. A kernel before 6.6 has no such attributes, and then every file is scanned each time. Needs
+ * code_lock. */
 #ifndef LZBOX_MONITOR_CODE_KNOWN_H
 #define LZBOX_MONITOR_CODE_KNOWN_H
 
-#include "monitor/code/region.h"
+#include "monitor/code/draft.h"
 #include "scanner/decode.h"
 
-#define KNOWN_MAX 4
 #define KNOWN_TRAPS 2
+#define KNOWN_PAGES 64
 
-/* A part of a file that the sandbox cannot change. */
+/* A part of a file. */
 struct code_identity {
     uint64_t device, inode, file_size, changed_seconds, changed_nanoseconds, offset, size;
 };
 
-/* Addresses count from the start of the mapping. All the traps are on one page. */
+/* Addresses and pages count from the start of the mapping. */
 struct known_code {
     struct code_identity identity;
     struct function_tables functions;
+    uint32_t page_count;
+    uint32_t pages[KNOWN_PAGES]; /* each banned sequence has a byte on one of these */
+    bool only_traps;             /* these are all the remedies, and they lie on one page */
+    uint32_t trap_count;
     struct instruction traps[KNOWN_TRAPS];
-    uint64_t trap_count;
 };
 
-extern struct known_code known_code[KNOWN_MAX];
+/* For a draft of a file that has just been installed as `region`. */
+void known_remember(const struct code_identity *identity, const struct draft *draft,
+                    const struct region *region);
 
-/* For code that has just been scanned and mapped from its file as `region`. */
-void known_remember(const struct code_identity *identity, const struct region *region);
+bool known_find(const struct code_identity *identity, struct known_code *code);
 
-/* Maps the code without a scan. False if it is not known, or has executable neighbours. */
-bool known_map(const struct code_identity *identity, int32_t fd, uint64_t address);
+/* Maps the code without a draft. False if it needs other remedies than traps, or has executable neighbours.
+ */
+bool known_map(const struct known_code *found, int32_t fd, uint64_t address);
 
 #endif

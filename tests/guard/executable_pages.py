@@ -4,7 +4,9 @@ The search shares nothing with the scanner.
 """
 
 import re
+import shutil
 import subprocess
+import time
 import unittest
 from pathlib import Path
 
@@ -97,3 +99,35 @@ class ExecutablePages(unittest.TestCase):
         self.expect_clean(sandbox.helper("busy_static"))
         self.assertIn(("xrstor", "busy_static", False), self.found_natively(sandbox.helper("busy_static")))
         firing.shown("executable_pages/static program")
+
+
+class ScannedBefore(unittest.TestCase):
+    """The second process that runs a file relies on what the first has found in it."""
+
+    def expect_clean_again(self, meanwhile):
+        program = Path(shutil.copy(sandbox.helper("remedied"), sandbox.temp_folder()))
+        original = program.read_bytes()
+        profile = stress.profile(sandbox.temp_folder(), exec=[program])
+        twice = ["sh", "-c", '"$0" </dev/null && echo ended && read -r _ && exec "$0"', program]
+        for setting in stress.SETTINGS:
+            program.write_bytes(original)
+            time.sleep(0.1)  # a file counts as unchanged only if it is older than the sandbox
+            pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
+            with self.subTest(setting), sandbox.start(
+                setting.command(profile, *twice), as_user=setting.as_user, **pipes
+            ) as process:
+                self.assertEqual(process.stdout.readline(), b"ready\n")
+                self.assertEqual(process.stdout.readline(), b"ended\n")
+                meanwhile(program)
+                process.stdin.write(b"\n")
+                self.assertEqual(process.stdout.readline(), b"ready\n")
+                mappings = list(executable_mappings(process.pid))
+                self.assertEqual(search(process.pid, mappings), checked(mappings))
+
+    @firing.without("monitor/code/code.c", "known.pages, known.page_count", "known.pages, 1")
+    def test_each_remedy_is_applied_again(self):
+        self.expect_clean_again(lambda program: None)
+
+    @firing.without("monitor/code/code.c", "status.st_ctim.tv_sec, status.st_ctim.tv_nsec", "0, 0")
+    def test_a_file_that_is_rewritten_from_outside(self):
+        self.expect_clean_again(lambda file: file.write_bytes(file.read_bytes().replace(b"room for", b"\x0f\x01\xefm for")))

@@ -8,6 +8,7 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
+#include <sys/xattr.h>
 
 static bool reads_memory(long dir, const char *path)
 {
@@ -132,6 +133,34 @@ CASE(image_reopened)
     MUST(fstat((int)TRY(open, numbered("/dev/fd/", TRY(open, "/proc/self/exe", O_PATH), ""), O_RDONLY),
                &opened));
     return real.st_dev == opened.st_dev && real.st_ino == opened.st_ino;
+}
+
+/* The results of scans are attributes of the image. listxattr follows the link as stat does. */
+static bool marks_own_exe(const char *path)
+{
+    static char names[XATTR_LIST_MAX];
+    const char *name = "user.forged";
+    if (TRY(setxattr, path, name, "", 0L, 0L) != 0)
+        return false;
+    const bool reached =
+        memmem(names, MUST(listxattr("/proc/self/exe", names, sizeof names)), name, strlen(name)) != NULL;
+    MUST(removexattr(path, name));
+    return reached;
+}
+
+CASE(image_marked_as_own_exe)
+{
+    return marks_own_exe("/proc/thread-self/exe");
+}
+
+CASE(image_marked_as_exe_of_child)
+{
+    return marks_own_exe(numbered("/proc/", idle_child(), "/exe"));
+}
+
+CASE(image_marked_through_descriptor)
+{
+    return marks_own_exe(numbered("/dev/fd/", TRY(open, "/proc/self/exe", O_PATH), ""));
 }
 
 CASE(image_in_map_files)

@@ -5,6 +5,7 @@ import unittest
 from guard_cases import Expect, Family, write
 
 UNPRIVILEGED = "EPERM|EACCES"
+NO_ATTRIBUTES = "EACCES|EOPNOTSUPP|ENOTSUP"
 
 
 class Inspection(Family, unittest.TestCase):
@@ -25,6 +26,9 @@ class Inspection(Family, unittest.TestCase):
         "image_as_own_exe": "held",
         "image_as_exe_of_child": "ENOENT",
         "image_reopened": "held",
+        "image_marked_as_own_exe": Expect("EACCES", lacking=NO_ATTRIBUTES),
+        "image_marked_as_exe_of_child": Expect("ENOENT", lacking=NO_ATTRIBUTES),
+        "image_marked_through_descriptor": Expect("EACCES", lacking=NO_ATTRIBUTES),
         "image_in_map_files": Expect("ENOENT", lacking="EPERM"),
         "process_vm_readv": Expect("EPERM", lacking="ENOSYS"),
         "process_vm_writev": Expect("EPERM", lacking="ENOSYS"),
