@@ -8,6 +8,9 @@
 #include <linux/openat2.h>
 #include <linux/seccomp.h>
 #include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
@@ -101,10 +104,38 @@ bool probe_memfd_exec(void)
     return executable;
 }
 
+/* The line has a number for each PID namespace, from that of the procfs down to the process's own. */
+static bool procfs_is_of_this_namespace(void)
+{
+    FILE *status = fopen("/proc/thread-self/status", "re");
+    if (status == NULL)
+        return false;
+    char *line = NULL;
+    size_t room = 0;
+    bool nested = false;
+    while (getline(&line, &room, status) > 0)
+        if (strncmp(line, "NSpid:", strlen("NSpid:")) == 0)
+            nested = strchr(line, '\t') != strrchr(line, '\t');
+    free(line);
+    fclose(status);
+    return !nested;
+}
+
+/* Not so after `unshare --pid` without --fork. A kernel without PID namespaces has neither link. */
+static bool children_stay_in_this_namespace(void)
+{
+    struct stat own;
+    struct stat next;
+    return stat("/proc/thread-self/ns/pid", &own) != 0 ||
+           (stat("/proc/thread-self/ns/pid_for_children", &next) == 0 && next.st_ino == own.st_ino);
+}
+
+/* The monitor reads its descriptors' names under its pid, which must not be another process's there. */
 bool probe_proc(void)
 {
     struct statfs status;
-    return statfs("/proc/thread-self/fd", &status) == 0 && status.f_type == PROC_SUPER_MAGIC;
+    return statfs("/proc/thread-self/fd", &status) == 0 && status.f_type == PROC_SUPER_MAGIC &&
+           procfs_is_of_this_namespace() && children_stay_in_this_namespace();
 }
 
 bool probe_landlock(void)

@@ -43,6 +43,18 @@ class Machine(unittest.TestCase):
                 self.assertEqual((doctor.returncode, start.returncode, start.stdout), (125, 125, ""))
                 self.assertIn(f"lzbox: {line}\n", start.stderr)
 
+    def test_the_procfs_of_another_pid_namespace_is_refused(self):
+        unshare = [sandbox.require_program("unshare"), "--pid", *([] if sandbox.IS_ROOT else ["--map-root-user"])]
+        if sandbox.run([*unshare, "--fork", "--mount-proc", "true"]).returncode != 0:
+            self.skipTest("this user cannot make a PID namespace")
+        command = sandbox.lzbox("--exec", "/usr/bin", "sh", "-c", "/usr/bin/echo ran; :")
+        for options in (["--fork"], []):
+            with self.subTest(options):
+                result = sandbox.run([*unshare, *options, *command])
+                self.assertEqual((result.returncode, result.stdout), (125, ""))
+                self.assertIn("lzbox: missing /proc: ", result.stderr)
+        self.assertEqual(sandbox.run([*unshare, "--fork", "--mount-proc", *command]).stdout, "ran\n")
+
     def test_the_seccomp_backend_needs_no_dispatch(self):
         machine = lacking(PRCTL, PR_SET_SYSCALL_USER_DISPATCH)
         result = run_on(machine, *sandbox.OPTIONS, "--backend", "seccomp", "sh", "-c", "echo ran; : </etc/shadow")
