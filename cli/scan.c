@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/platform/x86.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -38,7 +39,7 @@ static bool scan_segment(const char *name, const struct elf_file *elf, const Elf
     function_tables_find(elf, 0, &tables);
     elf_memory_init(&memory, elf, 0);
     struct banned_hit hit;
-    for (size_t from = 0; banned_find(bytes, size, from, __builtin_cpu_supports("avx2"), &hit);
+    for (size_t from = 0; banned_find(bytes, size, from, CPU_FEATURE_ACTIVE(AVX2), &hit);
          from = hit.opcode + 1) {
         struct fix fix;
         fix_choose(&memory.reader, function_start(&tables, &memory.reader, base + hit.start), base, &hit,

@@ -71,18 +71,24 @@ static _Noreturn void cannot_run(int64_t result)
                  error_text(result));
 }
 
-/* The first monitor installs the filter, which lasts, and starts the program as any execve would. */
-static _Noreturn void begin_sandbox(void)
+/* The first monitor installs the filter, which lasts. */
+static void install_filter(void)
 {
     const struct sock_fprog filter = {settings.filter_length, (struct sock_filter *)settings.filter};
-    if (startup.fd == HANDOVER_FIRST)
-        require(KERNEL(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, &filter) == 0, "seccomp");
-    for (;;) {
+    require(KERNEL(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, &filter) == 0, "seccomp");
+}
+
+/* Judges the program as any execve would. A script needs other arguments, and so another monitor. */
+static int32_t open_program(void)
+{
+    int64_t result = INTERRUPTED;
+    while (result == INTERRUPTED) {
         sigstack_finish();
-        const int64_t result = exec_program(AT_FDCWD, startup.filename, startup.argv, startup.envp, 0, false);
-        if (result != INTERRUPTED)
-            cannot_run(result);
+        result = exec_program(AT_FDCWD, startup.filename, startup.argv, startup.envp, 0, true);
     }
+    if (result < 0)
+        cannot_run(result);
+    return (int32_t)result;
 }
 
 static void begin_program(void)
@@ -123,8 +129,10 @@ void monitor_begin(void)
     sigstack_unblock();
     require(startup.vdso == 0 || code_adopt_vdso(startup.vdso, startup.fd == HANDOVER_FIRST),
             "scanning the vDSO");
+    if (startup.fd == HANDOVER_FIRST)
+        install_filter();
     if (startup.fd < 0)
-        begin_sandbox();
+        startup.fd = open_program();
     begin_program();
 }
 

@@ -1,8 +1,8 @@
 /* The monitor's part of the address space. All memory that it trusts lies here, so one comparison keeps the
  * program's calls away from it. Only what is in use is mapped: a reservation would count against RLIMIT_AS.
  *
- *     space_start | drafts of code | ... | ring | ... | domains' heaps and stacks | ... |
- *     task 1 | task 0 | image | space_end | the brk heap
+ *     space_start | a large draft of code | ... | ring | ... | domains' heaps and stacks | ... |
+ *     task 1 | task 0 | small drafts | image | space_end | the brk heap
  *
  * The kernel may put a mapping of the program into a hole. That does no harm, since the monitor maps over
  * nothing, and nothing there can become executable. */
@@ -15,6 +15,7 @@
 #define DRAFT_MAX (SPACE_SIZE / 4)
 #define DOMAINS_SIZE (SPACE_SIZE / 16)
 #define TASK_STRIDE (UINT64_C(8) << 20)
+#define TASK_GAP (16 * PAGE)
 #define TASK_MAX 65536
 
 static inline uint64_t image_start(void)

@@ -10,7 +10,6 @@
 #include <sys/mman.h>
 
 /* A task's slot holds, from the top: a hole, the task, a hole, and its spare memory. */
-#define TASK_GAP (16 * PAGE)
 #define SPARE_MAX (TASK_STRIDE - sizeof(struct task) - 2 * TASK_GAP)
 #define SPARE_KEPT (16 * PAGE)
 

@@ -141,10 +141,11 @@ static bool lay_out(struct image *image, const struct launch_request *request)
     image->hooks = image->data + FILTER_ROOM + page_up(request->profile.size) + page_up(request->guards.size);
     image->libraries = image->hooks + (request->hooks != NULL ? page_up(sizeof *request->hooks) : 0);
     image->libraries += request->domains.table.count;
-    image->zydis =
-        (struct module){embedded_zydis, place_libraries(image->libraries, &request->libraries), NULL};
-    image->monitor =
-        (struct module){embedded_monitor, image->zydis.base + module_size(&image->zydis, true), NULL};
+    image->zydis = (struct module){.file = embedded_zydis,
+                                   .base = place_libraries(image->libraries, &request->libraries),
+                                   .only_writable = true};
+    image->monitor = (struct module){.file = embedded_monitor,
+                                     .base = image->zydis.base + module_size(&image->zydis, true)};
     image->size = PAGE + image->monitor.base - image->base + module_size(&image->monitor, false);
     image->file = calloc(1, image->size);
     if (image->file == NULL)
@@ -230,18 +231,39 @@ static const char *fill(const struct image *image, const struct launch_request *
     return filled->filter_length == 0 ? "the seccomp filter" : NULL;
 }
 
+static bool write_at(int fd, const uint8_t *bytes, uint64_t start, uint64_t end)
+{
+    for (ssize_t count = 0; start < end; start += count, bytes += count)
+        if ((count = pwrite(fd, bytes, end - start, (off_t)start)) <= 0)
+            return false;
+    return true;
+}
+
+/* Zydis is most of the image, and its constant segments go to the file without a stop in the buffer. */
+static bool write_image(int fd, const struct image *image)
+{
+    const struct module *zydis = &image->zydis;
+    const uint64_t origin = zydis->bytes - image->file;
+    const uint64_t monitor = image->monitor.bytes - image->file;
+    bool written =
+        write_at(fd, image->file, 0, origin) && write_at(fd, image->monitor.bytes, monitor, image->size);
+    for (size_t i = 0; i < module_header(zydis)->e_phnum && written; i++) {
+        const Elf64_Phdr *part = &module_segments(zydis)[i];
+        const uint8_t *bytes =
+            part->p_flags & PF_W ? zydis->bytes + part->p_vaddr : zydis->file + part->p_offset;
+        if (part->p_type == PT_LOAD)
+            written = write_at(fd, bytes, origin + part->p_vaddr, origin + part->p_vaddr + part->p_filesz);
+    }
+    return written;
+}
+
 static int seal(const struct image *image)
 {
     int fd = memfd_create("lzbox", MFD_CLOEXEC | MFD_ALLOW_SEALING | MEMFD_EXEC);
     if (fd < 0 && errno == EINVAL)
         fd = memfd_create("lzbox", MFD_CLOEXEC | MFD_ALLOW_SEALING);
-    for (uint64_t done = 0; fd >= 0 && done < image->size;) {
-        const ssize_t count = write(fd, image->file + done, image->size - done);
-        if (count <= 0)
-            return -1;
-        done += count;
-    }
-    return fd >= 0 && fcntl(fd, F_ADD_SEALS, F_SEAL_SEAL | F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_WRITE) == 0
+    return fd >= 0 && write_image(fd, image) &&
+                   fcntl(fd, F_ADD_SEALS, F_SEAL_SEAL | F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_WRITE) == 0
                ? fd
                : -1;
 }

@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/platform/x86.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -90,7 +91,7 @@ static void execute(int image, const struct launch_request *request)
 void launch(const struct launch_request *request)
 {
     const struct settings wanted = settings_for(request);
-    struct machine found = {.keys = request->keys, .avx2 = __builtin_cpu_supports("avx2")};
+    struct machine found = {.keys = request->keys, .avx2 = CPU_FEATURE_ACTIVE(AVX2)};
     const char *failed = NULL;
     errno = 0;
     if (!frame_probe(&found))

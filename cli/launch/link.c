@@ -198,7 +198,7 @@ const char *module_link(const struct module *module, const struct module *other)
 {
     for (size_t i = 0; i < module_header(module)->e_phnum; i++) {
         const Elf64_Phdr *segment = &module_segments(module)[i];
-        if (segment->p_type == PT_LOAD)
+        if (segment->p_type == PT_LOAD && (!module->only_writable || (segment->p_flags & PF_W) != 0))
             memcpy(module->bytes + segment->p_vaddr, module->file + segment->p_offset, segment->p_filesz);
     }
     if (module_dynamic(module, DT_RELR, NULL) || module_dynamic(module, DT_REL, NULL))

@@ -12,8 +12,9 @@
 
 struct module {
     const uint8_t *file;
-    uint64_t base;  /* where it will run */
-    uint8_t *bytes; /* where that lies in the buffer */
+    uint64_t base;      /* where it will run */
+    uint8_t *bytes;     /* where that lies in the buffer */
+    bool only_writable; /* the other segments, which no relocation changes, are left out of the buffer */
 };
 
 static inline const Elf64_Ehdr *module_header(const struct module *module)

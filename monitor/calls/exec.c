@@ -196,11 +196,10 @@ static bool name_program(char filename[FILENAME_SIZE], int32_t dir, const char *
     return KERNEL(SYS_fcntl, dir, F_GETFD) == 0;
 }
 
-int64_t exec_program(int32_t dir, const char *text, uint64_t argv, uint64_t envp, uint32_t flags,
-                     bool may_retry)
+int64_t exec_program(int32_t dir, const char *text, uint64_t argv, uint64_t envp, uint32_t flags, bool fresh)
 {
     CLAIM(claim);
-    may_retry &= flags == 0 && (dir == AT_FDCWD || text[0] == '/');
+    const bool may_retry = !fresh && flags == 0 && (dir == AT_FDCWD || text[0] == '/');
     int64_t result = open_program(&claim, dir, text, flags, OP_EXEC);
     if (result < 0 && (result != -EMFILE || !may_retry))
         return result;
@@ -226,6 +225,10 @@ int64_t exec_program(int32_t dir, const char *text, uint64_t argv, uint64_t envp
     const bool reachable = name_program(vectors->filename, dir, text);
     if (result == 0)
         result = follow_scripts(&claim, vectors, &arguments, reachable);
+    if (result == 0 && fresh && given > 0 && arguments == vectors->pointers) {
+        claim.kind = CLAIM_NONE; /* a thread that is alone lists no claim */
+        return claim.fd;
+    }
     if (result == 0)
         return hand_over(claim.fd, vectors, arguments, environment);
     if (result != -EMFILE || !may_retry)
@@ -242,7 +245,7 @@ static int64_t exec_path(int32_t dir, uint64_t path, uint64_t argv, uint64_t env
     const int64_t length = program_string(text, path, sizeof text);
     if (length < 0 || (flags & ~(AT_EMPTY_PATH | AT_SYMLINK_NOFOLLOW)) != 0)
         return length < 0 ? length : -EINVAL;
-    return exec_program(dir, text, argv, envp, flags, true);
+    return exec_program(dir, text, argv, envp, flags, false);
 }
 
 int64_t sys_execve(const struct call *call)

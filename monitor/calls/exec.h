@@ -6,10 +6,10 @@
 #include "monitor/claim.h"
 #include "scanner/elf.h"
 
-/* Returns only on failure. `argv` and `envp` are the program's pointers. With `may_retry`, a full descriptor
- * table leaves the checks to the next monitor, since execve closes descriptors. */
-int64_t exec_program(int32_t dir, const char *text, uint64_t argv, uint64_t envp, uint32_t flags,
-                     bool may_retry);
+/* `argv` and `envp` are the program's pointers. Returns only on failure, unless the monitor is `fresh`, and
+ * has run no program. That one can load an ELF file itself, and gets its descriptor. Any other leaves the
+ * checks to the next if the descriptor table is full, since execve closes descriptors. */
+int64_t exec_program(int32_t dir, const char *text, uint64_t argv, uint64_t envp, uint32_t flags, bool fresh);
 
 /* An ELF file behind a claimed descriptor. */
 struct executable {

@@ -9,20 +9,26 @@
 #include <errno.h>
 #include <sys/mman.h>
 
-/* There are holes on both sides of either place, so that a draft has no neighbour. */
-#define INNER_PLACE (space_start() + PAGE)
-#define OUTER_PLACE (space_start() + 4 * PAGE)
+#define SMALL (2 * PAGE)
 
 static uint32_t open_drafts;
+
+/* There are holes on both sides of each place, so that a draft has no neighbour. A small one lies in the gap
+ * below the image, where it needs no page tables of its own. */
+static uint64_t place_for(uint64_t size)
+{
+    _Static_assert(7 * SMALL <= TASK_GAP, "two small drafts and three holes");
+    return size > SMALL ? space_start() + PAGE : image_start() - (open_drafts == 0 ? 3 : 6) * SMALL;
+}
 
 static int64_t begin(struct draft *draft, uint64_t target, uint64_t size)
 {
     draft->target = target;
     draft->size = size;
-    draft->bytes = (uint8_t *)(open_drafts == 0 ? OUTER_PLACE : INNER_PLACE);
+    draft->bytes = (uint8_t *)place_for(size);
     draft->from_file = draft->all_data = draft->narrowed = false;
     draft->single_count = 0;
-    return size > (open_drafts == 0 ? DRAFT_MAX : 2 * PAGE) || space_overlaps(target, size) ? -ENOMEM : 0;
+    return size > (open_drafts == 0 ? DRAFT_MAX : SMALL) || space_overlaps(target, size) ? -ENOMEM : 0;
 }
 
 int64_t draft_blank(struct draft *draft, uint64_t target, uint64_t size)

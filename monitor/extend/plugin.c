@@ -89,7 +89,7 @@ void plugins_start(struct startup *startup)
     }
 }
 
-/* The first monitor of a sandbox starts no plugin. */
+/* A monitor that has loaded no program has started no plugin. */
 static void tell(enum lz_event event, int32_t value)
 {
     struct plugin_state *state = task_self()->plugins;
