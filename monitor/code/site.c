@@ -90,7 +90,8 @@ void sites_unpatch(uint64_t start, uint64_t end)
 void sites_restore(uint64_t start, uint64_t end)
 {
     FOR_SITES (site)
-        if (covers(site, start, end)) {
+        if (covers(site, start, end) && site->replaced.address >= start &&
+            site->replaced.address + site->replaced.length <= end) {
             program_store(site->replaced.address, site->replaced.bytes, site->replaced.length);
             site->address = 0;
         }

@@ -47,7 +47,8 @@ void site_unpatch(struct site *site);
 /* Before code in the range stops being executable: takes out every jump that lies in it or depends on it. */
 void sites_unpatch(uint64_t start, uint64_t end);
 
-/* Once it is writable and not executable: puts banned instructions back, and forgets their sites. */
+/* Once it is writable and not executable: puts banned instructions back, and forgets their sites. One that
+ * reaches out of the range keeps its remedy, since half of each would be neither. */
 void sites_restore(uint64_t start, uint64_t end);
 
 /* Once it is gone. */
