@@ -37,8 +37,6 @@ static bool first_time(const char *cause)
 }
 
 /* The program can make descriptor 2 block, and its other threads must not outlive a fatal line that way. */
-static _Atomic bool dying;
-
 static bool wrote_without_waiting(char *line, size_t length)
 {
     struct pollfd output = {.fd = 2, .events = POLLOUT};
@@ -46,7 +44,7 @@ static bool wrote_without_waiting(char *line, size_t length)
            KERNEL(SYS_pwritev2, 2, (&(struct iovec){line, length}), 1, -1, 0, RWF_NOWAIT) != -EOPNOTSUPP;
 }
 
-static void write_line(const char *text)
+static void write_line(const char *text, bool fatal)
 {
     struct stat status = {0};
     struct pollfd output = {.fd = 2};
@@ -59,29 +57,31 @@ static void write_line(const char *text)
     size_t length = format(line, sizeof line, "lzbox: ");
     length += format_escaped(line + length, sizeof line - length - 1, text, strlen(text));
     line[length++] = '\n';
-    if (dying && !S_ISREG(status.st_mode) && wrote_without_waiting(line, length))
+    if (fatal && !S_ISREG(status.st_mode) && wrote_without_waiting(line, length))
         return;
     while (KERNEL(SYS_write, 2, line, length) == -EINTR)
         continue;
 }
 
 /* "WHAT (nginx, pid 812): WHY" */
-static void write_about_program(const char *verb, const char *what, size_t what_length, const char *why)
+static void write_about_program(const char *verb, const char *what, size_t what_length, const char *why,
+                                bool fatal)
 {
     char name[16] = "";
     char text[LINE_SIZE];
     KERNEL(SYS_prctl, PR_GET_NAME, name);
     format(text, sizeof text, "%s %.*s (%s, pid %d)%s", verb, (int32_t)what_length, what, name,
            (int32_t)KERNEL(SYS_getpid), why);
-    write_line(text);
+    write_line(text, fatal);
 }
 
 /* `cause` is "WHAT: WHY", with the colon at `split`. */
-static void write_once(const char *verb, const char *cause, size_t split)
+static void write_once(const char *verb, const char *cause, size_t split, enum record_outcome outcome)
 {
+    const bool fatal = outcome == OUTCOME_KILLED;
     CLAIM(output);
-    if (!settings.quiet && first_time(cause) && (dying || claim_use(&output, 2) == 0))
-        write_about_program(verb, cause, split, cause + split);
+    if (!settings.quiet && first_time(cause) && (fatal || claim_use(&output, 2) == 0))
+        write_about_program(verb, cause, split, cause + split, fatal);
 }
 
 static _Noreturn void end_by_sigsys(void)
@@ -111,7 +111,6 @@ static int64_t violation(int32_t error)
 static void tell(enum record_outcome outcome, struct question question, const char *denied_by)
 {
     const bool excused = outcome == OUTCOME_PERMITTED;
-    dying |= outcome == OUTCOME_KILLED;
     reporter_post(outcome, false, question, denied_by);
     if (excused && settings.learning)
         return;
@@ -120,7 +119,7 @@ static void tell(enum record_outcome outcome, struct question question, const ch
                                 (int32_t)lesser(question.length, TARGET_SHOWN), question.target);
     const size_t length = split + format(cause + split, sizeof cause - split, ": ");
     advice_reason(cause + length, sizeof cause - length, question, denied_by);
-    write_once(excused ? "would deny" : "denied", cause, split);
+    write_once(excused ? "would deny" : "denied", cause, split, outcome);
 }
 
 int64_t report_denied(struct question question, const char *denied_by)
@@ -150,8 +149,7 @@ int64_t report_refused(int32_t error, const char *pattern, ...)
         quoted ^= cause[split] == '`';
     reporter_post(outcome_of(error), true, (struct question){.target = cause, .length = split},
                   cause + split + (split > 0 ? strlen(": ") : 0));
-    dying |= outcome_of(error) == OUTCOME_KILLED;
-    write_once("refused", cause, split);
+    write_once("refused", cause, split, outcome_of(error));
     return violation(error);
 }
 
@@ -162,7 +160,7 @@ void report_line(const char *pattern, ...)
     va_start(values, pattern);
     format_list(text, sizeof text, pattern, values);
     va_end(values);
-    write_line(text);
+    write_line(text, false);
 }
 
 void report_fatal(int32_t code, const char *pattern, ...)
@@ -172,20 +170,25 @@ void report_fatal(int32_t code, const char *pattern, ...)
     va_start(values, pattern);
     format_list(text, sizeof text, pattern, values);
     va_end(values);
-    dying = true;
-    write_line(text);
+    write_line(text, true);
     for (;;)
         KERNEL(SYS_exit_group, code);
 }
 
-/* Takes no lock, since the thread may hold any. */
+/* Takes no lock, since the thread may hold any. Of threads that come at once, the first writes the line and
+ * kills; the others give it time for that. */
 void monitor_tampered(const char *what)
 {
+    static const struct timespec grace = {.tv_sec = 1};
+    static _Atomic int64_t doomed; /* a pid, since other processes may share this memory */
+    const int64_t pid = KERNEL(SYS_getpid);
     char why[256];
     format(why, sizeof why, ": %s", what);
-    dying = true;
-    write_about_program("killed", "the program", strlen("the program"), why);
-    KERNEL(SYS_kill, KERNEL(SYS_getpid), SIGKILL);
+    if (atomic_exchange(&doomed, pid) == pid)
+        KERNEL(SYS_nanosleep, &grace, NULL);
+    else
+        write_about_program("killed", "the program", strlen("the program"), why, true);
+    KERNEL(SYS_kill, pid, SIGKILL);
     for (;;)
         KERNEL(SYS_exit_group, 128 + SIGKILL);
 }

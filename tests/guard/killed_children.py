@@ -1,6 +1,6 @@
 """A child that shares the monitor's memory may be killed anywhere in it.
 
-The parent goes on guarded, or lzbox stops it and says why. It never hangs on what the child held.
+The parent goes on guarded, or lzbox stops it with one line. It never hangs on what the child held.
 """
 
 import signal
@@ -21,7 +21,7 @@ class KilledChildren(unittest.TestCase):
                 result = setting.run(profile, sandbox.helper("killed_sharer"), kind, 25, secret)
                 self.assertNotEqual(result.returncode, -signal.SIGALRM, f"the parent hangs, with {setting}")
                 self.assertIn(result.returncode, (0, -signal.SIGKILL), result.stderr)
-                self.assertEqual(bool(last_words.lines(result.stderr)), result.returncode != 0, result.stderr)
+                self.assertEqual(len(last_words.lines(result.stderr)), int(result.returncode != 0), result.stderr)
 
     @firing.without("monitor/task.c", "if (dead->thread.locks != 0)", "if (false)")
     def test_vfork_child(self):

@@ -23,7 +23,7 @@ os._exit(0)
 
 
 class LastLine(unittest.TestCase):
-    @firing.without("monitor/reports/report.c", "if (dying && ", "if (false && ")
+    @firing.without("monitor/reports/report.c", "if (fatal && ", "if (false && ")
     def test_a_full_pipe_does_not_keep_the_other_threads_alive(self):
         profile = sandbox.write_profile(
             sandbox.temp_folder(), "include: unconfined\non_violation: kill\nfiles: {deny: /etc/shadow}\n"
