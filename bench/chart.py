@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from html import escape
 
-from contenders import CONTENDERS, KERNEL_ONLY, NO_MPK
+from contenders import CONTENDERS, KERNEL_ONLY, NO_MPK_SUFFIX
 from estimates import Figure
 from rounds import Row
 
@@ -25,7 +25,7 @@ WORKLOADS = {
 }
 COLUMNS = ("lzbox", "lzbox-seccomp", "bubblewrap", "firejail")
 
-MARGIN, LABELS, COLUMN, ROW, TOP = 20, 120, 176, 24, 92
+MARGIN, LABELS, COLUMN, ROW, TOP = 20, 120, 208, 24, 92
 NARROWEST, CAPTION_LETTERS = 680, 105
 VALUE = 44  # room for the number before its bar
 UNIT, LONGEST = 46, 2.5  # the length of a ratio of 1, and the ratio at which a bar is cut
@@ -66,10 +66,11 @@ def column(x: int, contender: str, workloads: Sequence[str], ratios: Mapping[str
 
 def svg(rows: Sequence[Row], keys: bool, caption: Sequence[str]) -> str | None:
     """None if no ratio of a main workload was measured."""
-    shown = COLUMNS if keys else (NO_MPK, *COLUMNS)
+    shown = [name + NO_MPK_SUFFIX * (CONTENDERS[name].needs_keys and not keys) for name in COLUMNS]
     ratios: dict[str, dict[str, float]] = {name: {} for name in shown}
     for row in rows:
-        wanted = row.workload in WORKLOADS and (row.contender in shown or row.contender not in CONTENDERS)
+        is_peer = row.contender.removesuffix(NO_MPK_SUFFIX) not in CONTENDERS
+        wanted = row.workload in WORKLOADS and (row.contender in shown or is_peer)
         if wanted and isinstance(row.outcome, Figure) and KERNEL_ONLY in row.outcome.against:
             ratios.setdefault(row.contender, {})[row.workload] = row.outcome.against[KERNEL_ONLY].ratio
     ratios = {name: values for name, values in ratios.items() if values}

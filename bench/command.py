@@ -14,7 +14,7 @@ import lineup
 import machine
 import report
 import sandbox
-from contenders import CONTENDERS, KERNEL_ONLY, Contender, has_keys, peer
+from contenders import CONTENDERS, KERNEL_ONLY, NO_MPK_SUFFIX, Contender, has_keys, peer
 from plan import FULL, QUICK, Effort
 from rounds import Row, each_round, measure
 from stage import Failure, Stage
@@ -35,7 +35,7 @@ def add_selection(add: Callable[..., object], option: str, known: Iterable[str])
 
 def peer_option(text: str) -> tuple[str, Contender]:
     name, _, prefix = text.partition("=")
-    if not name or name in CONTENDERS or not prefix.strip():
+    if not name or name.removesuffix(NO_MPK_SUFFIX) in CONTENDERS or not prefix.strip():
         raise argparse.ArgumentTypeError("expected NAME=PREFIX, with a name that no contender has")
     return name, peer(shlex.split(prefix))
 

@@ -96,7 +96,7 @@ HOOKED = "calls=getpid+read+write"
 NATIVE = "native"
 KERNEL_ONLY = "kernel-only"
 BUBBLEWRAP = "bubblewrap"
-NO_MPK = "lzbox-no-mpk"
+NO_MPK_SUFFIX = "-no-mpk"
 
 CONTENDERS = {
     NATIVE: peer([]),
@@ -115,7 +115,7 @@ CONTENDERS = {
     "lzbox-plugin-other": lzbox_with(lambda stage: ["--plugin", f"{stage.plugin},calls=getsid"], BY_NAME),
     "strace-file": Contender(strace_to_file, groups=Group.TRACING, package="strace"),
     "lzbox-trace": lzbox_with(lambda stage: ["--trace-file", str(user_folder() / "trace")], Group.TRACING),
-    NO_MPK: lzbox("--no-mpk", groups=Group.CALLS),
+    "lzbox" + NO_MPK_SUFFIX: lzbox("--no-mpk", groups=Group.CALLS),
 }
 
 

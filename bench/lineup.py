@@ -3,7 +3,7 @@
 import shutil
 from collections.abc import Sequence
 
-from contenders import CONTENDERS, EVERY_GROUP, NATIVE, NO_MPK, Contender, Needs
+from contenders import CONTENDERS, EVERY_GROUP, NATIVE, NO_MPK_SUFFIX, Contender, Needs
 from stage import Failure, Stage, output_of
 
 
@@ -21,17 +21,23 @@ def obstacle(contender: Contender, stage: Stage) -> str | None:
     return None
 
 
+def without_keys(contender: Contender) -> Contender:
+    def prefix(stage: Stage, needs: Needs) -> list[str]:
+        command, *options = contender.prefix(stage, needs)
+        return [command, "--no-mpk", *options]
+
+    return contender._replace(prefix=prefix, needs_keys=False)
+
+
 def choose(named: Sequence[str], keys: bool, stage: Stage, notes: list[str]) -> dict[str, Contender]:
-    usable = [name for name, contender in CONTENDERS.items() if keys or not contender.needs_keys]
-    chosen = {}
-    for name in dict.fromkeys([NATIVE, *(named or usable)]):
-        contender = CONTENDERS[name]
-        if name not in usable:
-            raise Failure(f"{name} needs protection keys; choose {NO_MPK}")
+    """Without keys every lzbox runs with --no-mpk, and its name says so."""
+    chosen: dict[str, Contender] = {}
+    for name in dict.fromkeys([NATIVE, *(named or CONTENDERS)]):
+        contender = CONTENDERS[name]._replace(groups=EVERY_GROUP) if name in named else CONTENDERS[name]
         if reason := obstacle(contender, stage):
             notes.append(f"{name} is left out: {reason}")
-        elif name in named or (name == NO_MPK and not keys):
-            chosen[name] = contender._replace(groups=EVERY_GROUP)
+        elif contender.needs_keys and not keys:
+            chosen[name + NO_MPK_SUFFIX] = without_keys(contender)
         else:
-            chosen[name] = contender
+            chosen.setdefault(name, contender)
     return chosen

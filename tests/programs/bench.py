@@ -10,7 +10,8 @@ from xml.etree import ElementTree
 import sandbox
 
 BUILD = Path(os.environ["LZBOX_TEST_HELPERS"]).parents[1]
-LZBOX = "lzbox" if sandbox.KEYS else "lzbox-no-mpk"
+SUFFIX = "" if sandbox.KEYS else "-no-mpk"
+LZBOX = "lzbox" + SUFFIX
 OTHERS = ["bubblewrap", "firejail", "strace"]
 
 
@@ -86,18 +87,17 @@ class Bench(unittest.TestCase):
         self.expect_workloads(workloads, baseline="small")
 
     def test_plugins_and_the_trace(self):
-        keyed = ["lzbox-plugin", "lzbox-plugin-vectors", "lzbox-plugin-other", "lzbox-trace"]
-        contenders = keyed if sandbox.KEYS else [LZBOX]
+        contenders = ["lzbox-plugin", "lzbox-plugin-vectors", "lzbox-plugin-other", "lzbox-trace"]
         outcome = bench("--workloads", "getpid,dd", "--contenders", ",".join(contenders))
-        self.expect_figures(*outcome, ["getpid", "dd"], ["native", *contenders])
+        self.expect_figures(*outcome, ["getpid", "dd"], ["native", *(name + SUFFIX for name in contenders)])
 
     def test_every_contender_a_peer_and_the_chart(self):
         chart = sandbox.temp_folder() / "chart.svg"
         result, report = bench("--workloads", "open", "--peer", "a<b=env A='b c'", "--chart", chart)
         others = [name for name in OTHERS if f"{name} is left out: " not in result.stdout]
         variants = ["", "-intercept-all", "-seccomp", "-seccomp-intercept-all", "-rewrite-off"]
-        keyed = [f"lzbox{variant}" for variant in variants] if sandbox.KEYS else []
-        contenders = ["native", "kernel-only", *others, *keyed, "lzbox-no-mpk", "a<b"]
+        ours = [f"lzbox{variant}{SUFFIX}" for variant in variants] + ["lzbox-no-mpk"] * sandbox.KEYS
+        contenders = ["native", "kernel-only", *others, *ours, "a<b"]
         self.expect_figures(result, report, ["open"], contenders)
 
         words = {element.text for element in ElementTree.parse(chart).iter()}
