@@ -93,10 +93,13 @@ int64_t sys_list_xattr(const struct call *call)
     return DELEGATE(SYS_listxattr, checked_arguments(), call->arg[1], call->arg[2]);
 }
 
-static int64_t test_exe(struct place *place, void *context)
+static bool names_own_exe(int32_t dir, const char *text)
 {
-    (void)context;
-    return place->exact ? is_own_exe(place->name) : -ELOOP;
+    PLACE(place, dir, text, false, OP_STAT);
+    int64_t result = 0;
+    while (place_next(&place, &result))
+        result = place.exact ? is_own_exe(place.name) : -ELOOP;
+    return result == 1;
 }
 
 static int64_t read_own_exe(uint64_t buffer, int32_t size)
@@ -124,8 +127,7 @@ static int64_t read_link(int32_t dir, uint64_t path, uint64_t buffer, int32_t si
         return read_veiled_link(dir, path, buffer, size);
     char text[PATH_MAX];
     const int64_t length = size > 0 ? program_string(text, path, sizeof text) : 0;
-    if (length < 3 || strcmp(text + length - 3, "exe") != 0 ||
-        place_try(dir, text, false, OP_STAT, test_exe, NULL) != 1)
+    if (length < 3 || strcmp(text + length - 3, "exe") != 0 || !names_own_exe(dir, text))
         return DELEGATE(SYS_readlinkat, dir, path, buffer, size);
     return read_own_exe(buffer, size);
 }

@@ -125,9 +125,8 @@ static bool excuse(const struct place *place, uint64_t flags)
     return place->exact;
 }
 
-static int64_t open_place(struct place *place, void *context)
+static int64_t open_place(const struct place *place, const struct open_how *asked)
 {
-    const struct open_how *asked = context;
     struct open_how how = *asked;
     /* The program's own limits on resolving cannot be kept across a path that the monitor has changed. */
     if (place->detour && asked->resolve != 0)
@@ -186,7 +185,11 @@ static int64_t open_text(int32_t dir, const char *text, struct open_how how)
     const enum operation op = how.flags & O_PATH               ? OP_STAT
                               : writes(how.flags) || exclusive ? OP_WRITE
                                                                : OP_READ;
-    return place_try(dir, text, (how.flags & O_NOFOLLOW) == 0 && !exclusive, op, open_place, &how);
+    PLACE(place, dir, text, (how.flags & O_NOFOLLOW) == 0 && !exclusive, op);
+    int64_t result = 0;
+    while (place_next(&place, &result))
+        result = open_place(&place, &how);
+    return result;
 }
 
 /* Only the kernel can tell where a path leads under the program's own limits. So it finds the name, through
@@ -211,7 +214,9 @@ static int64_t open_within_limits(int32_t dir, const char *text, struct open_how
     return (how.resolve & RESOLVE_IN_ROOT) != 0 && text[0] == '/' ? -ENOSYS : open_text(dir, text, how);
 }
 
-static int64_t open_path(int32_t dir, uint64_t path, struct open_how how)
+/* Inline, since each frame that spans a system call costs a mispredicted return. */
+static inline __attribute__((always_inline)) int64_t open_path(int32_t dir, uint64_t path,
+                                                               struct open_how how)
 {
     char text[PATH_MAX];
     const int64_t length = program_string(text, path, sizeof text);

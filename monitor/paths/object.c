@@ -44,20 +44,15 @@ int64_t object_hold(struct object *object, int32_t fd)
     return result < 0 ? result : read_name(object);
 }
 
-struct request {
-    struct object *object;
-    uint32_t flags;
-};
-
-static int64_t open_place(struct place *place, void *context)
+static int64_t open_place(const struct place *place, struct object *object)
 {
-    const struct request *request = context;
-    struct object *object = request->object;
     if (place->held != NOT_HELD)
         return object_hold(object, place->held);
     /* Read first: a thread that replaces the descriptor and exits could make this one look alone later. */
     const bool alone = task_alone();
-    const struct open_how how = {.flags = O_PATH | (place->directory ? O_DIRECTORY : request->flags),
+    const struct open_how how = {.flags = O_PATH | (place->directory ? O_DIRECTORY
+                                                    : place->follow  ? 0
+                                                                     : O_NOFOLLOW),
                                  .resolve = RESOLVE_NO_SYMLINKS};
     const int64_t result = open_own(&object->claim, place->dir, place->path, how);
     object->denied_by = place->denied_by;
@@ -73,10 +68,12 @@ int64_t object_open(struct object *object, int32_t dir, const char *text, uint32
 {
     if (text[0] == '\0' && (flags & AT_EMPTY_PATH) != 0)
         return object_hold(object, dir);
-    const bool follow = (flags & AT_SYMLINK_NOFOLLOW) == 0;
-    struct request request = {object, follow ? 0 : O_NOFOLLOW};
     const enum operation op = flags & OBJECT_TO_WRITE ? OP_WRITE : flags & OBJECT_TO_EXEC ? OP_EXEC : OP_STAT;
-    return place_try(dir, text, follow, op, open_place, &request);
+    PLACE(place, dir, text, (flags & AT_SYMLINK_NOFOLLOW) == 0, op);
+    int64_t result = 0;
+    while (place_next(&place, &result))
+        result = open_place(&place, object);
+    return result;
 }
 
 int64_t object_load(struct object *object, int32_t dir, uint64_t path, uint32_t flags)
@@ -91,17 +88,22 @@ bool object_is_dots(const struct object *object)
     return is_dots(object->last, component_length(object->last));
 }
 
-static int64_t note_redirect(struct place *place, void *context)
+static int64_t follow_redirect(int32_t dir, const char **text)
 {
-    if (place->redirected != NULL)
-        *(const char **)context = place->redirected;
-    return place->exact ? 0 : -ELOOP;
+    PLACE(place, dir, *text, false, OP_WRITE);
+    int64_t result = 0;
+    while (place_next(&place, &result)) {
+        if (place.redirected != NULL)
+            *text = place.redirected;
+        result = place.exact ? 0 : -ELOOP;
+    }
+    return result;
 }
 
 int64_t object_parent(struct object *object, int32_t dir, const char *text)
 {
     /* The last component may be hidden or redirected too, which a walk to the parent would not see. */
-    const int64_t seen = settings.veiled ? place_try(dir, text, false, OP_WRITE, note_redirect, &text) : 0;
+    const int64_t seen = settings.veiled ? follow_redirect(dir, &text) : 0;
     if (seen < 0)
         return seen;
     size_t start = strlen(text);

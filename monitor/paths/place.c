@@ -1,7 +1,6 @@
 #include "monitor/paths/place.h"
 
 #include "gate/call.h"
-#include "monitor/claim.h"
 #include "monitor/paths/judge.h"
 #include "monitor/settings.h"
 #include "monitor/task.h"
@@ -273,6 +272,22 @@ static int64_t walk_text(struct place *place, const char *text, enum care care, 
     return verdict == -EACCES || verdict == -ELOOP ? verdict : 0;
 }
 
+/* Most paths are absolute, and spelt as their name is. */
+static bool copy_if_plain(struct place *place, const char *text)
+{
+    size_t length = 0;
+    for (; text[length] != '\0'; length++) {
+        const char next = text[length + 1];
+        if (text[length] == '/' && (next == '/' || next == '.' || next == '\0'))
+            return false;
+        place->name[length] = text[length];
+    }
+    place->name[length] = '\0';
+    place->length = length;
+    place->directory = false;
+    return true;
+}
+
 static int64_t find(struct place *place, const char *text, enum care care, bool follow)
 {
     place->exact = care != AS_WRITTEN;
@@ -287,7 +302,8 @@ static int64_t find(struct place *place, const char *text, enum care care, bool 
             return length < 0 ? length : -ENOTDIR;
         place->base = place->length = length == 1 ? 0 : length;
     }
-    int64_t result = walk_text(place, text, care, follow);
+    const bool plain = text[0] == '/' && care == AS_WRITTEN && !settings.veiled && copy_if_plain(place, text);
+    int64_t result = plain ? 0 : walk_text(place, text, care, follow);
     if (result == 0)
         result = check_sight(place);
     place->path = reach(place);
@@ -296,27 +312,34 @@ static int64_t find(struct place *place, const char *text, enum care care, bool 
     return result;
 }
 
-int64_t place_try(int32_t dir, const char *text, bool follow, enum operation op, place_action *action,
-                  void *context)
+void place_begin(struct place *place, int32_t dir, const char *text, bool follow, enum operation op)
 {
-    if (text[0] == '\0')
-        return -ENOENT;
-    CLAIM(claim);
-    int64_t result = text[0] != '/' ? claim_use(&claim, dir) : 0;
-    if (result < 0)
-        return result;
-    struct place place;
-    place.dir = dir;
-    place.op = op;
-    result = -ELOOP;
-    for (uint32_t tries = 0; tries < TRIES && result == -ELOOP; tries++) {
-        result = find(&place, text, (enum care)lesser(tries, ALL_LINKS), follow);
-        if (result == 0)
-            result = action(&place, context);
-        if (result == -ENOTDIR && !place.exact && settings.hide_metadata) /* that file may be a hidden one */
-            result = -ELOOP;
-        if (place.exact && !follow && tries >= ALL_LINKS)
-            break;
+    place->dir = dir;
+    place->text = text;
+    place->follow = follow;
+    place->op = op;
+    place->tries = 0;
+    place->claim = (struct claim){0};
+}
+
+static bool needs_another_try(const struct place *place, int64_t result)
+{
+    if (result == -ENOTDIR && !place->exact && settings.hide_metadata) /* that file may be a hidden one */
+        return true;
+    return result == -ELOOP && place->tries < (place->follow ? TRIES : ALL_LINKS + 1);
+}
+
+bool place_next(struct place *place, int64_t *result)
+{
+    if (place->tries == 0 && place->text[0] != '/') {
+        *result = place->text[0] == '\0' ? -ENOENT : claim_use(&place->claim, place->dir);
+        if (*result < 0)
+            return false;
     }
-    return result;
+    while (place->tries == 0 || needs_another_try(place, *result)) {
+        *result = find(place, place->text, (enum care)lesser(place->tries++, ALL_LINKS), place->follow);
+        if (*result == 0)
+            return true;
+    }
+    return false;
 }

@@ -5,6 +5,7 @@
 #ifndef LZBOX_MONITOR_PATHS_PLACE_H
 #define LZBOX_MONITOR_PATHS_PLACE_H
 
+#include "monitor/claim.h"
 #include "policy/advice.h"
 
 #include <linux/limits.h>
@@ -24,7 +25,11 @@ struct place {
     int32_t held;           /* the name is the process's own /proc/self/fd/N; else NOT_HELD */
     const char *denied_by;  /* the rule that denies a link on the way */
     const char *redirected; /* the target, if the last component is the source of a redirect */
+    const char *text;
+    bool follow;
     enum operation op;
+    uint32_t tries;
+    struct claim claim;
     size_t length, base; /* of the name, and of the part that is `dir`'s name */
     char name[NAME_SIZE];
 };
@@ -43,13 +48,23 @@ static inline bool is_dots(const char *component, size_t length)
     return length == 0 || (length <= 2 && component[0] == '.' && component[length - 1] == '.');
 }
 
-/* Returns the call's result, or -ELOOP to be tried again with links resolved further. */
-typedef int64_t place_action(struct place *place, void *context);
+static inline void place_drop(struct place *place)
+{
+    claim_drop(&place->claim);
+}
+
+/* Declares a place that ends with its scope; the other arguments are those of place_begin. */
+#define PLACE(name, ...)                                                                                     \
+    __attribute__((cleanup(place_drop))) struct place name;                                                  \
+    place_begin(&(name), __VA_ARGS__)
 
 /* `follow`: whether a link in the last component is followed. A hidden name is reported as a denial of `op`,
- * and never gets to the action. */
-int64_t place_try(int32_t dir, const char *text, bool follow, enum operation op, place_action *action,
-                  void *context);
+ * and never gets to the caller. */
+void place_begin(struct place *place, int32_t dir, const char *text, bool follow, enum operation op);
+
+/* True if there is a name to act on. The caller leaves the outcome in `result` and calls again: -ELOOP asks
+ * for links to be resolved further. After false, `result` is final. */
+bool place_next(struct place *place, int64_t *result);
 
 /* Reads the name of a claimed descriptor or of AT_FDCWD. Returns its length. A pipe's name has no slash. */
 int64_t descriptor_name(int32_t fd, char name[NAME_SIZE]);
