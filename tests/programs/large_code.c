@@ -1,5 +1,6 @@
 /* Prints the kilobytes of files that it has in memory. Nearly all of its 16 MiB of code never runs. */
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 __asm__(".text\n"
@@ -11,9 +12,11 @@ __asm__(".text\n"
 int main(void)
 {
     char line[256];
+    long total = 0;
     FILE *status = fopen("/proc/self/status", "r");
     while (status != NULL && fgets(line, sizeof line, status) != NULL)
-        if (strncmp(line, "RssFile:", strlen("RssFile:")) == 0)
-            return fputs(line, stdout) < 0;
-    return 1;
+        if (strstr(line, "RssFile:") == line ||
+            strstr(line, "RssShmem:") == line) /* the latter for a tmpfs */
+            total += strtol(strchr(line, ':') + 1, NULL, 10);
+    return printf("%ld\n", total) < 0;
 }

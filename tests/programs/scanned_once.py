@@ -24,12 +24,9 @@ def image_takes_attributes():
 @unittest.skipUnless(image_takes_attributes(), "a memfd has extended attributes since Linux 6.6")
 class ScannedOnce(unittest.TestCase):
     def test_a_sibling_does_not_read_the_code_again(self):
-        folder = sandbox.temp_folder()
-        if sandbox.run(["stat", "-f", "-c", "%T", folder]).stdout == "tmpfs\n":
-            self.skipTest("the temporary folder's pages do not count as a file's")
-        program = shutil.copy(sandbox.helper("large_code"), folder)
+        program = shutil.copy(sandbox.helper("large_code"), sandbox.temp_folder())
         time.sleep(0.1)  # a file counts as unchanged only if it is older than the sandbox
         result = sandbox.run(sandbox.lzbox("--exec", program, "sh", "-c", '"$0" && "$0"', program))
-        first, second = map(int, result.stdout.split()[1::3])
+        first, second = map(int, result.stdout.split())
         self.assertGreater(first, CODE_KIB)
-        self.assertLess(second, CODE_KIB / 2)
+        self.assertLess(second, first - CODE_KIB / 2)
