@@ -29,7 +29,7 @@ class DomainGate(unittest.TestCase):
 
     def test_jump_to_every_byte(self):
         """Each with a third of the sets of registers."""
-        self.enter(monitor_code.CROSSING, max(1, round(3 / stress.SCALE)))
+        self.enter(monitor_code.CROSSING, stress.thinning(3))
 
     @firing.without("gate/rights.inc", "cmp %gs:GS_PKRU, %eax\n        jne gate_tampered", "")
     def test_jump_to_each_key_instruction_of_the_monitor(self):

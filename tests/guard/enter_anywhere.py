@@ -42,7 +42,7 @@ class EnterAnywhere(unittest.TestCase):
             {monitor_code.OFFSETS[name] for name in ("access_load", "kernel_own", "gate_entry", "sigstack_entry")},
             set(monitor_code.ASSEMBLY),
         )
-        self.enter(monitor_code.ASSEMBLY, max(1, round(1 / stress.SCALE)), stubs=True)
+        self.enter(monitor_code.ASSEMBLY, stress.thinning(), stubs=True)
 
     @firing.without("gate/rights.inc", "cmp %gs:GS_PKRU, %eax\n        jne gate_tampered", "")
     def test_each_wrpkru(self):

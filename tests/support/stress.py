@@ -18,6 +18,11 @@ def scaled(count, least=1):
     return max(least, round(count * SCALE))
 
 
+def thinning(least=1):
+    """One case in how many to try. It has a limit, past which a sample may lack a whole kind of outcome."""
+    return max(1, round(least / max(SCALE, 0.02)))
+
+
 def require_keys():
     if not sandbox.KEYS:
         raise unittest.SkipTest("--no-mpk does not protect the monitor, and this attacks it")
