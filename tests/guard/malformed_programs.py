@@ -102,7 +102,7 @@ class MalformedPrograms(unittest.TestCase):
         self.try_each("truncated", truncations(self.image))
 
     def test_fields_at_their_extremes(self):
-        self.try_each("fields", list(changed_fields(self.image))[:: max(1, round(0.5 / stress.SCALE))])
+        self.try_each("fields", list(changed_fields(self.image))[:: stress.thinning(0.5)])
 
     def test_scripts(self):
         folder = sandbox.temp_folder()

@@ -54,7 +54,7 @@ class SignalAnywhere(unittest.TestCase):
 
     @firing.without("sigstack/arrive.c", "    visible->registers.rdx = found->r11;\n", "")
     def test_every_instruction_in_assembly(self):
-        thinned = max(1, round(0.2 / stress.SCALE))
+        thinned = stress.thinning(0.2)
         offsets, reached = self.assembly[::thinned], set()
         for setting in stress.SETTINGS:
             for call in CALLS:
