@@ -9,12 +9,12 @@
 
 #include <sys/mman.h>
 
-#define SLOTS 4093 /* which bounds the memory; of two files with one slot, the later stays */
-#define SLOT_NAME_SIZE 16
+#define ATTRIBUTE_SIZE 64
 
-static const char *slot_name(const struct code_identity *identity, char name[SLOT_NAME_SIZE])
+/* The value holds the whole identity, so the result for a file that has changed takes the old one's place. */
+static const char *attribute_of(const struct code_identity *identity, char name[ATTRIBUTE_SIZE])
 {
-    format(name, SLOT_NAME_SIZE, "user.%lu", (identity->inode + identity->offset / PAGE) % SLOTS);
+    format(name, ATTRIBUTE_SIZE, "user.%lx.%lx.%lx", identity->device, identity->inode, identity->offset);
     return name;
 }
 
@@ -62,14 +62,15 @@ void known_remember(const struct code_identity *identity, const struct draft *dr
         code.pages[code.page_count] = draft->singles[code.page_count].page;
     code.only_traps = add_traps(&code, region);
     shift(&code, -region->start);
-    char name[SLOT_NAME_SIZE];
-    KERNEL(SYS_setxattr, IMAGE_PATH, slot_name(identity, name), &code, sizeof code, 0);
+    char name[ATTRIBUTE_SIZE];
+    KERNEL(SYS_setxattr, IMAGE_PATH, attribute_of(identity, name), &code, sizeof code, 0);
 }
 
 bool known_find(const struct code_identity *identity, struct known_code *code)
 {
-    char name[SLOT_NAME_SIZE];
-    return KERNEL(SYS_getxattr, IMAGE_PATH, slot_name(identity, name), code, sizeof *code) == sizeof *code &&
+    char name[ATTRIBUTE_SIZE];
+    return KERNEL(SYS_getxattr, IMAGE_PATH, attribute_of(identity, name), code, sizeof *code) ==
+               sizeof *code &&
            memcmp(&code->identity, identity, sizeof *identity) == 0;
 }
 
