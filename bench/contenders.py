@@ -79,7 +79,15 @@ def lzbox(*options: str, groups: Group = EVERY_GROUP) -> Contender:
     def prefix(stage: Stage, needs: Needs) -> list[str]:
         return [stage.lzbox, *options, "--profile", needs.profile, *needs.options(f"tcp:{HOST}:{{}}"), "--"]
 
-    return Contender(prefix, needs_keys="--no-mpk" not in options, groups=groups)
+    return Contender(prefix, needs_keys=True, groups=groups)
+
+
+def without_keys(contender: Contender) -> Contender:
+    def prefix(stage: Stage, needs: Needs) -> list[str]:
+        command, *options = contender.prefix(stage, needs)
+        return [command, "--no-mpk", *options]
+
+    return contender._replace(prefix=prefix, needs_keys=False)
 
 
 def lzbox_with(options: Callable[[Stage], list[str]], groups: Group) -> Contender:
@@ -115,7 +123,7 @@ CONTENDERS = {
     "lzbox-plugin-other": lzbox_with(lambda stage: ["--plugin", f"{stage.plugin},calls=getsid"], BY_NAME),
     "strace-file": Contender(strace_to_file, groups=Group.TRACING, package="strace"),
     "lzbox-trace": lzbox_with(lambda stage: ["--trace-file", str(user_folder() / "trace")], Group.TRACING),
-    "lzbox" + NO_MPK_SUFFIX: lzbox("--no-mpk", groups=Group.CALLS),
+    "lzbox" + NO_MPK_SUFFIX: without_keys(lzbox(groups=Group.CALLS)),
 }
 
 

@@ -3,7 +3,7 @@
 import shutil
 from collections.abc import Sequence
 
-from contenders import CONTENDERS, EVERY_GROUP, NATIVE, NO_MPK_SUFFIX, Contender, Needs
+from contenders import CONTENDERS, EVERY_GROUP, NATIVE, NO_MPK_SUFFIX, Contender, Needs, without_keys
 from stage import Failure, Stage, output_of
 
 
@@ -19,14 +19,6 @@ def obstacle(contender: Contender, stage: Stage) -> str | None:
     except Failure as failure:
         return f"it cannot run true as the ordinary user: {str(failure).splitlines()[0]}"
     return None
-
-
-def without_keys(contender: Contender) -> Contender:
-    def prefix(stage: Stage, needs: Needs) -> list[str]:
-        command, *options = contender.prefix(stage, needs)
-        return [command, "--no-mpk", *options]
-
-    return contender._replace(prefix=prefix, needs_keys=False)
 
 
 def choose(named: Sequence[str], keys: bool, stage: Stage, notes: list[str]) -> dict[str, Contender]:
