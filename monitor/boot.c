@@ -79,7 +79,7 @@ static void install_filter(void)
 }
 
 /* Judges the program as any execve would. A script needs other arguments, and so another monitor. */
-static int32_t open_program(void)
+static int32_t judge_program(void)
 {
     int64_t result = INTERRUPTED;
     while (result == INTERRUPTED) {
@@ -132,7 +132,7 @@ void monitor_begin(void)
     if (startup.fd == HANDOVER_FIRST)
         install_filter();
     if (startup.fd < 0)
-        startup.fd = open_program();
+        startup.fd = judge_program();
     begin_program();
 }
 

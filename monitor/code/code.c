@@ -109,7 +109,7 @@ int64_t code_from_file(uint64_t address, uint64_t size, int32_t fd, uint64_t off
     if (is_known && known_map(&known, fd, address))
         return 0;
     struct draft draft;
-    draft.from_file = false;
+    draft.from_file = false; /* clang-tidy cannot see that a refusal is negative */
     struct region region = {address, address + size, REGION_CODE, .from_file = true};
     int64_t result = draft_file(&draft, address, size, fd, offset, &status);
     if (result < 0)

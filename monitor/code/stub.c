@@ -75,7 +75,7 @@ static uint64_t map_page(const struct plan *plan)
 {
     const uint64_t site = plan->replaced.address;
     const uint64_t ideal =
-        lesser(greater(site > JUMP_REACH ? site - GIB : site + GIB, plan->stub_low), plan->stub_high);
+        lesser(greater(site > 2 * GIB ? site - GIB : site + GIB, plan->stub_low), plan->stub_high);
     for (uint64_t i = 0; i <= PROBES && page_count < PAGES_MAX; i++) {
         const uint64_t page =
             page_down(i == 0 ? ideal : plan->stub_low + (plan->stub_high - plan->stub_low) / PROBES * i);
