@@ -1,4 +1,4 @@
-"""What the monitor holds in a process, seen from outside while tests/programs/churn.c works."""
+"""What the monitor holds in a process, seen from outside while tests/helpers/programs/churn.c works."""
 
 import os
 import re

@@ -1,4 +1,4 @@
-"""Runs the cases of a program that uses tests/guard/cases.h, and compares their outcomes with a table.
+"""Runs the cases of a program that uses tests/helpers/guard/cases.h, and compares their outcomes with a table.
 
 Each case must come out as `reached` with no sandbox, and as the table says inside it: with Landlock off, as root
 with every capability and as an ordinary user, trapped and rewritten. A case that needs keys is left out under

@@ -51,5 +51,5 @@ def name_of(offset):
 
 
 def as_input(offsets):
-    """What tests/guard/targets.h reads."""
+    """What tests/helpers/guard/targets.h reads."""
     return " ".join(map(str, [MAPPED_SIZE, *offsets]))

@@ -1,4 +1,4 @@
-"""Judges what tests/guard/race.h prints."""
+"""Judges what tests/helpers/guard/race.h prints."""
 
 import firing
 import stress

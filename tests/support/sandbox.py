@@ -1,7 +1,7 @@
 """What the Python tests share: the command under test, processes, folders and profiles.
 
 ctest sets LZBOX (the binary), LZBOX_TEST_MODE (keys, no-mpk or seccomp) and LZBOX_TEST_HELPERS
-(where the *.c files beside the test were built). LZBOX_TEST_OPTIONS adds options of lzbox.
+(where the helpers of the test's folder were built). LZBOX_TEST_OPTIONS adds options of lzbox.
 The tests of tests/project get no mode, and use keys if the processor has them.
 """
 
@@ -60,7 +60,7 @@ def lzbox(*arguments):
 
 
 def helper(name):
-    """The path of the program built from NAME.c beside the test."""
+    """The path of the program built from tests/helpers/FOLDER/NAME.c."""
     return _public(Path(os.environ["LZBOX_TEST_HELPERS"], name))
 
 

@@ -66,11 +66,11 @@ foreach(source IN LISTS sources)
   endif()
 endforeach()
 
-domain_library(guard_vault guard/domain/vault.c)
+domain_library(guard_vault helpers/guard/domain/vault.c)
 set_target_properties(guard_vault PROPERTIES OUTPUT_NAME vault LIBRARY_OUTPUT_DIRECTORY guard)
 
 foreach(folder IN ITEMS cli programs guard)
-  find_sources(sources ${folder}/*.c)
+  find_sources(sources helpers/${folder}/*.c)
   foreach(source IN LISTS sources)
     cmake_path(GET source STEM name)
     test_program(${folder} ${name} ${source})

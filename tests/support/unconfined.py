@@ -14,10 +14,10 @@ def prefix(path="rewritten"):
 
 
 def folder_with(*sources):
-    """A new folder with copies of these files of tests/programs/sources."""
+    """A new folder with copies of these files of tests/helpers/programs/sources."""
     folder = sandbox.temp_folder()
     for name in sources:
-        shutil.copy(sandbox.SOURCE / "tests/programs/sources" / name, folder)
+        shutil.copy(sandbox.SOURCE / "tests/helpers/programs/sources" / name, folder)
     return folder
 
 

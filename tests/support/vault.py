@@ -1,4 +1,4 @@
-"""A sandbox with two copies of tests/guard/domain/vault.c, as the domains `vault` and `other`."""
+"""A sandbox with two copies of tests/helpers/guard/domain/vault.c, as the domains `vault` and `other`."""
 
 import json
 import shutil
