@@ -8,11 +8,7 @@ add_executable(usual_filter ${PROJECT_SOURCE_DIR}/tools/usual_filter.c launch/fi
 target_link_libraries(usual_filter PRIVATE strict ${SECCOMP_SHARED})
 add_custom_command(OUTPUT usual_filter.c COMMAND usual_filter usual_filter.c DEPENDS usual_filter)
 
-add_executable(lzbox
-  main.c scan.c
-  launch/decoder.c launch/embedded.S launch/filter.c launch/filter_numbers.c launch/frame_probe.c
-  launch/image.c launch/launch.c launch/plugins.c
-  ${CMAKE_CURRENT_BINARY_DIR}/usual_filter.c)
+add_executable(lzbox ${command_sources} launch/embedded.S ${CMAKE_CURRENT_BINARY_DIR}/usual_filter.c)
 target_link_libraries(lzbox PRIVATE strict cli ${SECCOMP_SHARED})
 target_link_options(lzbox PRIVATE LINKER:--as-needed)
 set_source_files_properties(launch/decoder.c PROPERTIES COMPILE_DEFINITIONS ZYDIS_STATIC_BUILD COMPILE_OPTIONS -fvisibility=hidden)

@@ -1,13 +1,5 @@
-add_executable(monitor
-  boot.c claim.c dispatch.c handover.c loader.c space.c start.S startup.c task.c
-  calls/address.c calls/attributes.c calls/clone.c calls/descriptor.c calls/exec.c calls/ioctl.c
-  calls/memory.c calls/metadata.c calls/names.c calls/network.c calls/open.c calls/process.c calls/robust.c
-  calls/signals.c
-  code/code.c code/copies.c code/draft.c code/fault.c code/known.c code/marks.c code/readers.c code/region.c
-  code/remedy.c code/rewrite.c code/site.c code/stub.c
-  extend/domain.c extend/heap.c extend/plugin.c extend/services.c extend/tsc.c
-  paths/judge.c paths/object.c paths/place.c
-  reports/report.c reports/reporter.c reports/tracer.c)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c *.S)
+add_executable(monitor ${sources})
 target_link_libraries(monitor PRIVATE freestanding
   monitor_runtime monitor_policy monitor_scanner monitor_gate monitor_sigstack ${ZYDIS_LIBRARY})
 
