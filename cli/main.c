@@ -10,9 +10,9 @@
 #include "cli/profile/plan.h"
 #include "cli/profile/source.h"
 #include "cli/program.h"
-#include "cli/reports/keeper.h"
-#include "cli/reports/report_file.h"
 #include "cli/scan.h"
+#include "cli/supervisor/report_file.h"
+#include "cli/supervisor/supervisor.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -85,13 +85,13 @@ static void start(struct context *context, const struct options *options, const 
 {
     inherited_list inherited = {0};
     struct reports reports;
-    struct door door = {0};
+    struct rendezvous rendezvous = {0};
     if (!inherited_find(context, &inherited) ||
         !open_reports(context, options, profile, program, &inherited, &plan->rules, &reports) ||
         !plan_complete(context, program, &inherited, plan))
         return;
     if ((reports.audit >= 0 || reports.learner != NULL || reports.trace != NULL) &&
-        !keeper_fork(context, reports, &inherited, &door))
+        !supervisor_fork(context, reports, &inherited, &rendezvous))
         return;
     const struct rules guards = plan_guards(context, plan);
     if (!lock_down(context, profile, plan, &inherited))
@@ -102,12 +102,12 @@ static void start(struct context *context, const struct options *options, const 
         .libraries = plan->libraries,
         .domains = plan->domains,
         .hooks = plan->hooks,
-        .ceilings = &plan->ceilings,
+        .rlimits = &plan->rlimits,
         .hide_metadata = profile->hide_metadata,
-        .veiled = profile->hide_metadata || plan->rules.redirects.count > 0,
+        .virtual_paths = profile->hide_metadata || plan->rules.redirects.count > 0,
         .kill = profile->kill && !options->permissive,
         .learning = options->learn != NULL,
-        .door = door,
+        .rendezvous = rendezvous,
         .program = program,
         .argv = options->command,
         .envp = plan->environment,

@@ -1,6 +1,6 @@
 #include "cli/options.h"
 
-#include "cli/profile/spelling.h"
+#include "cli/profile/suggestion.h"
 #include "runtime/string.h"
 
 #define HELP_COLUMN 28
@@ -180,14 +180,14 @@ static const struct option table[] = {
 
 static const struct option *find_option(struct context *context, const char *name)
 {
-    struct spelling spelling = {.wrong = name};
+    struct suggestion suggestion = {.wrong = name};
     for (size_t i = 0; i < COUNT_OF(table); i++)
         if (strcmp(table[i].name, name) == 0)
             return &table[i];
     for (size_t i = 0; i < COUNT_OF(table); i++)
-        spelling_offer(&spelling, table[i].name);
-    if (name[1] == '-' || spelling.distance == 1)
-        set_error(context, NULL, "unknown option '%s'%s", name, spelling_hint(context, &spelling));
+        suggestion_offer(&suggestion, table[i].name);
+    if (name[1] == '-' || suggestion.distance == 1)
+        set_error(context, NULL, "unknown option '%s'%s", name, suggestion_hint(context, &suggestion));
     else
         set_error(context, NULL, "unknown option '%s'; see lzbox --help", name);
     return NULL;

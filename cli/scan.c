@@ -1,7 +1,7 @@
 #include "cli/scan.h"
 
 #include "runtime/page.h"
-#include "scanner/fix.h"
+#include "scanner/fixup.h"
 #include "scanner/function.h"
 
 #include <errno.h>
@@ -41,11 +41,11 @@ static bool scan_segment(const char *name, const struct elf_file *elf, const Elf
     struct banned_hit hit;
     for (size_t from = 0; banned_find(bytes, size, from, CPU_FEATURE_ACTIVE(AVX2), &hit);
          from = hit.opcode + 1) {
-        struct fix fix;
-        fix_choose(&memory.reader, function_start(&tables, &memory.reader, base + hit.start), base, &hit,
-                   &fix);
+        struct fixup fixup;
+        fixup_choose(&memory.reader, function_start(&tables, &memory.reader, base + hit.start), base, &hit,
+                     &fixup);
         printf("%s: offset 0x%" PRIx64 ": %s: %s\n", name, offset + hit.start, banned_name(hit.kind),
-               fix_name(&fix));
+               fixup_name(&fixup));
     }
     free(bytes);
     return size == wanted;

@@ -1,11 +1,11 @@
 #include "cli/verdict.h"
 
+#include "abi/audit_ring.h"
 #include "cli/profile/calls.h"
 #include "cli/profile/compile.h"
 #include "cli/profile/network_rule.h"
 #include "cli/profile/path.h"
-#include "cli/profile/spelling.h"
-#include "monitor/reports/ring.h"
+#include "cli/profile/suggestion.h"
 #include "policy/walk.h"
 
 #include <string.h>
@@ -81,7 +81,7 @@ static const char *first_hidden(const struct inquiry *inquiry, const struct reso
     return is_hidden(inquiry, path->real) ? path->real : NULL;
 }
 
-static void judge_path(const struct inquiry *inquiry, const struct resolved *path, struct verdict *verdict)
+static void check_path(const struct inquiry *inquiry, const struct resolved *path, struct verdict *verdict)
 {
     const uint32_t right = operation_right(verdict->question.op);
     const char *hidden = first_hidden(inquiry, path);
@@ -107,7 +107,7 @@ static bool ask_file(const struct inquiry *inquiry, const char *target, struct v
         return false;
     if (verdict->question.op == OP_READ && stat(path.real, &status) == 0 && S_ISDIR(status.st_mode))
         verdict->question.op = OP_LIST;
-    judge_path(inquiry, &path, verdict);
+    check_path(inquiry, &path, verdict);
     return true;
 }
 
@@ -138,7 +138,7 @@ static bool ask_unix_path(const struct inquiry *inquiry, const char *target, str
     if (!verdict->allowed || (op == NET_CONNECT && first_hidden(inquiry, &path) == NULL))
         return true;
     struct verdict file = {.question.op = op == NET_BIND ? OP_WRITE : OP_STAT};
-    judge_path(inquiry, &path, &file);
+    check_path(inquiry, &path, &file);
     if (!file.allowed)
         *verdict = file;
     return true;
@@ -196,7 +196,7 @@ static bool ask_network(const struct inquiry *inquiry, const char *text, struct 
     const char *rule = NULL;
     if (name != NULL && *name != '@')
         return ask_unix_path(inquiry, name, verdict);
-    if (name != NULL && strncmp(name + 1, DOOR_PREFIX, strlen(DOOR_PREFIX)) == 0) {
+    if (name != NULL && strncmp(name + 1, RENDEZVOUS_PREFIX, strlen(RENDEZVOUS_PREFIX)) == 0) {
         decide(verdict, text, false, "lzbox itself: such names serve its reports");
         return true;
     }
@@ -229,11 +229,11 @@ static bool ask_call(const struct inquiry *inquiry, const char *name, struct ver
 
 bool verdict_find(const struct inquiry *inquiry, const char *op, const char *target, struct verdict *verdict)
 {
-    struct spelling spelling = {.wrong = op};
+    struct suggestion suggestion = {.wrong = op};
     if (*target == '\0')
         return FAIL(inquiry->context, inquiry->origin, "the target is empty");
     for (enum operation known = 0; known < OP_COUNT; known++) {
-        spelling_offer(&spelling, operation_name(known));
+        suggestion_offer(&suggestion, operation_name(known));
         if (strcmp(op, operation_name(known)) != 0)
             continue;
         *verdict = (struct verdict){.question.op = known};
@@ -242,5 +242,5 @@ bool verdict_find(const struct inquiry *inquiry, const char *op, const char *tar
         return (operation_right(known) != 0 ? ask_file : ask_network)(inquiry, target, verdict);
     }
     return FAIL(inquiry->context, inquiry->origin, "unknown operation '%s'%s", op,
-                spelling_hint(inquiry->context, &spelling));
+                suggestion_hint(inquiry->context, &suggestion));
 }

@@ -91,7 +91,7 @@ static void begin(bool alone)
         *slot_at(slot) = WIPED;
     }
     struct random fresh = {0};
-    seeded = KERNEL(SYS_getrandom, fresh.key, sizeof fresh.key, 0) == sizeof fresh.key;
+    seeded = AS_MONITOR(SYS_getrandom, fresh.key, sizeof fresh.key, 0) == sizeof fresh.key;
     state->random = fresh;
 }
 

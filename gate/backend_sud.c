@@ -22,13 +22,13 @@ static int64_t arm(uint64_t program_code)
     const uint64_t start = (uint64_t)guarded_start;
     const uint64_t end = (uint64_t)guarded_end;
     const int64_t result =
-        KERNEL(SYS_prctl, PR_SET_SYSCALL_USER_DISPATCH, DISPATCH_INCLUSIVE, start, end - start, selector);
+        AS_MONITOR(SYS_prctl, PR_SET_SYSCALL_USER_DISPATCH, DISPATCH_INCLUSIVE, start, end - start, selector);
     if (result != -EINVAL)
         return result;
     /* Without inclusive mode, free calls from the other side of the monitor come through the gate too. */
     const bool above = program_code >= end;
-    return KERNEL(SYS_prctl, PR_SET_SYSCALL_USER_DISPATCH, DISPATCH_EXCLUSIVE, above ? end : 0,
-                  above ? INT64_MAX : start, selector);
+    return AS_MONITOR(SYS_prctl, PR_SET_SYSCALL_USER_DISPATCH, DISPATCH_EXCLUSIVE, above ? end : 0,
+                      above ? INT64_MAX : start, selector);
 }
 
 const struct backend backend_sud = {.thread_limit = UINT32_MAX, .begin = begin, .arm = arm};

@@ -1,7 +1,7 @@
 #include "gate/call.h"
 
 #include "gate/backend.h"
-#include "gate/crossing.h"
+#include "gate/domain_switch.h"
 #include "gate/gate.h"
 
 /* In kernel.S. Only kernel_spawn and kernel_begin read `gs`. */
@@ -97,8 +97,8 @@ uint64_t gate_after_interrupt(uint64_t address, uint64_t rbx)
         return (uint64_t)kernel_wait_interrupted;
     if (between(place, kernel_delegate_window, kernel_delegate_done))
         return (uint64_t)kernel_delegate_interrupted;
-    if (between(place, crossing_resuming, crossing_resumed))
-        return (uint64_t)crossing_resume;
+    if (between(place, domain_switch_resuming, domain_switch_resumed))
+        return (uint64_t)domain_switch_resume;
     return between(place, gate_leaving, gate_left) ? (uint64_t)gate_return : address;
 }
 

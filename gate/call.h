@@ -10,14 +10,14 @@
 #define INTERRUPTED INT64_MIN
 
 /* A short call with the monitor's own pointers, under the monitor's PKRU. */
-#define KERNEL(...) GATE_CALL(gate_syscall, __VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
+#define AS_MONITOR(...) GATE_CALL(gate_syscall, __VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
 
 /* The same for a call that may sleep. May return INTERRUPTED. */
-#define KERNEL_WAIT(...) GATE_CALL(gate_wait, __VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
+#define AS_MONITOR_WAIT(...) GATE_CALL(gate_wait, __VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
 
 /* A call under the program's PKRU, whose pointers are the program's or lead to checked_arguments(). May
  * return INTERRUPTED. */
-#define DELEGATE(...) GATE_CALL(gate_delegate, __VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
+#define AS_PROGRAM(...) GATE_CALL(gate_delegate, __VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
 
 #define GATE_CALL(way, number, a, b, c, d, e, f, ...)                                                        \
     way((uint64_t)(a), (uint64_t)(b), (uint64_t)(c), (uint64_t)(d), (uint64_t)(e), (uint64_t)(f), (number))

@@ -28,12 +28,12 @@
 #define DOMAINS_MAX 12
 #define PARKING_SIZE 64 /* above a domain's stack */
 
-/* struct crossing_entry */
-#define CROSSING_SHIFT 5
-#define CROSSING_HANDLE 0
-#define CROSSING_ADDRESS 8
-#define CROSSING_PKRU 16
-#define CROSSING_DOMAIN 20
+/* struct domain_entry */
+#define DOMAIN_ENTRY_SHIFT 5
+#define DOMAIN_ENTRY_HANDLE 0
+#define DOMAIN_ENTRY_ADDRESS 8
+#define DOMAIN_ENTRY_PKRU 16
+#define DOMAIN_ENTRY_DOMAIN 20
 
 /* Offsets from %gs. They are negative, so that they fault once the program has set the base to 0. */
 #define GS_INSIDE(offset) ((offset)-512) /* a domain's register, by the offset of the program's */

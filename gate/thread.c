@@ -1,29 +1,29 @@
 #include "gate/thread.h"
 
 #include "gate/call.h"
-#include "gate/crossing.h"
+#include "gate/domain_switch.h"
 #include "include/lzbox/domain.h"
 #include "runtime/lock.h"
 
 /* In the file, not in .bss, so that the command can fill it in. */
 __attribute__((section(".data"))) struct machine machine;
 
-const struct crossing_entry *crossing_entries;
-uint32_t crossing_entry_count;
+const struct domain_entry *domain_entries;
+uint32_t domain_entry_count;
 
 GS_CHECK(visible.domain_enter, LZ_DOMAIN_GS_ENTER);
 GS_CHECK(visible.domain_syscall, LZ_DOMAIN_GS_SYSCALL);
 
 bool keys_allocate(void)
 {
-    const int64_t first = KERNEL(SYS_pkey_alloc, 0, 0);
-    const int64_t second = KERNEL(SYS_pkey_alloc, 0, 0);
+    const int64_t first = AS_MONITOR(SYS_pkey_alloc, 0, 0);
+    const int64_t second = AS_MONITOR(SYS_pkey_alloc, 0, 0);
     return first == KEY_PRIVATE && second == KEY_VISIBLE;
 }
 
 int64_t keys_protect(uint64_t address, uint64_t size, uint32_t protection, uint32_t key)
 {
-    return KERNEL(machine.keys ? SYS_pkey_mprotect : SYS_mprotect, address, size, protection, key);
+    return AS_MONITOR(machine.keys ? SYS_pkey_mprotect : SYS_mprotect, address, size, protection, key);
 }
 
 void thread_prepare(struct thread *thread, void *stack, struct signal_state *signals)
@@ -36,10 +36,10 @@ void thread_prepare(struct thread *thread, void *stack, struct signal_state *sig
     thread->interrupt = false;
     thread->locks = 0;
     thread->domain = 0;
-    thread->crossing.disturbed = false;
+    thread->domain_switch.disturbed = false;
     thread->signals = signals;
-    thread->visible.domain_enter = crossing_enter;
-    thread->visible.domain_syscall = crossing_syscall;
+    thread->visible.domain_enter = domain_switch_enter;
+    thread->visible.domain_syscall = domain_switch_syscall;
     thread->visible.avx512 = (machine.xfeatures & XFEATURES_AVX512) != 0;
     thread->visible.cs = USER_CS;
     thread->visible.iret_address = thread->visible.iret;
@@ -54,5 +54,5 @@ void gate_count_lock(int32_t change)
 
 int64_t gate_futex(_Atomic uint32_t *word, uint32_t operation, uint32_t value, const void *timeout)
 {
-    return KERNEL(SYS_futex, word, operation, value, timeout);
+    return AS_MONITOR(SYS_futex, word, operation, value, timeout);
 }

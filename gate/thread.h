@@ -61,7 +61,7 @@ struct visible {
 };
 
 /* A thread's dealings with domains. */
-struct crossing {
+struct domain_switch {
     struct registers registers; /* the domain's, while the monitor runs */
     uint64_t cs;
     uint64_t stacks[DOMAINS_MAX]; /* the top of each, or 0. They pass to the next thread with this context */
@@ -73,7 +73,7 @@ struct signal_state;
 
 struct thread {
     uint8_t signal_stack[4 * PAGE - 512];
-    struct crossing crossing;
+    struct domain_switch domain_switch;
     _Alignas(64) struct gadget_state gadgets;
     _Alignas(64) struct thread *self;
     void *stack;    /* the top of the monitor's stack */
@@ -91,13 +91,13 @@ struct thread {
 
 #define GS_CHECK(member, offset)                                                                             \
     _Static_assert(offsetof(struct thread, member) - sizeof(struct thread) == (size_t)(offset), #member)
-GS_CHECK(crossing.registers.r8, GS_INSIDE(GS_R8));
-GS_CHECK(crossing.cs, GS_INSIDE(GS_CS));
-GS_CHECK(crossing.stacks, GS_DOMAIN_STACKS);
-GS_CHECK(crossing.caller_rsp, GS_CALLER_RSP);
-GS_CHECK(crossing.caller_rbp, GS_CALLER_RBP);
-GS_CHECK(crossing.caller_rip, GS_CALLER_RIP);
-GS_CHECK(crossing.disturbed, GS_DISTURBED);
+GS_CHECK(domain_switch.registers.r8, GS_INSIDE(GS_R8));
+GS_CHECK(domain_switch.cs, GS_INSIDE(GS_CS));
+GS_CHECK(domain_switch.stacks, GS_DOMAIN_STACKS);
+GS_CHECK(domain_switch.caller_rsp, GS_CALLER_RSP);
+GS_CHECK(domain_switch.caller_rbp, GS_CALLER_RBP);
+GS_CHECK(domain_switch.caller_rip, GS_CALLER_RIP);
+GS_CHECK(domain_switch.disturbed, GS_DISTURBED);
 GS_CHECK(domain, GS_DOMAIN);
 GS_CHECK(self, GS_SELF);
 GS_CHECK(stack, GS_STACK);

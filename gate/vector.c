@@ -25,14 +25,14 @@ void vector_borrow_fs(struct borrowed *saved)
     static const uint64_t thread_block[8];
     if (saved->has_fs)
         return;
-    KERNEL(SYS_arch_prctl, ARCH_GET_FS, &saved->fs);
-    KERNEL(SYS_arch_prctl, ARCH_SET_FS, thread_block);
+    AS_MONITOR(SYS_arch_prctl, ARCH_GET_FS, &saved->fs);
+    AS_MONITOR(SYS_arch_prctl, ARCH_SET_FS, thread_block);
     saved->has_fs = true;
 }
 
 void vector_return(const struct borrowed *saved)
 {
     if (saved->has_fs)
-        KERNEL(SYS_arch_prctl, ARCH_SET_FS, saved->fs);
+        AS_MONITOR(SYS_arch_prctl, ARCH_SET_FS, saved->fs);
     vector_load(saved->xstate, vector_features(UINT64_MAX));
 }

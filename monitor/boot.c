@@ -5,13 +5,13 @@
 #include "monitor/calls/exec.h"
 #include "monitor/code/code.h"
 #include "monitor/code/stub.h"
+#include "monitor/core/space.h"
 #include "monitor/dispatch.h"
-#include "monitor/extend/domain.h"
-#include "monitor/extend/plugin.h"
-#include "monitor/paths/place.h"
+#include "monitor/domains/domain.h"
+#include "monitor/paths/lookup.h"
+#include "monitor/plugins/plugin.h"
+#include "monitor/reports/audit_ring.h"
 #include "monitor/reports/report.h"
-#include "monitor/reports/reporter.h"
-#include "monitor/space.h"
 #include "monitor/startup.h"
 #include "runtime/string.h"
 
@@ -45,9 +45,9 @@ static void protect_image(void)
                     "pkey_mprotect");
     }
     require(domains_protect(), "giving each domain its key and its heap");
-    require(KERNEL(SYS_madvise, image_start(), size, MADV_DONTDUMP) == 0, "madvise");
+    require(AS_MONITOR(SYS_madvise, image_start(), size, MADV_DONTDUMP) == 0, "madvise");
     /* A second wall, which kernels before 6.10 lack. */
-    const int64_t sealed = KERNEL(SYS_mseal, image_start(), size, 0);
+    const int64_t sealed = AS_MONITOR(SYS_mseal, image_start(), size, 0);
     require(sealed == 0 || sealed == -ENOSYS || sealed == -EPERM, "mseal");
 }
 
@@ -58,7 +58,7 @@ void boot(uint64_t *stack)
     protect_image();
     if (startup.fd == HANDOVER_FIRST) {
         const uint64_t all = UINT64_MAX;
-        KERNEL(SYS_rt_sigprocmask, SIG_SETMASK, &all, &startup.legacy.mask, sizeof all);
+        AS_MONITOR(SYS_rt_sigprocmask, SIG_SETMASK, &all, &startup.saved_signals.mask, sizeof all);
     }
     struct task *task = task_first();
     require(task != NULL, "mapping the monitor's memory");
@@ -75,11 +75,11 @@ static _Noreturn void cannot_run(int64_t result)
 static void install_filter(void)
 {
     const struct sock_fprog filter = {settings.filter_length, (struct sock_filter *)settings.filter};
-    require(KERNEL(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, &filter) == 0, "seccomp");
+    require(AS_MONITOR(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, &filter) == 0, "seccomp");
 }
 
 /* Judges the program as any execve would. A script needs other arguments, and so another monitor. */
-static int32_t judge_program(void)
+static int32_t check_program(void)
 {
     int64_t result = INTERRUPTED;
     while (result == INTERRUPTED) {
@@ -100,7 +100,7 @@ static void begin_program(void)
         result = load_program(startup.fd, startup.stack, &loaded);
     if (result < 0)
         cannot_run(result);
-    KERNEL(SYS_close, startup.fd);
+    AS_MONITOR(SYS_close, startup.fd);
     plugins_start(&startup);
     require(startup_describe(&startup, &loaded), "writing the auxiliary vector");
 
@@ -118,12 +118,12 @@ void monitor_begin(void)
         return;
     }
     booted = true;
-    task_self()->pid = task_self()->tid = (int32_t)KERNEL(SYS_getpid);
-    require(sigstack_arm() && sigstack_init(&process_actions, startup.legacy),
+    task_self()->pid = task_self()->tid = (int32_t)AS_MONITOR(SYS_getpid);
+    require(sigstack_arm() && sigstack_init(&process_actions, startup.saved_signals),
             "installing the signal handler");
     startup_name(&startup);
     require(clone_after_exec(), "unshare");
-    if (!reporter_attach())
+    if (!audit_ring_attach())
         report_fatal(EXIT_UNSUPPORTED, "cannot run %s: the process that writes the reports is out of reach",
                      startup.filename);
     sigstack_unblock();
@@ -132,7 +132,7 @@ void monitor_begin(void)
     if (startup.fd == HANDOVER_FIRST)
         install_filter();
     if (startup.fd < 0)
-        startup.fd = judge_program();
+        startup.fd = check_program();
     begin_program();
 }
 

@@ -1,14 +1,14 @@
 #include "monitor/dispatch.h"
 
+#include "abi/settings.h"
 #include "include/lzbox/domain.h"
 #include "monitor/code/rewrite.h"
-#include "monitor/extend/domain.h"
-#include "monitor/extend/plugin.h"
+#include "monitor/core/task.h"
+#include "monitor/domains/domain.h"
+#include "monitor/plugins/plugin.h"
+#include "monitor/reports/audit_ring.h"
 #include "monitor/reports/report.h"
-#include "monitor/reports/reporter.h"
 #include "monitor/reports/tracer.h"
-#include "monitor/settings.h"
-#include "monitor/task.h"
 #include "runtime/string.h"
 #include "sigstack/sigstack.h"
 
@@ -23,10 +23,10 @@ int64_t dispatch_require(uint32_t number)
     static const char names[][24] = {
 #define FREE(number, name) [number] = #name,
 #define MEDIATED(number, name, handler) FREE(number, name)
-#include "monitor/syscalls.def"
+#include "abi/syscalls.def"
     };
     const char *denied_by = NULL;
-    if (policy_call(settings.profile, number, &denied_by))
+    if (policy_call(settings.requested, number, &denied_by))
         return 0;
     const char *name = number < COUNT_OF(names) ? names[number] : "";
     return report_against_profile((struct question){OP_SYSCALL, name, strlen(name)}, denied_by);
@@ -39,7 +39,7 @@ static int64_t run(const struct call *call)
     /* NOLINTBEGIN(bugprone-branch-clone): rows share handlers */
     switch (call->number) {
 #define FREE(number, name) case number:
-#include "monitor/syscalls.def"
+#include "abi/syscalls.def"
         return pass(call);
 #define MEDIATED(number, name, handler)                                                                      \
     case number:                                                                                             \
@@ -47,7 +47,7 @@ static int64_t run(const struct call *call)
 #define REFUSED(number, name, error)                                                                         \
     case number:                                                                                             \
         return refuse(#name, error);
-#include "monitor/syscalls.def"
+#include "abi/syscalls.def"
     default:
         return call->number == LZ_DOMAIN_FIND_CALL ? domain_find(call) : -ENOSYS;
     }
@@ -56,13 +56,13 @@ static int64_t run(const struct call *call)
 
 static inline int64_t run_named(const struct call *call)
 {
-    reporter_set_call((int32_t)call->number);
+    audit_ring_set_call((int32_t)call->number);
     const int64_t result = run(call);
-    reporter_set_call(NO_CALL);
+    audit_ring_set_call(NO_CALL);
     return result;
 }
 
-int64_t dispatch_judged(const struct call *call)
+int64_t dispatch_unhooked(const struct call *call)
 {
     return run_named(call);
 }

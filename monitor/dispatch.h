@@ -19,7 +19,7 @@ struct call {
 /* Several rows share a handler. */
 /* NOLINTBEGIN(readability-redundant-declaration) */
 #define MEDIATED(number, name, handler) int64_t handler(const struct call *call);
-#include "monitor/syscalls.def"
+#include "abi/syscalls.def"
 /* NOLINTEND(readability-redundant-declaration) */
 
 /* The kernel ignores the top half of an int argument, so a decision must too. */
@@ -31,8 +31,8 @@ static inline int32_t int_arg(const struct call *call, uint32_t index)
 /* Makes the call as it is, under the program's PKRU. */
 static inline int64_t pass(const struct call *call)
 {
-    return DELEGATE(call->number, call->arg[0], call->arg[1], call->arg[2], call->arg[3], call->arg[4],
-                    call->arg[5]);
+    return AS_PROGRAM(call->number, call->arg[0], call->arg[1], call->arg[2], call->arg[3], call->arg[4],
+                      call->arg[5]);
 }
 
 /* Takes a call of the program or of a domain through its hooks, and judges and runs it. */
@@ -42,7 +42,7 @@ int64_t dispatch_call(const struct call *call);
 int64_t dispatch_require(uint32_t number);
 
 /* Judges and makes a call that no hook is to see. Returns what its handler does. */
-int64_t dispatch_judged(const struct call *call);
+int64_t dispatch_unhooked(const struct call *call);
 
 /* Runs the call that the saved registers describe, as the `syscall` instruction that ends at %rip. */
 void dispatch(void);

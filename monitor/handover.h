@@ -9,7 +9,7 @@
 #ifndef LZBOX_MONITOR_HANDOVER_H
 #define LZBOX_MONITOR_HANDOVER_H
 
-#include "monitor/settings.h"
+#include "abi/settings.h"
 #include "sigstack/sigstack.h"
 
 #define HANDOVER_FIRST (-1)
@@ -19,7 +19,7 @@
 struct handover {
     int32_t fd; /* the program, which has been judged; or one of the above */
     uint32_t path_length;
-    struct signal_legacy signals;
+    struct exec_signals signals;
 };
 
 #define HANDOVER_SIZE(path_size) (sizeof HANDOVER + (path_size) + 2 * sizeof(struct handover) + 1)

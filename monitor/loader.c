@@ -69,7 +69,7 @@ static int64_t map_file(int32_t fd, const struct elf_file *elf, uint64_t *bias)
         if (segment->p_type != PT_LOAD || segment->p_memsz == 0)
             continue;
         if (page_down(segment->p_vaddr) > mapped) /* a gap, which is not the program's */
-            KERNEL(SYS_munmap, *bias + mapped, page_down(segment->p_vaddr) - mapped);
+            AS_MONITOR(SYS_munmap, *bias + mapped, page_down(segment->p_vaddr) - mapped);
         mapped = greater(mapped, page_up(segment->p_vaddr + segment->p_memsz));
         result = map_segment(fd, segment, *bias);
     }
@@ -91,8 +91,8 @@ int64_t load_program(int32_t fd, uint64_t stack, struct loaded *loaded)
     struct executable program;
     struct executable loader;
     uint64_t bias = 0;
-    CLAIM(claim);
-    int64_t result = executable_parse(&program, fd) ? exec_open_loader(&program, &claim, &loader) : -ENOEXEC;
+    PIN(pin);
+    int64_t result = executable_parse(&program, fd) ? exec_open_loader(&program, &pin, &loader) : -ENOEXEC;
     if (result == 0)
         result = map_file(fd, &program.elf, &bias);
     if (result < 0)
@@ -107,9 +107,9 @@ int64_t load_program(int32_t fd, uint64_t stack, struct loaded *loaded)
                               .header_count = elf->header.e_phnum,
                               .low = bias + elf->low,
                               .high = bias + elf->high};
-    if (claim.kind == CLAIM_NONE)
+    if (pin.kind == PIN_NONE)
         return 0;
-    result = map_file(claim.fd, &loader.elf, &loaded->loader_base);
+    result = map_file(pin.fd, &loader.elf, &loaded->loader_base);
     rewrite_defer(loaded->loader_base + loader.elf.low, loaded->loader_base + loader.elf.high);
     loaded->start = loaded->loader_base + loader.elf.header.e_entry;
     return result;

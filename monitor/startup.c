@@ -1,8 +1,8 @@
 #include "monitor/startup.h"
 
+#include "abi/settings.h"
 #include "gate/call.h"
 #include "gate/program.h"
-#include "monitor/settings.h"
 #include "runtime/format.h"
 #include "runtime/string.h"
 
@@ -36,7 +36,7 @@ bool startup_read(struct startup *startup, uint64_t *stack)
     if (path == NULL || format(startup->filename, sizeof startup->filename, "%s", path) != strlen(path))
         return false;
     startup->fd = handover.fd;
-    startup->legacy = handover.signals;
+    startup->saved_signals = handover.signals;
     startup->filename_address = (uint64_t)path;
     startup->stack = (uint64_t)stack;
     startup->argv = (uint64_t)(stack + 1);
@@ -73,7 +73,7 @@ void startup_name(const struct startup *startup)
     const char *name = startup->filename + strlen(startup->filename);
     while (name > startup->filename && name[-1] != '/')
         name--;
-    KERNEL(SYS_prctl, PR_SET_NAME, name);
+    AS_MONITOR(SYS_prctl, PR_SET_NAME, name);
 }
 
 bool startup_describe(struct startup *startup, const struct loaded *loaded)
@@ -83,7 +83,7 @@ bool startup_describe(struct startup *startup, const struct loaded *loaded)
         startup->auxv[i].a_un.a_val = program_value(&startup->auxv[i], startup, loaded);
 
     /* For /proc/PID/auxv, which debuggers read, and environ. A kernel without checkpoint support refuses. */
-    const uint64_t heap = KERNEL(SYS_brk, 0);
+    const uint64_t heap = AS_MONITOR(SYS_brk, 0);
     const struct prctl_mm_map map = {.start_code = loaded->low,
                                      .end_code = loaded->high,
                                      .start_data = loaded->high,
@@ -98,6 +98,6 @@ bool startup_describe(struct startup *startup, const struct loaded *loaded)
                                      .auxv = (__u64 *)startup->auxv,
                                      .auxv_size = (uint32_t)auxv_size,
                                      .exe_fd = UINT32_MAX};
-    KERNEL(SYS_prctl, PR_SET_MM, PR_SET_MM_MAP, &map, sizeof map);
+    AS_MONITOR(SYS_prctl, PR_SET_MM, PR_SET_MM_MAP, &map, sizeof map);
     return program_store(startup->envp_end + sizeof(uint64_t), startup->auxv, auxv_size);
 }

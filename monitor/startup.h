@@ -18,7 +18,7 @@ struct startup {
     uint64_t filename_address;
     char filename[PATH_MAX + 32];
     int32_t fd; /* or HANDOVER_FIRST, or HANDOVER_RETRY */
-    struct signal_legacy legacy;
+    struct exec_signals saved_signals;
     uint64_t vdso;
     size_t auxv_count;
     Elf64_auxv_t auxv[AUXV_MAX];

@@ -23,7 +23,7 @@ static int64_t exchange(int32_t number, const struct action *wanted, struct acti
                                (uint64_t)sigstack_entry, UINT64_MAX};
         given = &real;
     }
-    const int64_t result = KERNEL(SYS_rt_sigaction, number, given, old, sizeof old->mask);
+    const int64_t result = AS_MONITOR(SYS_rt_sigaction, number, given, old, sizeof old->mask);
     if (result < 0)
         return result;
     struct action *entry = &signal_state()->actions->action[number - 1];
@@ -76,19 +76,19 @@ void action_die(const siginfo_t *info)
 {
     static const struct action fatal;
     const uint64_t others = ~SIGNAL_BIT(info->si_signo);
-    KERNEL(SYS_rt_sigaction, info->si_signo, &fatal, NULL, sizeof others);
-    KERNEL(SYS_rt_sigprocmask, SIG_SETMASK, &others, NULL, sizeof others);
+    AS_MONITOR(SYS_rt_sigaction, info->si_signo, &fatal, NULL, sizeof others);
+    AS_MONITOR(SYS_rt_sigprocmask, SIG_SETMASK, &others, NULL, sizeof others);
     requeue(info);
     for (;;) /* the first process of a pid namespace survives its own signals */
-        KERNEL(SYS_exit_group, 128 + info->si_signo);
+        AS_MONITOR(SYS_exit_group, 128 + info->si_signo);
 }
 
-bool sigstack_init(struct actions *actions, struct signal_legacy legacy)
+bool sigstack_init(struct actions *actions, struct exec_signals saved)
 {
     *signal_state() = (struct signal_state){
-        .actions = actions, .mask = legacy.mask, .stale = true, .altstack = {.ss_flags = SS_DISABLE}};
+        .actions = actions, .mask = saved.mask, .stale = true, .altstack = {.ss_flags = SS_DISABLE}};
     for (int32_t number = 1; number <= SIGNAL_COUNT; number++) {
-        const struct action action = {.handler = (legacy.ignored & SIGNAL_BIT(number)) != 0};
+        const struct action action = {.handler = (saved.ignored & SIGNAL_BIT(number)) != 0};
         struct action before = {0};
         if (!is_reserved(number))
             continue;
@@ -122,14 +122,14 @@ void sigstack_inherit(struct signal_state *child, struct actions *actions, bool 
     *child = (struct signal_state){.actions = actions, .mask = mask, .stale = true, .altstack = altstack};
 }
 
-struct signal_legacy sigstack_bequeath(void)
+struct exec_signals sigstack_save_for_exec(void)
 {
     const struct signal_state *state = signal_state();
-    struct signal_legacy legacy = {.mask = state->mask};
+    struct exec_signals saved = {.mask = state->mask};
     for (int32_t number = 1; number <= SIGNAL_COUNT; number++)
         if (state->actions->action[number - 1].handler == HANDLER_IGNORE)
-            legacy.ignored |= SIGNAL_BIT(number);
+            saved.ignored |= SIGNAL_BIT(number);
     for (siginfo_t info; take_reserved(RESERVED_SIGNALS, &info);)
         requeue(&info);
-    return legacy;
+    return saved;
 }

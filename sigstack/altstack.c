@@ -11,7 +11,7 @@ bool sigstack_arm(void)
 {
     struct thread *thread = thread_self();
     const stack_t stack = {.ss_sp = thread->signal_stack, .ss_size = sizeof thread->signal_stack};
-    return KERNEL(SYS_sigaltstack, &stack, NULL) == 0;
+    return AS_MONITOR(SYS_sigaltstack, &stack, NULL) == 0;
 }
 
 bool altstack_holds(uint64_t address)

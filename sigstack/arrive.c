@@ -42,10 +42,10 @@ static bool save_registers(const struct frame *frame)
 void sigstack_from_program(struct frame *frame)
 {
     struct signal_state *state = signal_state();
-    const struct context *context = &frame->context;
+    const struct kernel_ucontext *context = &frame->context;
     vector_load((const void *)context->xstate, vector_features(UINT64_MAX));
     state->stale = true;
-    const bool real = crossing_arrive(frame);
+    const bool real = domain_switch_arrive(frame);
 
     const uint64_t found_at = context->registers.rip;
     const struct fault fault = {context->error, context->trap, context->fault_address};

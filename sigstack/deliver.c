@@ -51,7 +51,7 @@ bool take_reserved(uint64_t set, siginfo_t *info)
 
 void requeue(const siginfo_t *info)
 {
-    KERNEL(SYS_rt_tgsigqueueinfo, KERNEL(SYS_getpid), KERNEL(SYS_gettid), info->si_signo, info);
+    AS_MONITOR(SYS_rt_tgsigqueueinfo, AS_MONITOR(SYS_getpid), AS_MONITOR(SYS_gettid), info->si_signo, info);
 }
 
 static uint64_t mask_in_force(const struct signal_state *state)

@@ -98,7 +98,7 @@ bool frame_push(const siginfo_t *info, const struct action *action, uint64_t sav
 int64_t sigstack_sigreturn(void)
 {
     struct visible *visible = &thread_self()->visible;
-    struct context context;
+    struct kernel_ucontext context;
     if (!program_load(&context, visible->registers.rsp, sizeof context)) {
         sigstack_force(&protection_fault);
         return REGISTERS_SET;

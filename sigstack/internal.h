@@ -11,7 +11,7 @@
 #define UNBLOCKABLE (SIGNAL_BIT(SIGKILL) | SIGNAL_BIT(SIGSTOP))
 
 /* The kernel's struct ucontext and struct rt_sigframe. */
-struct context {
+struct kernel_ucontext {
     uint64_t flags, link;
     stack_t stack;
     struct registers registers;
@@ -22,7 +22,7 @@ struct context {
 
 struct frame {
     uint64_t return_address;
-    struct context context;
+    struct kernel_ucontext context;
     siginfo_t info;
 };
 _Static_assert(sizeof(struct frame) == 440, "the kernel's frame");
@@ -62,7 +62,7 @@ int64_t altstack_set(const stack_t *wanted);
 
 /* crossing.c. For a frame that is not the monitor's. Does not return if the thread stays in a domain; else
  * makes the frame the program's, and returns false if its signal was only a request for help. */
-bool crossing_arrive(struct frame *frame);
+bool domain_switch_arrive(struct frame *frame);
 
 /* deliver.c */
 void deliver(const siginfo_t *info, bool forced); /* forced: a fault, which cannot be blocked or ignored */

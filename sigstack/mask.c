@@ -13,7 +13,7 @@ int64_t mask_set(uint64_t mask)
     const uint64_t real = mask & ~RESERVED_SIGNALS;
     if (state->stale || real != (state->mask & ~RESERVED_SIGNALS)) {
         state->stale = false;
-        if (KERNEL_WAIT(SYS_rt_sigprocmask, SIG_SETMASK, &real, NULL, sizeof real) == INTERRUPTED) {
+        if (AS_MONITOR_WAIT(SYS_rt_sigprocmask, SIG_SETMASK, &real, NULL, sizeof real) == INTERRUPTED) {
             state->stale = true;
             return INTERRUPTED;
         }
@@ -33,7 +33,7 @@ bool sigstack_block(void)
 {
     static const uint64_t all = UINT64_MAX;
     signal_state()->stale = true;
-    return KERNEL_WAIT(SYS_rt_sigprocmask, SIG_SETMASK, &all, NULL, sizeof all) == 0 &&
+    return AS_MONITOR_WAIT(SYS_rt_sigprocmask, SIG_SETMASK, &all, NULL, sizeof all) == 0 &&
            !thread_self()->interrupt;
 }
 
@@ -58,7 +58,7 @@ int64_t sigstack_sigprocmask(int32_t how, uint64_t wanted, uint64_t old, uint64_
 int64_t sigstack_sigpending(uint64_t set, uint64_t size)
 {
     uint64_t pending = 0;
-    const int64_t result = KERNEL(SYS_rt_sigpending, &pending, size);
+    const int64_t result = AS_MONITOR(SYS_rt_sigpending, &pending, size);
     if (result < 0)
         return result;
     pending = (pending | held_reserved()) & signal_state()->mask;
@@ -72,7 +72,7 @@ int64_t sigstack_sigtimedwait(uint64_t set, uint64_t info, uint64_t timeout, uin
     if (size == sizeof wanted && held_reserved() != 0 && program_load(&wanted, set, sizeof wanted) &&
         take_reserved(wanted, &found))
         return info != 0 && !program_store(info, &found, sizeof found) ? -EFAULT : found.si_signo;
-    return DELEGATE(SYS_rt_sigtimedwait, set, info, timeout, size);
+    return AS_PROGRAM(SYS_rt_sigtimedwait, set, info, timeout, size);
 }
 
 int64_t sigstack_wait_begin(uint64_t address, uint64_t size, uint64_t *real)

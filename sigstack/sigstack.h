@@ -51,12 +51,12 @@ struct signal_state {
 };
 
 /* What survives execve, beyond what the kernel keeps. */
-struct signal_legacy {
+struct exec_signals {
     uint64_t mask, ignored;
 };
 
 /* Once a process, with all signals blocked: installs the handler for the reserved signals. */
-bool sigstack_init(struct actions *actions, struct signal_legacy legacy);
+bool sigstack_init(struct actions *actions, struct exec_signals saved);
 
 /* Once a thread, with all signals blocked: installs its signal stack. */
 bool sigstack_arm(void);
@@ -73,7 +73,7 @@ void sigstack_inherit(struct signal_state *child, struct actions *actions, bool 
 void sigstack_clear_handlers(void);
 
 /* After sigstack_block, for execve: also hands the signals that are held back to the kernel. */
-struct signal_legacy sigstack_bequeath(void);
+struct exec_signals sigstack_save_for_exec(void);
 
 /* Delivers a fault, which cannot be blocked or ignored. */
 void sigstack_force(const siginfo_t *info);

@@ -1,6 +1,6 @@
 #include "cli/launch/capabilities.h"
 
-#include "cli/profile/spelling.h"
+#include "cli/profile/suggestion.h"
 
 #include <errno.h>
 #include <linux/capability.h>
@@ -61,17 +61,17 @@ bool capabilities_add(struct context *context, const struct entry *entry, uint64
         *kept = UINT64_MAX;
         return true;
     }
-    struct spelling spelling = {.wrong = name};
-    spelling_offer(&spelling, "all");
+    struct suggestion suggestion = {.wrong = name};
+    suggestion_offer(&suggestion, "all");
     for (size_t i = 0; i < sizeof names / sizeof names[0]; i++) {
         if (strcasecmp(name, names[i]) == 0) {
             *kept |= UINT64_C(1) << i;
             return true;
         }
-        spelling_offer(&spelling, names[i]);
+        suggestion_offer(&suggestion, names[i]);
     }
     return FAIL(context, &entry->origin, "unknown capability '%s'%s", entry->text,
-                spelling_hint(context, &spelling));
+                suggestion_hint(context, &suggestion));
 }
 
 /* Goes on until the kernel knows no more, so that it also drops those that are newer than the table. */

@@ -1,9 +1,9 @@
 #include "cli/launch/domains.h"
 
+#include "abi/domain_table.h"
 #include "cli/launch/domain_secret.h"
 #include "cli/profile/path.h"
 #include "include/lzbox/domain.h"
-#include "monitor/extend/domain_table.h"
 
 #include <string.h>
 #include <sys/random.h>
@@ -16,7 +16,7 @@ struct builder {
     struct domain domains[DOMAINS_MAX]; /* with addresses as offsets into each library */
     uint32_t count;
     text_buffer secrets[DOMAINS_MAX], names;
-    LIST_OF(struct crossing_entry) entries;
+    LIST_OF(struct domain_entry) entries;
 };
 
 static const char *path_of(const struct builder *builder, const struct entry *entry)
@@ -38,14 +38,14 @@ static bool is_exported_function(const struct module *module, const Elf64_Sym *s
 static bool add_entry(struct builder *builder, const struct origin *origin, const char *name, uint64_t offset)
 {
     uint64_t tag = 0;
-    if (builder->entries.count == CROSSING_ENTRIES_MAX || strlen(name) >= DOMAIN_FUNCTION_SIZE)
+    if (builder->entries.count == DOMAIN_ENTRIES_MAX || strlen(name) >= DOMAIN_FUNCTION_SIZE)
         return FAIL(builder->context, origin, "the domain exports too many functions, or too long a name");
     if (getrandom(&tag, sizeof tag, 0) != sizeof tag)
         return FAIL(builder->context, origin, "cannot draw a random handle");
-    const uint64_t handle = (tag >> 18 | UINT64_C(1) << 46) * CROSSING_ENTRIES_MAX + builder->entries.count;
+    const uint64_t handle = (tag >> 18 | UINT64_C(1) << 46) * DOMAIN_ENTRIES_MAX + builder->entries.count;
     APPEND(builder->context, &builder->entries,
-           (struct crossing_entry){handle, offset, domain_pkru(builder->count), builder->count,
-                                   builder->names.count});
+           (struct domain_entry){handle, offset, domain_pkru(builder->count), builder->count,
+                                 builder->names.count});
     append_text(builder->context, &builder->names, name, strlen(name) + 1);
     return true;
 }

@@ -11,7 +11,7 @@ static struct row row_for(const struct launch_request *request, struct row row)
     const struct call_hooks *hooks = request->hooks != NULL ? hooks_of(request->hooks, row.number) : NULL;
     if (request->intercept_all || (hooks != NULL && (hooks->plugins != 0 || hooks->traced)) ||
         !policy_call(request->profile.policy, row.number, &denied_by) ||
-        (row.free == UNLESS_VEILED && request->veiled))
+        (row.free == UNLESS_VIRTUAL_PATHS && request->virtual_paths))
         row.free = NEVER;
     return row;
 }

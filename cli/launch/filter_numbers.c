@@ -11,8 +11,8 @@ const struct row table_rows[] = {
 #define FREE(number, name) {number, ALWAYS, 0},
 #define MEDIATED(number, name, handler) {number, NEVER, 0},
 #define FREE_IF(number, name, index, value, handler) {number, index, value},
-#define METADATA(number, name, handler) {number, UNLESS_VEILED, 0},
-#include "monitor/syscalls.def"
+#define METADATA(number, name, handler) {number, UNLESS_VIRTUAL_PATHS, 0},
+#include "abi/syscalls.def"
 };
 const size_t table_row_count = COUNT_OF(table_rows);
 _Static_assert(COUNT_OF(table_rows) <= ROWS_MAX, "room for the rows");

@@ -12,7 +12,7 @@
 
 #define ALWAYS (-1)
 #define NEVER (-2)
-#define UNLESS_VEILED (-3) /* free, unless the profile hides or redirects names */
+#define UNLESS_VIRTUAL_PATHS (-3) /* free, unless the profile hides or redirects names */
 #define ROWS_MAX 512
 
 struct row {

@@ -210,9 +210,9 @@ static const char *fill(const struct image *image, const struct launch_request *
         memset(image->file + PAGE, GADGET_FILLER, GADGETS_SIZE);
         add_segment(filled, start, end, PROT_READ | PROT_WRITE | PROT_EXEC);
     }
-    filled->policy = filled->profile = place_policy(image, 0, request->profile);
+    filled->enforced = filled->requested = place_policy(image, 0, request->profile);
     if (wanted->permissive)
-        filled->policy = place_policy(image, page_up(request->profile.size), request->guards);
+        filled->enforced = place_policy(image, page_up(request->profile.size), request->guards);
     filled->domains = place_domains(image, request);
     if (request->hooks != NULL)
         filled->hooks = place_hooks(image, request);

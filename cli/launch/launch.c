@@ -30,16 +30,16 @@ static bool may_have_capabilities(void)
     return syscall(SYS_capget, &header, sets) != 0 || (sets[0].permitted | sets[1].permitted) != 0;
 }
 
-static void copy_ceilings(const struct ceilings *ceilings, struct settings *wanted)
+static void copy_rlimits(const struct rlimits *rlimits, struct settings *wanted)
 {
     _Static_assert(RESOURCE_COUNT == RLIM_NLIMITS, "a ceiling for each resource");
     for (size_t i = 0; i < RESOURCE_COUNT; i++) {
-        const char *rule = ceilings->of[i].rule != NULL ? ceilings->of[i].rule : "";
+        const char *rule = rlimits->of[i].rule != NULL ? rlimits->of[i].rule : "";
         const size_t length = strlen(rule);
         const size_t kept =
-            lesser(length, sizeof wanted->ceilings[i].rule - 1); /* the end, which has the line */
-        memcpy(wanted->ceilings[i].rule, rule + length - kept, kept);
-        wanted->ceilings[i].value = ceilings->of[i].value;
+            lesser(length, sizeof wanted->rlimits[i].rule - 1); /* the end, which has the line */
+        memcpy(wanted->rlimits[i].rule, rule + length - kept, kept);
+        wanted->rlimits[i].value = rlimits->of[i].value;
     }
 }
 
@@ -49,10 +49,10 @@ static struct settings settings_for(const struct launch_request *request)
                               .quiet = request->quiet,
                               .permissive = request->guards.policy != NULL,
                               .hide_metadata = request->hide_metadata,
-                              .veiled = request->veiled,
+                              .virtual_paths = request->virtual_paths,
                               .kill = request->kill,
                               .learning = request->learning,
-                              .door = request->door,
+                              .rendezvous = request->rendezvous,
                               .jit = request->jit,
                               .site_counts = request->site_counts,
                               .signal_outside = request->signal_outside,
@@ -62,7 +62,7 @@ static struct settings settings_for(const struct launch_request *request)
     struct timespec now;
     if (clock_gettime(CLOCK_REALTIME_COARSE, &now) == 0)
         wanted.started = now.tv_sec * 1000000000 + now.tv_nsec;
-    copy_ceilings(request->ceilings, &wanted);
+    copy_rlimits(request->rlimits, &wanted);
     wanted.privileged |= getresuid(&wanted.uids[0], &wanted.uids[1], &wanted.uids[2]) != 0;
     if (fstat(STDERR_FILENO, &status) == 0) {
         wanted.stderr_device = status.st_dev;
@@ -80,7 +80,7 @@ static void execute(int image, const struct launch_request *request)
     if (environment != NULL && asprintf(&environment[count], HANDOVER "%s:", request->program) > 0) {
         memcpy(environment, request->envp, count * sizeof *environment);
         /* Last, so that the limits on memory and file size bind the program and not this command. */
-        if (ceilings_enforce(request->ceilings))
+        if (rlimits_enforce(request->rlimits))
             fexecve(image, request->argv, environment);
         free(environment[count]);
     }

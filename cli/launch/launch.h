@@ -2,12 +2,12 @@
 #ifndef LZBOX_CLI_LAUNCH_LAUNCH_H
 #define LZBOX_CLI_LAUNCH_LAUNCH_H
 
+#include "abi/audit_ring.h"
+#include "abi/hooks.h"
 #include "cli/launch/domains.h"
 #include "cli/launch/library.h"
-#include "cli/profile/ceilings.h"
 #include "cli/profile/compile.h"
-#include "monitor/extend/hooks.h"
-#include "monitor/reports/ring.h"
+#include "cli/profile/rlimits.h"
 
 struct launch_request {
     struct compiled profile;
@@ -15,7 +15,7 @@ struct launch_request {
     module_list libraries;     /* checked by library_check */
     const struct hooks *hooks; /* or NULL */
     struct domains domains;
-    const struct ceilings *ceilings;
+    const struct rlimits *rlimits;
     const char *program; /* as execve would get it: after the search of PATH, links not resolved */
     char *const *argv;
     char *const *envp;
@@ -25,10 +25,10 @@ struct launch_request {
     bool signal_outside;
     bool quiet;
     bool hide_metadata;
-    bool veiled; /* hide_metadata, or a redirect */
+    bool virtual_paths; /* hide_metadata, or a redirect */
     bool kill;
     bool learning;
-    struct door door;
+    struct rendezvous rendezvous;
     bool jit;
     bool site_counts;
     bool gadgets; /* --backend seccomp */

@@ -3,8 +3,8 @@
 #include "cli/launch/vectors.h"
 #include "cli/profile/calls.h"
 #include "cli/profile/path.h"
-#include "cli/profile/spelling.h"
-#include "cli/reports/signature.h"
+#include "cli/profile/suggestion.h"
+#include "cli/supervisor/signature.h"
 #include "runtime/string.h"
 
 #include <inttypes.h>
@@ -106,14 +106,14 @@ static bool check_key(struct request *request, const char *key)
 {
     const string_list keys =
         split(request->context, format(request->context, "%s calls functions", request->keys), " ");
-    struct spelling spelling = {.wrong = key};
+    struct suggestion suggestion = {.wrong = key};
     for (size_t i = 0; i < keys.count; i++) {
         if (strcmp(keys.items[i], key) == 0)
             return true;
-        spelling_offer(&spelling, keys.items[i]);
+        suggestion_offer(&suggestion, keys.items[i]);
     }
     return FAIL(request->context, &request->origin, "unknown setting '%s'%s", key,
-                spelling_hint(request->context, &spelling));
+                suggestion_hint(request->context, &suggestion));
 }
 
 static bool read_settings(struct request *request, const char *text, struct plugin *plugin)

@@ -1,6 +1,6 @@
 #include "cli/profile/calls.h"
 
-#include "cli/profile/spelling.h"
+#include "cli/profile/suggestion.h"
 #include "runtime/string.h"
 
 #include <sys/syscall.h>
@@ -17,7 +17,7 @@ static const struct row {
 #define FREE(number, name) {#name, number, false},
 #define MEDIATED(number, name, handler) {#name, number, false},
 #define REFUSED(number, name, error) {#name, number, true},
-#include "monitor/syscalls.def"
+#include "abi/syscalls.def"
 };
 
 static const struct row *row_of(uint32_t number)
@@ -45,12 +45,12 @@ static const struct row *find_row(struct context *context, const char *name, con
     for (size_t i = 0; i < COUNT_OF(rows); i++)
         if (strcmp(rows[i].name, name) == 0)
             return &rows[i];
-    struct spelling spelling = {.wrong = name};
+    struct suggestion suggestion = {.wrong = name};
     for (size_t i = 0; i < COUNT_OF(rows); i++)
         if (*name != '@' || rows[i].number == HEADING)
-            spelling_offer(&spelling, rows[i].name);
+            suggestion_offer(&suggestion, rows[i].name);
     set_error(context, origin, "unknown %s '%s'%s", *name == '@' ? "group of system calls" : "system call",
-              name, spelling_hint(context, &spelling));
+              name, suggestion_hint(context, &suggestion));
     return NULL;
 }
 

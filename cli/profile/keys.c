@@ -1,6 +1,6 @@
 #include "cli/profile/keys.h"
 
-#include "cli/profile/spelling.h"
+#include "cli/profile/suggestion.h"
 
 #include <string.h>
 #include <strings.h>
@@ -182,10 +182,10 @@ static const char *key_hint(struct context *context, const struct key *keys, con
     for (const struct key *section = top_keys; section->name != NULL; section++)
         if (section->type == KEY_SECTION && find_key(section->keys, name) != NULL)
             return format(context, "; it belongs under '%s'", section->name);
-    struct spelling spelling = {.wrong = name};
+    struct suggestion suggestion = {.wrong = name};
     for (; keys->name != NULL; keys++)
-        spelling_offer(&spelling, keys->name);
-    return spelling_hint(context, &spelling);
+        suggestion_offer(&suggestion, keys->name);
+    return suggestion_hint(context, &suggestion);
 }
 
 static const struct value *value_of(const struct value *mapping, const char *key)

@@ -2,7 +2,7 @@
 
 #include "cli/profile/file_rule.h"
 #include "cli/profile/pattern.h"
-#include "cli/profile/spelling.h"
+#include "cli/profile/suggestion.h"
 
 #include <arpa/inet.h>
 #include <stdlib.h>
@@ -98,7 +98,7 @@ static bool add_endpoint(struct context *context, const char *text, const struct
 static bool add_family(struct context *context, const char *name, const struct origin *origin,
                        struct rules *rules)
 {
-    struct spelling spelling = {.wrong = name};
+    struct suggestion suggestion = {.wrong = name};
     for (uint32_t family = 0; family < POLICY_FAMILIES; family++) {
         const char *known = policy_family_name(family);
         if (known == NULL)
@@ -108,9 +108,10 @@ static bool add_family(struct context *context, const char *name, const struct o
             rules->family_origin[family] = origin;
             return true;
         }
-        spelling_offer(&spelling, known);
+        suggestion_offer(&suggestion, known);
     }
-    return FAIL(context, origin, "unknown address family '%s'%s", name, spelling_hint(context, &spelling));
+    return FAIL(context, origin, "unknown address family '%s'%s", name,
+                suggestion_hint(context, &suggestion));
 }
 
 static bool add_abstract(struct context *context, struct variables *variables, const char *name,
@@ -130,14 +131,14 @@ static bool add_abstract(struct context *context, struct variables *variables, c
 static bool unknown_kind(struct context *context, const char *text, const struct origin *origin)
 {
     static const char *const kinds[] = {"tcp", "udp", "unix", "family", "any"};
-    struct spelling spelling = {.wrong = copy_text(context, text, strcspn(text, ":"))};
+    struct suggestion suggestion = {.wrong = copy_text(context, text, strcspn(text, ":"))};
     for (size_t i = 0; i < sizeof kinds / sizeof kinds[0]; i++)
-        spelling_offer(&spelling, kinds[i]);
-    const bool misspelt = spelling.distance <= 1 && strcmp(spelling.wrong, spelling.nearest) != 0;
+        suggestion_offer(&suggestion, kinds[i]);
+    const bool misspelt = suggestion.distance <= 1 && strcmp(suggestion.wrong, suggestion.nearest) != 0;
     return FAIL(context, origin,
                 "bad network rule '%s': write tcp:ADDRESS:PORT, udp:ADDRESS:PORT, unix:PATH, unix:@NAME, "
                 "family:NAME or any%s",
-                text, misspelt ? spelling_hint(context, &spelling) : "");
+                text, misspelt ? suggestion_hint(context, &suggestion) : "");
 }
 
 static bool add_expanded(struct context *context, const char *text, const struct origin *origin,

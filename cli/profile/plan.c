@@ -7,9 +7,9 @@
 #include "cli/profile/file_rule.h"
 #include "cli/profile/network_rule.h"
 #include "cli/profile/path.h"
-#include "cli/profile/planted.h"
 #include "cli/profile/redirect.h"
 #include "cli/profile/source.h"
+#include "cli/profile/symlink_attack.h"
 #include "cli/program.h"
 
 #include <string.h>
@@ -67,7 +67,7 @@ static bool add_entry(struct context *context, struct variables *variables, cons
     case ENTRY_REDIRECT:
         return redirect_add(context, variables, entry, &plan->rules);
     case ENTRY_LIMIT:
-        return ceilings_add(context, entry, &plan->ceilings);
+        return rlimits_add(context, entry, &plan->rlimits);
     case ENTRY_EXPECT_ALLOW:
     case ENTRY_EXPECT_DENY:
         return add_expectation(context, variables, entry, plan);
@@ -110,7 +110,7 @@ bool plan_make(struct context *context, const struct profile *profile, char *con
     plan->environment = environment_build(context, profile, &variables, outer_environment);
     if (plan->environment == NULL || !variables_check_used(context, &variables) ||
         !calls_add_rules(context, profile, &plan->rules) || !redirect_copy_rules(context, &plan->rules) ||
-        !planted_check(context, &plan->rules))
+        !symlink_attack_check(context, &plan->rules))
         return false;
     protect_profiles(context, profile, &plan->rules);
     return true;

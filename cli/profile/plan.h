@@ -4,8 +4,8 @@
 
 #include "cli/launch/domains.h"
 #include "cli/launch/library.h"
-#include "cli/profile/ceilings.h"
 #include "cli/profile/inherited.h"
+#include "cli/profile/rlimits.h"
 
 struct expectation {
     bool allowed;
@@ -17,7 +17,7 @@ struct plan {
     struct rules rules;
     char **environment;
     uint64_t capabilities;
-    struct ceilings ceilings;
+    struct rlimits rlimits;
     LIST_OF(struct expectation) expectations;
     module_list libraries; /* to be linked into the image */
     struct domains domains;

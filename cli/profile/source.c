@@ -2,7 +2,7 @@
 
 #include "cli/profile/document.h"
 #include "cli/profile/path.h"
-#include "cli/profile/spelling.h"
+#include "cli/profile/suggestion.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -55,7 +55,7 @@ static bool read_file(struct context *context, const char *name, const struct or
 static bool find_shipped(struct context *context, const char *name, const char *stem,
                          const struct origin *place, struct source *source)
 {
-    struct spelling spelling = {.wrong = stem};
+    struct suggestion suggestion = {.wrong = stem};
     for (const struct shipped_profile *shipped = shipped_profiles; shipped->name != NULL; shipped++) {
         if (strcmp(shipped->name, stem) == 0) {
             const char *label = format(context, "<built-in>/%s" SUFFIX, stem);
@@ -63,10 +63,10 @@ static bool find_shipped(struct context *context, const char *name, const char *
                 {.name = label, .folder = "/"}, NULL, label, shipped->text, strlen(shipped->text)};
             return true;
         }
-        spelling_offer(&spelling, shipped->name);
+        suggestion_offer(&suggestion, shipped->name);
     }
     return FAIL(context, place, "no profile '%s' in ~/" USER_FOLDER " or built in (for a file, write ./%s)%s",
-                name, name, spelling_hint(context, &spelling));
+                name, name, suggestion_hint(context, &suggestion));
 }
 
 static bool find_named(struct context *context, const char *name, const struct source *from,

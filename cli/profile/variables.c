@@ -2,7 +2,7 @@
 
 #include "cli/profile/path.h"
 #include "cli/profile/pattern.h"
-#include "cli/profile/spelling.h"
+#include "cli/profile/suggestion.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -62,13 +62,13 @@ bool variables_collect(struct context *context, const struct profile *profile, s
 
 static const char *name_hint(struct context *context, const struct variables *variables, const char *name)
 {
-    struct spelling spelling = {.wrong = name};
+    struct suggestion suggestion = {.wrong = name};
     for (size_t i = 0; i < variables->defined.count; i++)
         if (strcmp(variables->defined.items[i].entry.name, name) != 0)
-            spelling_offer(&spelling, variables->defined.items[i].entry.name);
-    spelling_offer(&spelling, "HOME");
-    spelling_offer(&spelling, "CWD");
-    return spelling_hint(context, &spelling);
+            suggestion_offer(&suggestion, variables->defined.items[i].entry.name);
+    suggestion_offer(&suggestion, "HOME");
+    suggestion_offer(&suggestion, "CWD");
+    return suggestion_hint(context, &suggestion);
 }
 
 bool variables_check_used(struct context *context, const struct variables *variables)

@@ -1,10 +1,10 @@
 #include "monitor/calls/address.h"
 
+#include "abi/settings.h"
 #include "gate/call.h"
 #include "gate/program.h"
+#include "monitor/core/task.h"
 #include "monitor/reports/report.h"
-#include "monitor/settings.h"
-#include "monitor/task.h"
 #include "runtime/format.h"
 #include "runtime/string.h"
 
@@ -33,7 +33,7 @@ int64_t address_require_family(int32_t family)
 {
     const char *name = policy_family_name(family);
     char text[64];
-    if (policy_family(settings.profile, family))
+    if (policy_family(settings.requested, family))
         return 0;
     if (name == NULL)
         return -EAFNOSUPPORT;
@@ -68,7 +68,7 @@ static size_t describe(const struct net_target *target, char *text, size_t size)
 /* `denied_by` is NULL, or the file rule that denies a Unix socket. */
 static int64_t require(enum net_op op, const struct net_target *target, const char *denied_by)
 {
-    if (denied_by == NULL && policy_network(settings.profile, op, target))
+    if (denied_by == NULL && policy_network(settings.requested, op, target))
         return 0;
     char text[PATH_MAX];
     const size_t length = describe(target, text, sizeof text);
@@ -80,7 +80,7 @@ static int32_t socket_option(int32_t fd, int32_t name)
 {
     int32_t value = 0;
     socklen_t size = sizeof value;
-    const int64_t result = KERNEL(SYS_getsockopt, fd, SOL_SOCKET, name, &value, &size);
+    const int64_t result = AS_MONITOR(SYS_getsockopt, fd, SOL_SOCKET, name, &value, &size);
     return result < 0 ? (int32_t)result : value;
 }
 
@@ -90,9 +90,9 @@ static int32_t hold_socket(struct address *address, int32_t fd)
 {
     int64_t result = fd < 0 ? -EBADF : fd;
     if (result >= 0 && !task_alone()) {
-        result = claim_own(&address->claim, KERNEL(SYS_fcntl, fd, F_DUPFD_CLOEXEC, 3));
+        result = pin_own(&address->pin, AS_MONITOR(SYS_fcntl, fd, F_DUPFD_CLOEXEC, 3));
         if (result == -EMFILE || result == -EINVAL)
-            result = claim_use(&address->claim, fd) < 0 ? -EBADF : fd;
+            result = pin_use(&address->pin, fd) < 0 ? -EBADF : fd;
     }
     address->socket = (int32_t)result;
     return result < 0 ? (int32_t)result : socket_option(address->socket, SO_DOMAIN);
@@ -125,13 +125,13 @@ static int64_t read_internet(const struct sockaddr_storage *given, uint32_t leng
 /* True if the sandbox may make a socket anywhere, or can put a link in no place on the way to `name`. */
 static bool safe_to_walk_again(const char *text, const char *name)
 {
-    if (!settings.veiled && policy_network_any(settings.policy, NET_BIND) &&
-        policy_writes_everywhere(settings.policy))
+    if (!settings.virtual_paths && policy_network_any(settings.enforced, NET_BIND) &&
+        policy_writes_everywhere(settings.enforced))
         return true;
     if (strcmp(text, name) != 0)
         return false;
     for (size_t i = 1; name[i] != '\0'; i++)
-        if (name[i] == '/' && (judge_name(name, i).access & (ACCESS_WRITE | ACCESS_ALIASED)) != 0)
+        if (name[i] == '/' && (check_name(name, i).access & (ACCESS_WRITE | ACCESS_ALIASED)) != 0)
             return false;
     return true;
 }
@@ -139,27 +139,26 @@ static bool safe_to_walk_again(const char *text, const char *name)
 static int64_t check_unix_path(struct address *address, enum net_op op, struct sockaddr_un *checked)
 {
     char text[UNIX_PATH_MAX + 1];
-    struct object *file = &address->file;
+    struct held_file *file = &address->file;
     format(text, sizeof text, "%.*s", (int32_t)(address->length - UNIX_PATH_OFFSET), checked->sun_path);
-    int64_t result =
-        op == NET_BIND ? object_parent(file, AT_FDCWD, text) : object_open(file, AT_FDCWD, text, 0);
+    int64_t result = op == NET_BIND ? held_parent(file, AT_FDCWD, text) : held_open(file, AT_FDCWD, text, 0);
     if (result < 0 || file->name[0] != '/')
         return result < 0 ? result : -ECONNREFUSED;
-    const struct path_verdict verdict = object_verdict(file);
+    const struct path_verdict verdict = held_verdict(file);
     const bool denied = verdict.denied_by != NULL && (verdict.access & ACCESS_READ) == 0;
     result =
         require(op, &(struct net_target){.kind = NET_UNIX, .name = file->name, .name_length = file->length},
                 denied ? verdict.denied_by
-                       : policy_path_denier(settings.profile, file->name, file->length, ACCESS_READ));
+                       : policy_path_denier(settings.requested, file->name, file->length, ACCESS_READ));
     if (result == 0 && (op == NET_BIND || denied))
-        result = object_require(file, OP_WRITE);
+        result = held_require(file, OP_WRITE);
     /* getsockname and the peers see the text that bind was given, so keep it where that is safe. */
     if (result < 0 || (op == NET_BIND && safe_to_walk_again(text, file->name)))
         return result;
 
     char held[DESCRIPTOR_PATH_SIZE];
     char path[sizeof held + sizeof text];
-    descriptor_path(file->claim.fd, held);
+    descriptor_path(file->pin.fd, held);
     const size_t length = format(path, sizeof path, "%s%s%s", held, op == NET_BIND ? "/" : "",
                                  op == NET_BIND ? file->last : "");
     if (length >= UNIX_PATH_MAX)
@@ -177,8 +176,10 @@ static int64_t check_unix(struct address *address, enum net_op op, struct sockad
     const size_t length = address->length - UNIX_PATH_OFFSET;
     if (length > 0 && checked->sun_path[0] != '\0')
         return check_unix_path(address, op, checked);
-    if (length > strlen(DOOR_PREFIX) && memcmp(checked->sun_path + 1, DOOR_PREFIX, strlen(DOOR_PREFIX)) == 0)
-        return report_refused(EACCES, "a socket named @" DOOR_PREFIX "...: such names serve lzbox's reports");
+    if (length > strlen(RENDEZVOUS_PREFIX) &&
+        memcmp(checked->sun_path + 1, RENDEZVOUS_PREFIX, strlen(RENDEZVOUS_PREFIX)) == 0)
+        return report_refused(EACCES,
+                              "a socket named @" RENDEZVOUS_PREFIX "...: such names serve lzbox's reports");
     const struct net_target target = {
         .kind = NET_ABSTRACT, .name = checked->sun_path + 1, .name_length = length > 0 ? length - 1 : 0};
     return require(op, &target, NULL);
@@ -195,7 +196,7 @@ int64_t address_check(struct address *address, enum net_op op, int32_t fd, struc
     if (!program_load(checked, from, length))
         return -EFAULT;
     const bool disconnects = op == NET_CONNECT && use == ADDRESS_CALL && checked->ss_family == AF_UNSPEC;
-    if (length == 0 || (policy_network_any(settings.profile, op) && checked->ss_family != AF_UNIX))
+    if (length == 0 || (policy_network_any(settings.requested, op) && checked->ss_family != AF_UNIX))
         return 0;
 
     const int32_t family = hold_socket(address, fd);
@@ -217,7 +218,7 @@ int64_t address_check(struct address *address, enum net_op op, int32_t fd, struc
 int64_t address_check_listen(struct address *address, int32_t fd)
 {
     address->socket = fd;
-    if (policy_network_any(settings.profile, NET_BIND))
+    if (policy_network_any(settings.requested, NET_BIND))
         return 0;
     const int32_t family = hold_socket(address, fd);
     struct net_target target = {0};
@@ -230,12 +231,12 @@ int64_t address_check_listen(struct address *address, int32_t fd)
 
     struct sockaddr_storage bound = {0};
     socklen_t length = sizeof bound;
-    int64_t result = KERNEL(SYS_getsockname, address->socket, &bound, &length);
+    int64_t result = AS_MONITOR(SYS_getsockname, address->socket, &bound, &length);
     if (result == 0)
         result = read_internet(&bound, length, family, &target);
     struct net_target chosen_by_kernel = target;
     chosen_by_kernel.port = 0;
-    return result < 0 || policy_network(settings.profile, NET_BIND, &chosen_by_kernel)
+    return result < 0 || policy_network(settings.requested, NET_BIND, &chosen_by_kernel)
                ? result
                : require(NET_BIND, &target, NULL);
 }

@@ -2,28 +2,28 @@
 #ifndef LZBOX_MONITOR_CALLS_ADDRESS_H
 #define LZBOX_MONITOR_CALLS_ADDRESS_H
 
-#include "monitor/paths/object.h"
+#include "monitor/paths/held_file.h"
 
 #include <sys/socket.h>
 
 struct address {
     int32_t socket;  /* the descriptor for the call, which may be a copy of the program's */
     uint32_t length; /* of the checked address; 0 if the call is to have none */
-    struct claim claim;
-    struct object file; /* a Unix socket's, or its parent */
+    struct pin pin;
+    struct held_file file; /* a Unix socket's, or its parent */
 };
 
 static inline void address_drop(struct address *address)
 {
-    claim_drop(&address->claim);
-    object_drop(&address->file);
+    pin_drop(&address->pin);
+    held_drop(&address->file);
 }
 
 /* Declares an address that ends with its scope. */
 #define ADDRESS(name)                                                                                        \
     __attribute__((cleanup(address_drop))) struct address name;                                              \
-    (name).claim.kind = (name).file.claim.kind = CLAIM_NONE;                                                 \
-    (name).claim.listed = (name).file.claim.listed = false
+    (name).pin.kind = (name).file.pin.kind = PIN_NONE;                                                       \
+    (name).pin.listed = (name).file.pin.listed = false
 
 enum address_use { ADDRESS_CALL, ADDRESS_SEND, ADDRESS_FAST_OPEN };
 

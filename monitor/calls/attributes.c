@@ -1,11 +1,11 @@
 /* Calls that change a file, or read more than its metadata, without opening it. Each acts on a descriptor of
  * the file that was judged: by /proc/thread-self/fd/N, which leads to that very file, even if it is a
  * symbolic link. */
+#include "abi/settings.h"
 #include "gate/program.h"
 #include "gate/thread.h"
 #include "monitor/dispatch.h"
-#include "monitor/paths/object.h"
-#include "monitor/settings.h"
+#include "monitor/paths/held_file.h"
 #include "runtime/string.h"
 
 #include <fcntl.h>
@@ -17,10 +17,10 @@ struct checked {
     char attribute[XATTR_NAME_MAX + 1];
 };
 
-static char *checked_path(const struct object *object)
+static char *checked_path(const struct held_file *file)
 {
     struct checked *checked = checked_arguments();
-    descriptor_path(object->claim.fd, checked->path);
+    descriptor_path(file->pin.fd, checked->path);
     return checked->path;
 }
 
@@ -30,15 +30,15 @@ static int64_t change_path(uint32_t number, int32_t dir, uint64_t path, uint32_t
 {
     if ((flags & ~(AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH)) != 0)
         return -EINVAL;
-    OBJECT(object);
-    int64_t result = object_load(&object, dir, path, flags | OBJECT_TO_WRITE);
+    HELD_FILE(file);
+    int64_t result = held_load(&file, dir, path, flags | HELD_TO_WRITE);
     if (result == 0)
-        result = object_require_change(&object);
+        result = held_require_change(&file);
     if (result < 0)
         return result;
     struct call call = {number, {AT_FDCWD}};
     const size_t first = number == SYS_utimensat;
-    call.arg[first] = (uint64_t)checked_path(&object);
+    call.arg[first] = (uint64_t)checked_path(&file);
     memcpy(&call.arg[first + 1], rest, count * sizeof *rest);
     return pass(&call);
 }
@@ -46,10 +46,10 @@ static int64_t change_path(uint32_t number, int32_t dir, uint64_t path, uint32_t
 /* Passes a call whose first argument is the descriptor. */
 static int64_t change_descriptor(const struct call *call)
 {
-    OBJECT(object);
-    int64_t result = int_arg(call, 0) < 0 ? -EBADF : object_hold(&object, int_arg(call, 0));
+    HELD_FILE(file);
+    int64_t result = int_arg(call, 0) < 0 ? -EBADF : held_from_descriptor(&file, int_arg(call, 0));
     if (result == 0)
-        result = object_require_change(&object);
+        result = held_require_change(&file);
     return result < 0 ? result : pass(call);
 }
 
@@ -96,12 +96,12 @@ int64_t sys_fchownat(const struct call *call)
 /* Unlike metadata, the content of a file that has lost its name may still be another's. */
 int64_t sys_truncate(const struct call *call)
 {
-    OBJECT(object);
+    HELD_FILE(file);
     int64_t result =
-        (int64_t)call->arg[1] < 0 ? -EINVAL : object_load(&object, AT_FDCWD, call->arg[0], OBJECT_TO_WRITE);
+        (int64_t)call->arg[1] < 0 ? -EINVAL : held_load(&file, AT_FDCWD, call->arg[0], HELD_TO_WRITE);
     if (result == 0)
-        result = object_require(&object, OP_WRITE);
-    return result < 0 ? result : DELEGATE(SYS_truncate, checked_path(&object), call->arg[1]);
+        result = held_require(&file, OP_WRITE);
+    return result < 0 ? result : AS_PROGRAM(SYS_truncate, checked_path(&file), call->arg[1]);
 }
 
 int64_t sys_utime(const struct call *call)
@@ -161,26 +161,25 @@ int64_t sys_get_xattr(const struct call *call)
         return result == -ENAMETOOLONG ? -ERANGE : result;
     const bool is_metadata = strncmp(attribute, "security.", strlen("security.")) == 0 ||
                              strncmp(attribute, "system.", strlen("system.")) == 0;
-    if (is_metadata && !settings.veiled)
-        return DELEGATE(call->number, call->arg[0], attribute, call->arg[2], call->arg[3]);
-    OBJECT(object);
-    result =
-        object_load(&object, AT_FDCWD, call->arg[0], call->number == SYS_getxattr ? 0 : AT_SYMLINK_NOFOLLOW);
+    if (is_metadata && !settings.virtual_paths)
+        return AS_PROGRAM(call->number, call->arg[0], attribute, call->arg[2], call->arg[3]);
+    HELD_FILE(file);
+    result = held_load(&file, AT_FDCWD, call->arg[0], call->number == SYS_getxattr ? 0 : AT_SYMLINK_NOFOLLOW);
     if (result == 0 && !is_metadata)
-        result = object_require(&object, OP_READ);
+        result = held_require(&file, OP_READ);
     return result < 0 ? result
-                      : DELEGATE(SYS_getxattr, checked_path(&object), attribute, call->arg[2], call->arg[3]);
+                      : AS_PROGRAM(SYS_getxattr, checked_path(&file), attribute, call->arg[2], call->arg[3]);
 }
 
 /* Events tell the names in a directory. */
 int64_t sys_inotify_add_watch(const struct call *call)
 {
-    OBJECT(object);
+    HELD_FILE(file);
     const uint32_t events = int_arg(call, 2);
     int64_t result =
-        object_load(&object, AT_FDCWD, call->arg[1], events & IN_DONT_FOLLOW ? AT_SYMLINK_NOFOLLOW : 0);
+        held_load(&file, AT_FDCWD, call->arg[1], events & IN_DONT_FOLLOW ? AT_SYMLINK_NOFOLLOW : 0);
     if (result == 0)
-        result = object_require(&object, OP_LIST);
+        result = held_require(&file, OP_LIST);
     return result < 0 ? result
-                      : DELEGATE(call->number, call->arg[0], checked_path(&object), events & ~IN_DONT_FOLLOW);
+                      : AS_PROGRAM(call->number, call->arg[0], checked_path(&file), events & ~IN_DONT_FOLLOW);
 }

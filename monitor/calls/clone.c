@@ -3,13 +3,13 @@
 #include "gate/backend.h"
 #include "gate/program.h"
 #include "monitor/calls/robust.h"
-#include "monitor/claim.h"
 #include "monitor/code/region.h"
 #include "monitor/code/rewrite.h"
+#include "monitor/core/pin.h"
+#include "monitor/core/space.h"
 #include "monitor/dispatch.h"
-#include "monitor/extend/plugin.h"
+#include "monitor/plugins/plugin.h"
 #include "monitor/reports/report.h"
-#include "monitor/space.h"
 
 #include <linux/sched.h>
 
@@ -33,12 +33,12 @@ void clone_arm(uint64_t program_code)
 /* An outer filter may forbid unshare, as Docker's does. No process shares its directory then. */
 static bool may_unshare(void)
 {
-    return KERNEL(SYS_unshare, 0) == 0;
+    return AS_MONITOR(SYS_unshare, 0) == 0;
 }
 
 bool clone_after_exec(void)
 {
-    return KERNEL(SYS_unshare, CLONE_FS) == 0 || !may_unshare();
+    return AS_MONITOR(SYS_unshare, CLONE_FS) == 0 || !may_unshare();
 }
 
 /* The kernel gives the child no stack of its own: the monitor sets %rsp when the child leaves it. */
@@ -97,14 +97,14 @@ static void before_fork(void)
 {
     lock(&code_lock);
     tasks_before_fork();
-    claims_before_fork();
+    pins_before_fork();
     lock(&task_self()->signals.actions->lock);
 }
 
 static void after_fork(bool child)
 {
     unlock(&task_self()->signals.actions->lock);
-    claims_after_fork(child);
+    pins_after_fork(child);
     tasks_after_fork(child);
     unlock(&code_lock);
 }
@@ -136,7 +136,7 @@ void clone_begin(void)
     }
     self->robust_list = 0;
     self->is_thread = (flags & CLONE_THREAD) != 0;
-    self->tid = (int32_t)KERNEL(SYS_gettid);
+    self->tid = (int32_t)AS_MONITOR(SYS_gettid);
     if (!self->is_thread)
         self->pid = self->tid;
     clone_arm(program_registers()->rip);
@@ -237,5 +237,5 @@ int64_t sys_unshare(const struct call *call)
 
 int64_t sys_set_tid_address(const struct call *call)
 {
-    return KERNEL(SYS_set_tid_address, space_overlaps(call->arg[0], sizeof(int32_t)) ? 0 : call->arg[0]);
+    return AS_MONITOR(SYS_set_tid_address, space_overlaps(call->arg[0], sizeof(int32_t)) ? 0 : call->arg[0]);
 }

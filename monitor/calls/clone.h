@@ -2,7 +2,7 @@
 #ifndef LZBOX_MONITOR_CALLS_CLONE_H
 #define LZBOX_MONITOR_CALLS_CLONE_H
 
-#include "monitor/task.h"
+#include "monitor/core/task.h"
 
 /* The handlers of the process that this address space was made for. */
 extern struct actions process_actions;

@@ -1,17 +1,17 @@
 /* Calls that close or replace descriptors, or the working directory, and fcntl. */
+#include "abi/settings.h"
+#include "monitor/core/task.h"
 #include "monitor/dispatch.h"
-#include "monitor/paths/object.h"
-#include "monitor/settings.h"
-#include "monitor/task.h"
+#include "monitor/paths/held_file.h"
 
 #include <fcntl.h>
 #include <unistd.h>
 
 static int64_t replace(const struct call *call, int32_t fd, bool closing)
 {
-    CLAIM(claim);
-    const int64_t result = claim_replace(&claim, fd, fd, closing);
-    return result < 0 ? result : KERNEL_WAIT(call->number, call->arg[0], call->arg[1], call->arg[2]);
+    PIN(pin);
+    const int64_t result = pin_replace(&pin, fd, fd, closing);
+    return result < 0 ? result : AS_MONITOR_WAIT(call->number, call->arg[0], call->arg[1], call->arg[2]);
 }
 
 int64_t sys_close(const struct call *call)
@@ -31,11 +31,11 @@ int64_t sys_close_range(const struct call *call)
     const uint32_t flags = int_arg(call, 2);
     if (first > last || (flags & ~(CLOSE_RANGE_UNSHARE | CLOSE_RANGE_CLOEXEC)) != 0)
         return -EINVAL;
-    CLAIM(claim);
+    PIN(pin);
     int64_t result = 0;
     if (flags == 0) /* with either flag it closes nothing that another thread can be using */
         result =
-            claim_replace(&claim, (int32_t)lesser(first, INT32_MAX), (int32_t)lesser(last, INT32_MAX), false);
+            pin_replace(&pin, (int32_t)lesser(first, INT32_MAX), (int32_t)lesser(last, INT32_MAX), false);
     if (result == 0)
         result = pass(call);
     if (result == 0 && (flags & CLOSE_RANGE_UNSHARE) != 0)
@@ -46,13 +46,13 @@ int64_t sys_close_range(const struct call *call)
 /* Needs no rule: each later call is judged by the directory's real name. */
 int64_t sys_chdir(const struct call *call)
 {
-    OBJECT(folder);
-    CLAIM(claim);
-    const bool by_descriptor = settings.veiled && call->number == SYS_chdir;
-    int64_t result = by_descriptor ? object_load(&folder, AT_FDCWD, call->arg[0], 0) : 0;
+    HELD_FILE(folder);
+    PIN(pin);
+    const bool by_descriptor = settings.virtual_paths && call->number == SYS_chdir;
+    int64_t result = by_descriptor ? held_load(&folder, AT_FDCWD, call->arg[0], 0) : 0;
     if (result == 0)
-        result = claim_replace(&claim, AT_FDCWD, AT_FDCWD, false);
-    return result < 0 ? result : by_descriptor ? KERNEL(SYS_fchdir, folder.claim.fd) : pass(call);
+        result = pin_replace(&pin, AT_FDCWD, AT_FDCWD, false);
+    return result < 0 ? result : by_descriptor ? AS_MONITOR(SYS_fchdir, folder.pin.fd) : pass(call);
 }
 
 /* None of the known commands replaces a descriptor or widens its mode. Landlock's scope covers the signals
@@ -64,5 +64,5 @@ int64_t sys_fcntl(const struct call *call)
         (command >= F_OFD_GETLK && command <= F_OFD_SETLKW) ||
         (command >= F_SETLEASE && command <= F_SET_FILE_RW_HINT))
         return pass(call);
-    return KERNEL(SYS_fcntl, call->arg[0], F_GETFD) < 0 ? -EBADF : -EINVAL;
+    return AS_MONITOR(SYS_fcntl, call->arg[0], F_GETFD) < 0 ? -EBADF : -EINVAL;
 }

@@ -1,5 +1,6 @@
 #include "monitor/calls/exec.h"
 
+#include "abi/settings.h"
 #include "gate/program.h"
 #include "monitor/calls/clone.h"
 #include "monitor/calls/robust.h"
@@ -7,8 +8,7 @@
 #include "monitor/code/rewrite.h"
 #include "monitor/dispatch.h"
 #include "monitor/handover.h"
-#include "monitor/paths/object.h"
-#include "monitor/settings.h"
+#include "monitor/paths/held_file.h"
 #include "runtime/format.h"
 #include "runtime/string.h"
 
@@ -36,29 +36,28 @@ _Static_assert(offsetof(struct vectors, pointers) ==
                "argv grows into `before`");
 
 /* Opens a file for reading after the checks that the kernel makes of a program. */
-static int64_t open_program(struct claim *claim, int32_t dir, const char *text, uint32_t flags,
-                            enum operation op)
+static int64_t open_program(struct pin *pin, int32_t dir, const char *text, uint32_t flags, enum operation op)
 {
-    OBJECT(object);
-    struct stat judged = {0};
+    HELD_FILE(file);
+    struct stat checked = {0};
     struct stat opened = {0};
-    int64_t result = object_open(&object, dir, text, flags | OBJECT_TO_EXEC);
+    int64_t result = held_open(&file, dir, text, flags | HELD_TO_EXEC);
     if (result == 0)
-        result = KERNEL(SYS_newfstatat, object.claim.fd, "", &judged, AT_EMPTY_PATH);
-    if (result < 0 || !S_ISREG(judged.st_mode))
-        return result < 0 ? result : S_ISLNK(judged.st_mode) ? -ELOOP : -EACCES;
-    result = KERNEL(SYS_faccessat2, object.claim.fd, "", X_OK, AT_EMPTY_PATH | AT_EACCESS);
+        result = AS_MONITOR(SYS_newfstatat, file.pin.fd, "", &checked, AT_EMPTY_PATH);
+    if (result < 0 || !S_ISREG(checked.st_mode))
+        return result < 0 ? result : S_ISLNK(checked.st_mode) ? -ELOOP : -EACCES;
+    result = AS_MONITOR(SYS_faccessat2, file.pin.fd, "", X_OK, AT_EMPTY_PATH | AT_EACCESS);
     if (result == 0)
-        result = object_require(&object, op);
+        result = held_require(&file, op);
     if (result < 0)
         return result;
     char path[DESCRIPTOR_PATH_SIZE];
-    descriptor_path(object.claim.fd, path);
-    result = open_own(claim, AT_FDCWD, path, (struct open_how){.flags = O_RDONLY});
+    descriptor_path(file.pin.fd, path);
+    result = open_own(pin, AT_FDCWD, path, (struct open_how){.flags = O_RDONLY});
     if (result == 0)
-        result = KERNEL(SYS_fstat, claim->fd, &opened);
-    return result == 0 && (opened.st_dev != judged.st_dev || opened.st_ino != judged.st_ino) ? -EBADF
-                                                                                             : result;
+        result = AS_MONITOR(SYS_fstat, pin->fd, &opened);
+    return result == 0 && (opened.st_dev != checked.st_dev || opened.st_ino != checked.st_ino) ? -EBADF
+                                                                                               : result;
 }
 
 bool executable_parse(struct executable *executable, int32_t fd)
@@ -67,15 +66,15 @@ bool executable_parse(struct executable *executable, int32_t fd)
     return elf_parse(&executable->reader, &executable->elf);
 }
 
-int64_t exec_open_loader(const struct executable *program, struct claim *claim, struct executable *loader)
+int64_t exec_open_loader(const struct executable *program, struct pin *pin, struct executable *loader)
 {
     char path[PATH_MAX];
     const int32_t length = elf_interpreter(&program->elf, path, sizeof path);
     if (length <= 0)
         return length;
     /* It is mapped as code, like any library, and so needs no more than they do. */
-    const int64_t result = open_program(claim, AT_FDCWD, path, 0, OP_READ);
-    if (result < 0 || executable_parse(loader, claim->fd))
+    const int64_t result = open_program(pin, AT_FDCWD, path, 0, OP_READ);
+    if (result < 0 || executable_parse(loader, pin->fd))
         return result;
     return reader_exact(&loader->reader, 0, path, sizeof(Elf64_Ehdr)) ? -ELIBBAD : -EIO;
 }
@@ -84,8 +83,8 @@ static int64_t check_elf(int32_t fd)
 {
     struct executable program;
     struct executable loader;
-    CLAIM(claim);
-    return executable_parse(&program, fd) ? exec_open_loader(&program, &claim, &loader) : -ENOEXEC;
+    PIN(pin);
+    return executable_parse(&program, fd) ? exec_open_loader(&program, &pin, &loader) : -ENOEXEC;
 }
 
 static bool is_blank(char letter)
@@ -119,21 +118,21 @@ static char *parse_script(char head[SCRIPT_HEAD + 1], char **argument)
 }
 
 /* Follows `#!` lines until `claim` holds an ELF file, and puts the interpreters in front of `*argv`. */
-static int64_t follow_scripts(struct claim *claim, struct vectors *vectors, uint64_t **argv, bool reachable)
+static int64_t follow_scripts(struct pin *pin, struct vectors *vectors, uint64_t **argv, bool reachable)
 {
     for (size_t depth = 0;; depth++) {
         char *head = memset(vectors->heads[depth], 0, sizeof vectors->heads[depth]);
-        const int64_t length = KERNEL(SYS_pread64, claim->fd, head, SCRIPT_HEAD, 0);
+        const int64_t length = AS_MONITOR(SYS_pread64, pin->fd, head, SCRIPT_HEAD, 0);
         if (length < 2 || head[0] != '#' || head[1] != '!')
-            return length < 0 ? length : check_elf(claim->fd);
+            return length < 0 ? length : check_elf(pin->fd);
         char *argument = NULL;
         const char *interpreter = parse_script(head, &argument);
         if (interpreter == NULL || !reachable)
             return interpreter == NULL ? -ENOEXEC : -ENOENT;
         if (interpreter[0] == '\0') /* the kernel opens the working directory */
             return -EACCES;
-        claim_drop(claim);
-        const int64_t result = open_program(claim, AT_FDCWD, interpreter, 0, OP_EXEC);
+        pin_drop(pin);
+        const int64_t result = open_program(pin, AT_FDCWD, interpreter, 0, OP_EXEC);
         if (result < 0 || depth == SCRIPTS_MAX)
             return result < 0 ? result : -ELOOP;
         if (depth == 0)
@@ -174,13 +173,13 @@ static int64_t hand_over(int32_t fd, struct vectors *vectors, const uint64_t *ar
     rewrite_report();
     if (!sigstack_block())
         return INTERRUPTED;
-    struct handover handover = {fd, .signals = sigstack_bequeath()};
+    struct handover handover = {fd, .signals = sigstack_save_for_exec()};
     handover_write(vectors->variable, vectors->filename, &handover);
     format(vectors->monitor, sizeof vectors->monitor, IMAGE_PATH);
-    int64_t result = fd >= 0 ? KERNEL(SYS_fcntl, fd, F_SETFD, 0) : 0;
+    int64_t result = fd >= 0 ? AS_MONITOR(SYS_fcntl, fd, F_SETFD, 0) : 0;
     robust_show();
     if (result == 0)
-        result = DELEGATE(SYS_execve, vectors->monitor, argv, envp);
+        result = AS_PROGRAM(SYS_execve, vectors->monitor, argv, envp);
     robust_restore();
     return result;
 }
@@ -193,14 +192,14 @@ static bool name_program(char filename[FILENAME_SIZE], int32_t dir, const char *
         return true;
     }
     format(filename, FILENAME_SIZE, "/dev/fd/%d%s%s", dir, text[0] != '\0' ? "/" : "", text);
-    return KERNEL(SYS_fcntl, dir, F_GETFD) == 0;
+    return AS_MONITOR(SYS_fcntl, dir, F_GETFD) == 0;
 }
 
 int64_t exec_program(int32_t dir, const char *text, uint64_t argv, uint64_t envp, uint32_t flags, bool fresh)
 {
-    CLAIM(claim);
+    PIN(pin);
     const bool may_retry = !fresh && flags == 0 && (dir == AT_FDCWD || text[0] == '/');
-    int64_t result = open_program(&claim, dir, text, flags, OP_EXEC);
+    int64_t result = open_program(&pin, dir, text, flags, OP_EXEC);
     if (result < 0 && (result != -EMFILE || !may_retry))
         return result;
     const int64_t given = count_pointers(argv);
@@ -224,18 +223,18 @@ int64_t exec_program(int32_t dir, const char *text, uint64_t argv, uint64_t envp
     const uint64_t own_name = arguments[0];
     const bool reachable = name_program(vectors->filename, dir, text);
     if (result == 0)
-        result = follow_scripts(&claim, vectors, &arguments, reachable);
+        result = follow_scripts(&pin, vectors, &arguments, reachable);
     if (result == 0 && fresh && given > 0 && arguments == vectors->pointers) {
-        claim.kind = CLAIM_NONE; /* a thread that is alone lists no claim */
-        return claim.fd;
+        pin.kind = PIN_NONE; /* a thread that is alone lists no claim */
+        return pin.fd;
     }
     if (result == 0)
-        return hand_over(claim.fd, vectors, arguments, environment);
+        return hand_over(pin.fd, vectors, arguments, environment);
     if (result != -EMFILE || !may_retry)
         return result;
-    claim_drop(&claim);
+    pin_drop(&pin);
     vectors->pointers[0] = own_name;
-    result = settings.veiled ? 0 : KERNEL(SYS_faccessat2, AT_FDCWD, text, X_OK, AT_EACCESS);
+    result = settings.virtual_paths ? 0 : AS_MONITOR(SYS_faccessat2, AT_FDCWD, text, X_OK, AT_EACCESS);
     return result < 0 ? result : hand_over(HANDOVER_RETRY, vectors, vectors->pointers, environment);
 }
 

@@ -3,7 +3,7 @@
 #ifndef LZBOX_MONITOR_CALLS_EXEC_H
 #define LZBOX_MONITOR_CALLS_EXEC_H
 
-#include "monitor/claim.h"
+#include "monitor/core/pin.h"
 #include "scanner/elf.h"
 
 /* `argv` and `envp` are the program's pointers. Returns only on failure, unless the monitor is `fresh`, and
@@ -21,6 +21,6 @@ bool executable_parse(struct executable *executable, int32_t fd);
 
 /* Opens and parses the ELF loader that a program names. Returns 0 or a negative errno; if the program names
  * none, `claim` stays empty. */
-int64_t exec_open_loader(const struct executable *program, struct claim *claim, struct executable *loader);
+int64_t exec_open_loader(const struct executable *program, struct pin *pin, struct executable *loader);
 
 #endif

@@ -1,6 +1,6 @@
 /* ioctl. A driver can do anything, so only requests that are known to be harmless pass. */
 #include "monitor/dispatch.h"
-#include "monitor/paths/object.h"
+#include "monitor/paths/held_file.h"
 #include "monitor/reports/report.h"
 #include "runtime/string.h"
 
@@ -42,14 +42,14 @@ int64_t sys_ioctl(const struct call *call)
         if (request == harmless[i])
             return pass(call);
 
-    OBJECT(object);
-    int64_t result = int_arg(call, 0) < 0 ? -EBADF : object_hold(&object, int_arg(call, 0));
+    HELD_FILE(file);
+    int64_t result = int_arg(call, 0) < 0 ? -EBADF : held_from_descriptor(&file, int_arg(call, 0));
     if (result < 0)
         return result;
     if (request == TIOCSTI || request == TIOCLINUX)
         return report_refused(EPERM, "ioctl 0x%x: it would type into the terminal", request);
     if (request != FS_IOC_SETFLAGS && request != FS_IOC_FSSETXATTR)
-        return report_refused(ENOTTY, "ioctl 0x%x on %s: the monitor does not know it", request, object.name);
-    result = object_require_change(&object); /* these work through a read-only descriptor */
+        return report_refused(ENOTTY, "ioctl 0x%x on %s: the monitor does not know it", request, file.name);
+    result = held_require_change(&file); /* these work through a read-only descriptor */
     return result < 0 ? result : pass(call);
 }

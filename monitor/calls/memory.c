@@ -2,14 +2,14 @@
  * bytes that have not been scanned. One that meets nothing listed takes no lock. */
 #include "monitor/calls/memory.h"
 
-#include "monitor/claim.h"
 #include "monitor/code/code.h"
-#include "monitor/code/marks.h"
+#include "monitor/code/function_hooks.h"
 #include "monitor/code/stub.h"
+#include "monitor/core/pin.h"
+#include "monitor/core/space.h"
+#include "monitor/core/task.h"
 #include "monitor/dispatch.h"
 #include "monitor/reports/report.h"
-#include "monitor/space.h"
-#include "monitor/task.h"
 
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -86,7 +86,7 @@ static int64_t map_pending(uint64_t address, uint64_t size, uint64_t protection,
 {
     if (!settings.jit || !regions_have_room())
         return settings.jit ? -ENOMEM : code_refuse_generated();
-    const int64_t placed = KERNEL(SYS_mmap, address, size, while_pending(protection), flags, fd, offset);
+    const int64_t placed = AS_MONITOR(SYS_mmap, address, size, while_pending(protection), flags, fd, offset);
     if (placed >= 0) {
         relist(placed, size, REGION_PLAIN);
         regions_set(&(struct region){placed, placed + size, REGION_PENDING,
@@ -101,12 +101,12 @@ static int64_t map_code(uint64_t address, uint64_t size, uint64_t flags, int32_t
     if (offset % PAGE != 0)
         return -EINVAL;
     const int64_t placed = fixed ? (int64_t)address
-                                 : KERNEL(SYS_mmap, address, size, PROT_NONE,
-                                          MAP_PRIVATE | MAP_ANONYMOUS | (flags & PLACEMENT_FLAGS), -1, 0);
+                                 : AS_MONITOR(SYS_mmap, address, size, PROT_NONE,
+                                              MAP_PRIVATE | MAP_ANONYMOUS | (flags & PLACEMENT_FLAGS), -1, 0);
     const int64_t result = placed < 0 ? placed : code_from_file(placed, size, fd, offset);
     if (result == 0)
-        marks_place(placed, size, fd, offset);
-    if (placed >= 0 && result < 0 && !fixed && KERNEL(SYS_munmap, placed, size) == 0)
+        function_hooks_place(placed, size, fd, offset);
+    if (placed >= 0 && result < 0 && !fixed && AS_MONITOR(SYS_munmap, placed, size) == 0)
         relist(placed, size, REGION_PLAIN);
     return result < 0 ? result : placed;
 }
@@ -128,12 +128,12 @@ int64_t memory_map(uint64_t address, uint64_t size, uint64_t protection, uint64_
     if (!fixed && space_overlaps(address, size))
         address = 0;
 
-    CLAIM(file);
+    PIN(file);
     CHANGE(change);
     const bool file_code = executable && (protection & PROT_WRITE) == 0 && (flags & MAP_ANONYMOUS) == 0;
     int64_t result = executable && shared ? refuse_shared() : 0;
     if (result == 0 && file_code)
-        result = fd < 0 ? -EBADF : claim_use(&file, fd);
+        result = fd < 0 ? -EBADF : pin_use(&file, fd);
     const bool replaces = fixed && (flags & MAP_FIXED_NOREPLACE) == 0;
     if (result == 0)
         result = change_begin(&change, replaces ? address : 0, replaces ? size : 0, executable || shared);
@@ -142,7 +142,7 @@ int64_t memory_map(uint64_t address, uint64_t size, uint64_t protection, uint64_
     if (executable)
         return file_code ? map_code(address, size, flags, fd, offset)
                          : map_pending(address, size, protection, flags, fd, offset);
-    result = KERNEL(SYS_mmap, address, size, protection, flags, fd, offset);
+    result = AS_MONITOR(SYS_mmap, address, size, protection, flags, fd, offset);
     if (result >= 0 && change.locked)
         relist(result, size, shared ? REGION_SHARED : REGION_PLAIN);
     return result;
@@ -176,7 +176,7 @@ static int64_t give_execute(struct region *region, uint64_t protection)
 static int64_t take_execute(struct region *region, uint64_t protection)
 {
     if (region->kind < REGION_PENDING)
-        return KERNEL(SYS_mprotect, region->start, region->end - region->start, protection);
+        return AS_MONITOR(SYS_mprotect, region->start, region->end - region->start, protection);
     region->writable = region->writes_itself = false;
     return code_withdraw(region, protection, region->from_file ? REGION_DORMANT : REGION_PLAIN);
 }
@@ -194,7 +194,7 @@ static int64_t protect(uint64_t address, uint64_t size, uint64_t protection)
     CHANGE(change);
     int64_t result = change_begin(&change, address, size, executable);
     if (result < 0 || !change.locked)
-        return result < 0 ? result : KERNEL(SYS_mprotect, address, size, protection);
+        return result < 0 ? result : AS_MONITOR(SYS_mprotect, address, size, protection);
     if (executable && (protection & ~(uint64_t)PROTECTIONS) != 0)
         return -EINVAL;
     FOR_REGIONS (region, change.start, change.end) {
@@ -209,14 +209,13 @@ static int64_t protect(uint64_t address, uint64_t size, uint64_t protection)
 int64_t memory_run_stack(uint64_t top)
 {
     struct rlimit limit = {0};
-    KERNEL(SYS_getrlimit, RLIMIT_STACK, &limit);
+    AS_MONITOR(SYS_getrlimit, RLIMIT_STACK, &limit);
     const uint64_t size = page_down(lesser(lesser(limit.rlim_cur, STACK_RUN_MAX), top));
     CHANGE(change);
     const int64_t result =
         settings.jit ? change_begin(&change, top - size, size, true) : code_refuse_generated();
     if (result == 0 && !regions_reach(top - size, top, REGION_CODE))
-        regions_set(
-            &(struct region){top - size, top, REGION_OUTLINE, .writable = true, .writes_itself = true});
+        regions_set(&(struct region){top - size, top, REGION_XOL, .writable = true, .writes_itself = true});
     return result;
 }
 
@@ -249,7 +248,7 @@ int64_t sys_munmap(const struct call *call)
                          ? change_begin(&change, call->arg[0], call->arg[1], false)
                          : -EINVAL;
     if (result == 0)
-        result = KERNEL(SYS_munmap, call->arg[0], call->arg[1]);
+        result = AS_MONITOR(SYS_munmap, call->arg[0], call->arg[1]);
     if (result == 0 && change.locked)
         relist(call->arg[0], call->arg[1], REGION_PLAIN);
     return result;
@@ -280,7 +279,7 @@ int64_t sys_mremap(const struct call *call)
     if (result < 0)
         return result;
     const bool shared = region_at(address, address + 1).kind == REGION_SHARED;
-    result = KERNEL(SYS_mremap, address, size, new_size, flags, target);
+    result = AS_MONITOR(SYS_mremap, address, size, new_size, flags, target);
     if (result >= 0 && size != 0 && (flags & MREMAP_DONTUNMAP) == 0)
         relist(address, size, REGION_PLAIN);
     if (result >= 0)
@@ -304,7 +303,7 @@ int64_t sys_madvise(const struct call *call)
     /* The program expects a file's code to come back, and it may be a copy. */
     FOR_REGIONS (region, change.start, change.end)
         if (result == 0 && (!region.from_file || region.kind == REGION_SHARED))
-            result = KERNEL(SYS_madvise, region.start, region.end - region.start, advice);
+            result = AS_MONITOR(SYS_madvise, region.start, region.end - region.start, advice);
     return result;
 }
 
@@ -324,8 +323,8 @@ int64_t sys_brk(const struct call *call)
 {
     lock(&code_lock);
     const bool meets_code = regions_reach(space_end(), space_end() + SPACE_SIZE, REGION_SHARED);
-    const uint64_t before = meets_code ? KERNEL(SYS_brk, 0) : 0;
-    const uint64_t after = KERNEL(SYS_brk, call->arg[0] < space_end() ? 0 : call->arg[0]);
+    const uint64_t before = meets_code ? AS_MONITOR(SYS_brk, 0) : 0;
+    const uint64_t after = AS_MONITOR(SYS_brk, call->arg[0] < space_end() ? 0 : call->arg[0]);
     if (page_up(after) < page_up(before))
         relist(page_up(after), page_up(before) - page_up(after), REGION_PLAIN);
     unlock(&code_lock);
@@ -342,8 +341,8 @@ int64_t sys_shmat(const struct call *call)
     CHANGE(change);
     int64_t result = change_begin(&change, call->arg[1], call->arg[1] != 0, true);
     if (result == 0)
-        result = KERNEL(SYS_shmat, call->arg[0], call->arg[1], flags);
-    if (result >= 0 && KERNEL(SYS_shmctl, call->arg[0], IPC_STAT, &segment) == 0 &&
+        result = AS_MONITOR(SYS_shmat, call->arg[0], call->arg[1], flags);
+    if (result >= 0 && AS_MONITOR(SYS_shmctl, call->arg[0], IPC_STAT, &segment) == 0 &&
         !regions_reach(result, result + segment.shm_segsz, REGION_CODE))
         regions_set(
             &(struct region){result, result + page_up(segment.shm_segsz), REGION_SHARED, .from_file = true});
@@ -354,7 +353,7 @@ int64_t sys_shmat(const struct call *call)
 int64_t sys_shmdt(const struct call *call)
 {
     lock(&code_lock);
-    const int64_t result = KERNEL(SYS_shmdt, call->arg[0]);
+    const int64_t result = AS_MONITOR(SYS_shmdt, call->arg[0]);
     const struct region region = region_at(call->arg[0], UINT64_MAX);
     if (result == 0 && region.kind == REGION_SHARED && region.from_file)
         relist(region.start, region.end - region.start, REGION_PLAIN);

@@ -1,10 +1,10 @@
 /* Calls that read the metadata of a path. They need no rule. But where names are hidden or redirected the
  * kernel cannot be given the program's path, and each acts on a descriptor of the file that was found. */
+#include "abi/settings.h"
 #include "gate/program.h"
 #include "gate/thread.h"
 #include "monitor/dispatch.h"
-#include "monitor/paths/object.h"
-#include "monitor/settings.h"
+#include "monitor/paths/held_file.h"
 #include "runtime/string.h"
 
 #include <fcntl.h>
@@ -12,23 +12,23 @@
 #include <unistd.h>
 
 /* An empty path asks about a descriptor that the program holds, as fstat does, so it needs no name. */
-static int64_t find(struct object *object, int32_t dir, uint64_t path, uint32_t flags)
+static int64_t find(struct held_file *file, int32_t dir, uint64_t path, uint32_t flags)
 {
     char text[PATH_MAX];
     const bool may_be_empty = (flags & AT_EMPTY_PATH) != 0;
     const int64_t length = path == 0 && may_be_empty ? 0 : program_string(text, path, sizeof text);
     if (length == 0 && may_be_empty)
-        return claim_use(&object->claim, dir);
-    return length < 0 ? length : object_open(object, dir, text, flags & AT_SYMLINK_NOFOLLOW);
+        return pin_use(&file->pin, dir);
+    return length < 0 ? length : held_open(file, dir, text, flags & AT_SYMLINK_NOFOLLOW);
 }
 
 /* Makes the call `number`, which takes a directory and a path, and then `rest`, with AT_EMPTY_PATH in it. */
 static int64_t ask(uint32_t number, int32_t dir, uint64_t path, uint32_t flags, const uint64_t rest[3])
 {
-    OBJECT(object);
-    const int64_t result = find(&object, dir, path, flags);
+    HELD_FILE(file);
+    const int64_t result = find(&file, dir, path, flags);
     char *empty = memset(checked_arguments(), 0, 1);
-    return result < 0 ? result : DELEGATE(number, object.claim.fd, empty, rest[0], rest[1], rest[2]);
+    return result < 0 ? result : AS_PROGRAM(number, file.pin.fd, empty, rest[0], rest[1], rest[2]);
 }
 
 static int64_t stat_at(int32_t dir, uint64_t path, uint64_t status, uint32_t flags)
@@ -39,20 +39,20 @@ static int64_t stat_at(int32_t dir, uint64_t path, uint64_t status, uint32_t fla
 int64_t sys_stat(const struct call *call)
 {
     const uint32_t flags = call->number == SYS_lstat ? AT_SYMLINK_NOFOLLOW : 0;
-    return settings.veiled ? stat_at(AT_FDCWD, call->arg[0], call->arg[1], flags) : pass(call);
+    return settings.virtual_paths ? stat_at(AT_FDCWD, call->arg[0], call->arg[1], flags) : pass(call);
 }
 
 int64_t sys_newfstatat(const struct call *call)
 {
-    return settings.veiled ? stat_at(int_arg(call, 0), call->arg[1], call->arg[2], int_arg(call, 3))
-                           : pass(call);
+    return settings.virtual_paths ? stat_at(int_arg(call, 0), call->arg[1], call->arg[2], int_arg(call, 3))
+                                  : pass(call);
 }
 
 int64_t sys_statx(const struct call *call)
 {
     const uint64_t rest[3] = {call->arg[2] | AT_EMPTY_PATH, call->arg[3], call->arg[4]};
-    return settings.veiled ? ask(SYS_statx, int_arg(call, 0), call->arg[1], int_arg(call, 2), rest)
-                           : pass(call);
+    return settings.virtual_paths ? ask(SYS_statx, int_arg(call, 0), call->arg[1], int_arg(call, 2), rest)
+                                  : pass(call);
 }
 
 static int64_t access_at(int32_t dir, uint64_t path, uint64_t mode, uint32_t flags)
@@ -62,43 +62,44 @@ static int64_t access_at(int32_t dir, uint64_t path, uint64_t mode, uint32_t fla
 
 int64_t sys_access(const struct call *call)
 {
-    return settings.veiled ? access_at(AT_FDCWD, call->arg[0], call->arg[1], 0) : pass(call);
+    return settings.virtual_paths ? access_at(AT_FDCWD, call->arg[0], call->arg[1], 0) : pass(call);
 }
 
 int64_t sys_faccessat(const struct call *call)
 {
     const uint32_t flags = call->number == SYS_faccessat2 ? int_arg(call, 3) : 0;
-    return settings.veiled ? access_at(int_arg(call, 0), call->arg[1], call->arg[2], flags) : pass(call);
+    return settings.virtual_paths ? access_at(int_arg(call, 0), call->arg[1], call->arg[2], flags)
+                                  : pass(call);
 }
 
 int64_t sys_statfs(const struct call *call)
 {
-    if (!settings.veiled)
+    if (!settings.virtual_paths)
         return pass(call);
-    OBJECT(object);
-    const int64_t result = find(&object, AT_FDCWD, call->arg[0], 0);
-    return result < 0 ? result : DELEGATE(SYS_fstatfs, object.claim.fd, call->arg[1]);
+    HELD_FILE(file);
+    const int64_t result = find(&file, AT_FDCWD, call->arg[0], 0);
+    return result < 0 ? result : AS_PROGRAM(SYS_fstatfs, file.pin.fd, call->arg[1]);
 }
 
 int64_t sys_list_xattr(const struct call *call)
 {
-    if (!settings.veiled)
+    if (!settings.virtual_paths)
         return pass(call);
-    OBJECT(object);
+    HELD_FILE(file);
     const int64_t result =
-        find(&object, AT_FDCWD, call->arg[0], call->number == SYS_llistxattr ? AT_SYMLINK_NOFOLLOW : 0);
+        find(&file, AT_FDCWD, call->arg[0], call->number == SYS_llistxattr ? AT_SYMLINK_NOFOLLOW : 0);
     if (result < 0)
         return result;
-    descriptor_path(object.claim.fd, checked_arguments());
-    return DELEGATE(SYS_listxattr, checked_arguments(), call->arg[1], call->arg[2]);
+    descriptor_path(file.pin.fd, checked_arguments());
+    return AS_PROGRAM(SYS_listxattr, checked_arguments(), call->arg[1], call->arg[2]);
 }
 
 static bool names_own_exe(int32_t dir, const char *text)
 {
-    PLACE(place, dir, text, false, OP_STAT);
+    LOOKUP(lookup, dir, text, false, OP_STAT);
     int64_t result = 0;
-    while (place_next(&place, &result))
-        result = place.exact ? is_own_exe(place.name) : -ELOOP;
+    while (lookup_next(&lookup, &result))
+        result = lookup.exact ? is_own_exe(lookup.name) : -ELOOP;
     return result == 1;
 }
 
@@ -108,14 +109,14 @@ static int64_t read_own_exe(uint64_t buffer, int32_t size)
     return program_store(buffer, program_name, count) ? (int64_t)count : -EFAULT;
 }
 
-static int64_t read_veiled_link(int32_t dir, uint64_t path, uint64_t buffer, int32_t size)
+static int64_t read_virtual_link(int32_t dir, uint64_t path, uint64_t buffer, int32_t size)
 {
-    OBJECT(link);
+    HELD_FILE(link);
     link.name[0] = '\0';
     int64_t result = size > 0 ? find(&link, dir, path, AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH) : -EINVAL;
     if (result < 0 || is_own_exe(link.name))
         return result < 0 ? result : read_own_exe(buffer, size);
-    result = DELEGATE(SYS_readlinkat, link.claim.fd, memset(checked_arguments(), 0, 1), buffer, size);
+    result = AS_PROGRAM(SYS_readlinkat, link.pin.fd, memset(checked_arguments(), 0, 1), buffer, size);
     /* By descriptor, ENOENT is what the kernel says of a file that is no link. */
     return result == -ENOENT && link.name[0] != '\0' ? -EINVAL : result;
 }
@@ -123,12 +124,12 @@ static int64_t read_veiled_link(int32_t dir, uint64_t path, uint64_t buffer, int
 /* Where nothing is hidden, nothing here needs to be race-free. */
 static int64_t read_link(int32_t dir, uint64_t path, uint64_t buffer, int32_t size)
 {
-    if (settings.veiled)
-        return read_veiled_link(dir, path, buffer, size);
+    if (settings.virtual_paths)
+        return read_virtual_link(dir, path, buffer, size);
     char text[PATH_MAX];
     const int64_t length = size > 0 ? program_string(text, path, sizeof text) : 0;
     if (length < 3 || strcmp(text + length - 3, "exe") != 0 || !names_own_exe(dir, text))
-        return DELEGATE(SYS_readlinkat, dir, path, buffer, size);
+        return AS_PROGRAM(SYS_readlinkat, dir, path, buffer, size);
     return read_own_exe(buffer, size);
 }
 

@@ -1,9 +1,9 @@
 /* Calls that make or remove a name. Each acts on one component in a parent that is held open. */
+#include "abi/settings.h"
 #include "gate/program.h"
 #include "monitor/dispatch.h"
-#include "monitor/paths/object.h"
+#include "monitor/paths/held_file.h"
 #include "monitor/reports/report.h"
-#include "monitor/settings.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -14,32 +14,32 @@ enum expectation { EXISTING, NEW, EITHER };
 
 /* Finds the parent, and requires the right to write the name. What would fail anyway fails as it would, and
  * without a message: `mkdir -p` counts on EEXIST. */
-static int64_t writable_name(struct object *name, char text[PATH_MAX], int32_t dir, uint64_t path,
+static int64_t writable_name(struct held_file *name, char text[PATH_MAX], int32_t dir, uint64_t path,
                              enum expectation expected)
 {
     int64_t result = program_string(text, path, PATH_MAX);
     if (result >= 0)
-        result = object_parent(name, dir, text);
-    if (result < 0 || object_is_dots(name))
+        result = held_parent(name, dir, text);
+    if (result < 0 || held_is_dots(name))
         return result;
-    const bool writable = (object_verdict(name).access & ACCESS_WRITE) != 0;
-    if (writable && !judge_excuses(OP_WRITE, name->name))
-        return expected == NEW ? 0 : object_spare_device(name, name->last);
-    if (!writable && settings.hide_metadata && judge_sight(name->name, name->length) == SIGHT_HIDDEN)
-        return object_require(name, OP_WRITE);
+    const bool writable = (held_verdict(name).access & ACCESS_WRITE) != 0;
+    if (writable && !would_deny(OP_WRITE, name->name))
+        return expected == NEW ? 0 : held_refuse_device_change(name, name->last);
+    if (!writable && settings.hide_metadata && check_sight(name->name, name->length) == SIGHT_HIDDEN)
+        return held_require(name, OP_WRITE);
     const int64_t found =
-        KERNEL(SYS_faccessat2, name->claim.fd, name->last, F_OK, AT_EACCESS | AT_SYMLINK_NOFOLLOW);
+        AS_MONITOR(SYS_faccessat2, name->pin.fd, name->last, F_OK, AT_EACCESS | AT_SYMLINK_NOFOLLOW);
     if (found == 0 && expected == NEW)
         return -EEXIST;
-    return found < 0 && (expected == EXISTING || found != -ENOENT) ? found : object_require(name, OP_WRITE);
+    return found < 0 && (expected == EXISTING || found != -ENOENT) ? found : held_require(name, OP_WRITE);
 }
 
 static int64_t change_name(uint32_t number, int32_t dir, uint64_t path, uint64_t argument)
 {
     char text[PATH_MAX];
-    OBJECT(name);
+    HELD_FILE(name);
     const int64_t result = writable_name(&name, text, dir, path, number == SYS_unlinkat ? EXISTING : NEW);
-    return result < 0 ? result : KERNEL(number, name.claim.fd, name.last, argument);
+    return result < 0 ? result : AS_MONITOR(number, name.pin.fd, name.last, argument);
 }
 
 int64_t sys_mkdir(const struct call *call)
@@ -87,13 +87,13 @@ int64_t sys_mknodat(const struct call *call)
 static bool is_symlink(int32_t dir, const char *path)
 {
     struct stat status = {0};
-    return KERNEL(SYS_newfstatat, dir, path, &status, AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH) == 0 &&
+    return AS_MONITOR(SYS_newfstatat, dir, path, &status, AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH) == 0 &&
            S_ISLNK(status.st_mode);
 }
 
-static int64_t check_symlink_place(const struct object *name)
+static int64_t check_symlink_name(const struct held_file *name)
 {
-    if (object_is_dots(name) || !policy_link_forbidden(settings.policy, name->name, name->length))
+    if (held_is_dots(name) || !policy_link_forbidden(settings.enforced, name->name, name->length))
         return 0;
     return report_refused(EACCES, "a symbolic link at %s: the next start would follow it", name->name);
 }
@@ -102,13 +102,13 @@ static int64_t make_symlink(uint64_t target, int32_t dir, uint64_t path)
 {
     char content[PATH_MAX];
     char text[PATH_MAX];
-    OBJECT(name);
+    HELD_FILE(name);
     int64_t result = program_string(content, target, sizeof content);
     if (result >= 0)
         result = writable_name(&name, text, dir, path, NEW);
     if (result == 0)
-        result = check_symlink_place(&name);
-    return result < 0 ? result : KERNEL(SYS_symlinkat, content, name.claim.fd, name.last);
+        result = check_symlink_name(&name);
+    return result < 0 ? result : AS_MONITOR(SYS_symlinkat, content, name.pin.fd, name.last);
 }
 
 int64_t sys_symlink(const struct call *call)
@@ -122,16 +122,16 @@ int64_t sys_symlinkat(const struct call *call)
 }
 
 /* EXDEV makes `mv` copy instead, which each rule then judges. */
-static int64_t refuse_move(const char *verb, const struct object *from, const struct object *to)
+static int64_t refuse_move(const char *verb, const struct held_file *from, const struct held_file *to)
 {
     return report_refused(EXDEV, "%s of %s to %s: the rules for the two names differ", verb, from->name,
                           to->name);
 }
 
-static bool may_link(const struct object *file, const struct object *name)
+static bool may_link(const struct held_file *file, const struct held_file *name)
 {
-    return (object_verdict(name).access & ~object_verdict(file).access & ~ACCESS_ALIASED) == 0 &&
-           (file->name[0] != '/' || !policy_move_may_gain(settings.policy, file->name, name->name, false));
+    return (held_verdict(name).access & ~held_verdict(file).access & ~ACCESS_ALIASED) == 0 &&
+           (file->name[0] != '/' || !policy_move_may_gain(settings.enforced, file->name, name->name, false));
 }
 
 static int64_t make_link(int32_t old_dir, uint64_t old_path, int32_t dir, uint64_t path, uint32_t flags)
@@ -139,22 +139,22 @@ static int64_t make_link(int32_t old_dir, uint64_t old_path, int32_t dir, uint64
     if ((flags & ~(AT_SYMLINK_FOLLOW | AT_EMPTY_PATH)) != 0)
         return -EINVAL;
     char text[PATH_MAX];
-    OBJECT(file);
-    OBJECT(name);
+    HELD_FILE(file);
+    HELD_FILE(name);
     int64_t result =
-        object_load(&file, old_dir, old_path,
-                    (flags & AT_EMPTY_PATH) | (flags & AT_SYMLINK_FOLLOW ? 0 : AT_SYMLINK_NOFOLLOW));
+        held_load(&file, old_dir, old_path,
+                  (flags & AT_EMPTY_PATH) | (flags & AT_SYMLINK_FOLLOW ? 0 : AT_SYMLINK_NOFOLLOW));
     if (result == 0)
         result = writable_name(&name, text, dir, path, NEW);
     if (result < 0)
         return result;
-    if (!object_is_dots(&name) && !may_link(&file, &name))
+    if (!held_is_dots(&name) && !may_link(&file, &name))
         return refuse_move("link", &file, &name);
-    if (is_symlink(file.claim.fd, "") && check_symlink_place(&name) < 0)
+    if (is_symlink(file.pin.fd, "") && check_symlink_name(&name) < 0)
         return -EACCES;
     char source[DESCRIPTOR_PATH_SIZE];
-    descriptor_path(file.claim.fd, source);
-    return KERNEL(SYS_linkat, AT_FDCWD, source, name.claim.fd, name.last, AT_SYMLINK_FOLLOW);
+    descriptor_path(file.pin.fd, source);
+    return AS_MONITOR(SYS_linkat, AT_FDCWD, source, name.pin.fd, name.last, AT_SYMLINK_FOLLOW);
 }
 
 int64_t sys_link(const struct call *call)
@@ -168,16 +168,16 @@ int64_t sys_linkat(const struct call *call)
 }
 
 /* A file can turn into a directory at any moment, so every name is taken for a tree. */
-static bool may_move(const struct object *from, const struct object *to)
+static bool may_move(const struct held_file *from, const struct held_file *to)
 {
-    return !policy_move_may_gain(settings.policy, from->name, to->name, true) &&
-           !policy_move_may_plant(settings.policy, from->name, to->name);
+    return !policy_move_may_gain(settings.enforced, from->name, to->name, true) &&
+           !policy_move_may_plant(settings.enforced, from->name, to->name);
 }
 
-static bool plants_symlink(const struct object *from, const struct object *to)
+static bool plants_symlink(const struct held_file *from, const struct held_file *to)
 {
-    return policy_link_forbidden(settings.policy, to->name, to->length) &&
-           is_symlink(from->claim.fd, from->last) && check_symlink_place(to) < 0;
+    return policy_link_forbidden(settings.enforced, to->name, to->length) &&
+           is_symlink(from->pin.fd, from->last) && check_symlink_name(to) < 0;
 }
 
 static int64_t move_name(int32_t old_dir, uint64_t old_path, int32_t dir, uint64_t path, uint32_t flags)
@@ -186,19 +186,19 @@ static int64_t move_name(int32_t old_dir, uint64_t old_path, int32_t dir, uint64
         return -EINVAL;
     char old_text[PATH_MAX];
     char text[PATH_MAX];
-    OBJECT(from);
-    OBJECT(to);
+    HELD_FILE(from);
+    HELD_FILE(to);
     int64_t result = writable_name(&from, old_text, old_dir, old_path, EXISTING);
     if (result == 0)
         result = writable_name(&to, text, dir, path, flags & RENAME_NOREPLACE ? NEW : EITHER);
     if (result < 0)
         return result;
-    if (!object_is_dots(&from) && !object_is_dots(&to) &&
+    if (!held_is_dots(&from) && !held_is_dots(&to) &&
         (!may_move(&from, &to) || ((flags & RENAME_EXCHANGE) != 0 && !may_move(&to, &from))))
         return refuse_move("rename", &from, &to);
     if (plants_symlink(&from, &to) || ((flags & RENAME_EXCHANGE) != 0 && plants_symlink(&to, &from)))
         return -EACCES;
-    return KERNEL(SYS_renameat2, from.claim.fd, from.last, to.claim.fd, to.last, flags);
+    return AS_MONITOR(SYS_renameat2, from.pin.fd, from.last, to.pin.fd, to.last, flags);
 }
 
 int64_t sys_rename(const struct call *call)

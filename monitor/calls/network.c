@@ -1,10 +1,10 @@
 /* Sockets, and the addresses that they are bound, connected or sent to. */
+#include "abi/settings.h"
 #include "gate/program.h"
 #include "gate/thread.h"
 #include "monitor/calls/address.h"
 #include "monitor/dispatch.h"
 #include "monitor/reports/report.h"
-#include "monitor/settings.h"
 
 #include <netinet/in.h>
 #include <sys/uio.h>
@@ -36,7 +36,7 @@ static int64_t to_address(const struct call *call, enum net_op op)
     ADDRESS(address);
     const int64_t result = address_check(&address, op, int_arg(call, 0), &checked->address, call->arg[1],
                                          int_arg(call, 2), ADDRESS_CALL);
-    return result < 0 ? result : DELEGATE(call->number, address.socket, &checked->address, address.length);
+    return result < 0 ? result : AS_PROGRAM(call->number, address.socket, &checked->address, address.length);
 }
 
 int64_t sys_connect(const struct call *call)
@@ -53,7 +53,7 @@ int64_t sys_listen(const struct call *call)
 {
     ADDRESS(address);
     const int64_t result = address_check_listen(&address, int_arg(call, 0));
-    return result < 0 ? result : KERNEL(SYS_listen, address.socket, call->arg[1]);
+    return result < 0 ? result : AS_MONITOR(SYS_listen, address.socket, call->arg[1]);
 }
 
 static enum address_use sending(uint64_t flags)
@@ -70,8 +70,8 @@ int64_t sys_sendto(const struct call *call)
     const int64_t result = address_check(&address, NET_CONNECT, int_arg(call, 0), &checked->address,
                                          call->arg[4], int_arg(call, 5), sending(call->arg[3]));
     return result < 0 ? result
-                      : DELEGATE(SYS_sendto, address.socket, call->arg[1], call->arg[2], call->arg[3],
-                                 address.length != 0 ? &checked->address : NULL, address.length);
+                      : AS_PROGRAM(SYS_sendto, address.socket, call->arg[1], call->arg[2], call->arg[3],
+                                   address.length != 0 ? &checked->address : NULL, address.length);
 }
 
 /* A source route sends the packet to its first hop, whatever address was judged. */
@@ -80,7 +80,7 @@ static int64_t check_option(int32_t level, int32_t name)
     const bool routes = (level == IPPROTO_IP && (name == IP_OPTIONS || name == IP_RETOPTS)) ||
                         (level == IPPROTO_IPV6 &&
                          (name == IPV6_RTHDR || name == IPV6_2292RTHDR || name == IPV6_2292PKTOPTIONS));
-    if (!routes || policy_network_any(settings.policy, NET_CONNECT))
+    if (!routes || policy_network_any(settings.enforced, NET_CONNECT))
         return 0;
     return report_refused(EPERM,
                           "IP options: a source route gets around network.connect, unless that is `any`");
@@ -95,7 +95,7 @@ int64_t sys_setsockopt(const struct call *call)
 static int64_t check_control(struct checked *checked)
 {
     const size_t size = checked->header.msg_controllen;
-    if (size == 0 || policy_network_any(settings.policy, NET_CONNECT))
+    if (size == 0 || policy_network_any(settings.enforced, NET_CONNECT))
         return 0;
     if (size > CONTROL_MAX)
         return -ENOBUFS;
@@ -133,7 +133,7 @@ static int64_t send_message(int32_t fd, uint64_t message, uint32_t flags)
     }
     if (header->msg_namelen == 0)
         header->msg_name = NULL;
-    return result < 0 ? result : DELEGATE(SYS_sendmsg, address.socket, header, flags);
+    return result < 0 ? result : AS_PROGRAM(SYS_sendmsg, address.socket, header, flags);
 }
 
 int64_t sys_sendmsg(const struct call *call)

@@ -1,10 +1,10 @@
 /* open and its kin. A descriptor is the program's from the moment it exists, so all is decided before. */
+#include "abi/settings.h"
 #include "gate/program.h"
+#include "monitor/core/task.h"
 #include "monitor/dispatch.h"
-#include "monitor/paths/object.h"
+#include "monitor/paths/held_file.h"
 #include "monitor/reports/report.h"
-#include "monitor/settings.h"
-#include "monitor/task.h"
 #include "runtime/format.h"
 #include "runtime/string.h"
 
@@ -30,16 +30,16 @@ static bool on_procfs(int32_t fd)
 {
     struct statfs status = {0};
     const int64_t result =
-        fd == AT_FDCWD ? KERNEL(SYS_statfs, ".", &status) : KERNEL(SYS_fstatfs, fd, &status);
+        fd == AT_FDCWD ? AS_MONITOR(SYS_statfs, ".", &status) : AS_MONITOR(SYS_fstatfs, fd, &status);
     return result < 0 || status.f_type == PROC_SUPER_MAGIC;
 }
 
 /* /proc/self/fd/N gives the mode that is held already. For more, the file needs a rule. */
 static int64_t reopen(int32_t fd, const struct open_how *how)
 {
-    OBJECT(object);
-    const int64_t result = object_hold(&object, fd);
-    const int64_t held = result < 0 ? result : KERNEL(SYS_fcntl, fd, F_GETFL);
+    HELD_FILE(file);
+    const int64_t result = held_from_descriptor(&file, fd);
+    const int64_t held = result < 0 ? result : AS_MONITOR(SYS_fcntl, fd, F_GETFL);
     if (held < 0)
         return -ENOENT;
     const uint64_t mode = held & (O_ACCMODE | O_PATH);
@@ -47,57 +47,56 @@ static int64_t reopen(int32_t fd, const struct open_how *how)
         (how->flags & TMPFILE) == 0 && (mode == O_RDWR || (mode == O_RDONLY && !writes(how->flags)) ||
                                         (mode == O_WRONLY && (how->flags & O_ACCMODE) == O_WRONLY));
     if (!within && (how->flags & O_PATH) == 0) {
-        const bool named =
-            object.name[0] == '/' && undeleted_length(object.name, object.length) == object.length;
+        const bool named = file.name[0] == '/' && undeleted_length(file.name, file.length) == file.length;
         if (named || on_procfs(fd))
             return -ELOOP;
-        if (object_require(&object, writes(how->flags) ? OP_WRITE : OP_READ) < 0)
+        if (held_require(&file, writes(how->flags) ? OP_WRITE : OP_READ) < 0)
             return -EACCES;
     }
     char path[DESCRIPTOR_PATH_SIZE];
     descriptor_path(fd, path);
-    return KERNEL_WAIT(SYS_openat2, AT_FDCWD, path, how, sizeof *how);
+    return AS_MONITOR_WAIT(SYS_openat2, AT_FDCWD, path, how, sizeof *how);
 }
 
 /* On procfs, wherever it is mounted, files of these names show memory or registers without regard to keys,
  * or which page a gadget has been written to. */
-static bool has_dangerous_name(const struct place *place)
+static bool has_dangerous_name(const struct lookup *lookup)
 {
-    const char *last = place->name + place->length;
+    const char *last = lookup->name + lookup->length;
     while (last[-1] != '/')
         last--;
     return strcmp(last, "mem") == 0 || strcmp(last, "syscall") == 0 || strcmp(last, "kcore") == 0 ||
            strcmp(last, "pagemap") == 0;
 }
 
-static int64_t open_unless_procfs(const struct place *place, const struct open_how *how)
+static int64_t open_unless_procfs(const struct lookup *lookup, const struct open_how *how)
 {
-    OBJECT(parent);
-    int64_t result = object_parent(&parent, place->dir, place->path);
+    HELD_FILE(parent);
+    int64_t result = held_parent(&parent, lookup->dir, lookup->path);
     if (result < 0)
         return result;
-    if (strcmp(parent.name, place->name) != 0) /* a link, or a race */
+    if (strcmp(parent.name, lookup->name) != 0) /* a link, or a race */
         return -ELOOP;
-    if (on_procfs(parent.claim.fd))
-        return report_refused(EACCES, "open %s: it would show the monitor's memory", place->name);
+    if (on_procfs(parent.pin.fd))
+        return report_refused(EACCES, "open %s: it would show the monitor's memory", lookup->name);
 
-    result = KERNEL_WAIT(SYS_openat2, parent.claim.fd, parent.last, how, sizeof *how);
-    if (result < 0 || parent.claim.kind != CLAIM_OWN || result < parent.claim.fd)
+    result = AS_MONITOR_WAIT(SYS_openat2, parent.pin.fd, parent.last, how, sizeof *how);
+    if (result < 0 || parent.pin.kind != PIN_OWN || result < parent.pin.fd)
         return result;
     /* The parent has taken the lowest number, which the program may count on. */
-    CLAIM(opened);
-    claim_own(&opened, result);
-    object_drop(&parent);
-    return KERNEL(SYS_fcntl, result, how->flags & O_CLOEXEC ? F_DUPFD_CLOEXEC : F_DUPFD, 0);
+    PIN(opened);
+    pin_own(&opened, result);
+    held_drop(&parent);
+    return AS_MONITOR(SYS_fcntl, result, how->flags & O_CLOEXEC ? F_DUPFD_CLOEXEC : F_DUPFD, 0);
 }
 
 /* Returns what the open would do. What would fail anyway fails as it would, and without a message. */
-static int64_t operation_of(const struct place *place, uint64_t flags)
+static int64_t operation_of(const struct lookup *lookup, uint64_t flags)
 {
     struct stat status = {0};
-    if (!place->exact)
+    if (!lookup->exact)
         return -ELOOP;
-    const int64_t found = KERNEL(SYS_newfstatat, place->dir, place->path, &status, AT_SYMLINK_NOFOLLOW);
+    const int64_t found = AS_MONITOR(SYS_newfstatat, lookup->dir, lookup->path, &status, AT_SYMLINK_NOFOLLOW);
     if (found == 0 && (flags & (O_CREAT | O_EXCL)) == (O_CREAT | O_EXCL))
         return -EEXIST;
     const bool creates = found == -ENOENT && (flags & O_CREAT) != 0;
@@ -108,58 +107,58 @@ static int64_t operation_of(const struct place *place, uint64_t flags)
     return creates || writes(flags) ? OP_WRITE : S_ISDIR(status.st_mode) ? OP_LIST : OP_READ;
 }
 
-static int64_t deny(const struct place *place, uint64_t flags)
+static int64_t deny(const struct lookup *lookup, uint64_t flags)
 {
-    const int64_t op = operation_of(place, flags);
-    return op < 0 ? op : deny_name((enum operation)op, place->name, place->denied_by);
+    const int64_t op = operation_of(lookup, flags);
+    return op < 0 ? op : deny_name((enum operation)op, lookup->name, lookup->denied_by);
 }
 
 /* False if the links on the way have to be resolved first. */
-static bool excuse(const struct place *place, uint64_t flags)
+static bool report_if_would_deny(const struct lookup *lookup, uint64_t flags)
 {
-    if (!judge_excuses(writes(flags) || (flags & O_CREAT) != 0 ? OP_WRITE : OP_READ, place->name))
+    if (!would_deny(writes(flags) || (flags & O_CREAT) != 0 ? OP_WRITE : OP_READ, lookup->name))
         return true;
-    const int64_t op = operation_of(place, flags);
+    const int64_t op = operation_of(lookup, flags);
     if (op >= 0)
-        excuse_name((enum operation)op, place->name);
-    return place->exact;
+        report_would_deny((enum operation)op, lookup->name);
+    return lookup->exact;
 }
 
-static int64_t open_place(const struct place *place, const struct open_how *asked)
+static int64_t open_lookup(const struct lookup *lookup, const struct open_how *asked)
 {
     struct open_how how = *asked;
     /* The program's own limits on resolving cannot be kept across a path that the monitor has changed. */
-    if (place->detour && asked->resolve != 0)
+    if (lookup->detour && asked->resolve != 0)
         return -ENOSYS;
-    if (place->held != NOT_HELD)
-        return reopen(place->held, asked);
-    if (place->directory && (how.flags & O_CREAT) != 0)
-        return place->exact ? -EISDIR : -ELOOP;
-    if (place->directory)
+    if (lookup->held != NOT_HELD)
+        return reopen(lookup->held, asked);
+    if (lookup->directory && (how.flags & O_CREAT) != 0)
+        return lookup->exact ? -EISDIR : -ELOOP;
+    if (lookup->directory)
         how.flags = (how.flags | O_DIRECTORY) & ~(uint64_t)O_NOFOLLOW;
     how.resolve |= RESOLVE_NO_SYMLINKS;
     if ((how.flags & O_PATH) != 0)
-        return KERNEL_WAIT(SYS_openat2, place->dir, place->path, &how, sizeof how);
+        return AS_MONITOR_WAIT(SYS_openat2, lookup->dir, lookup->path, &how, sizeof how);
 
-    struct path_verdict verdict = {0, place->denied_by};
-    if (place->denied_by == NULL)
-        verdict = judge_name(place->name, place->length);
+    struct path_verdict verdict = {0, lookup->denied_by};
+    if (lookup->denied_by == NULL)
+        verdict = check_name(lookup->name, lookup->length);
     const uint64_t wanted = how.flags;
     if ((verdict.access & ACCESS_WRITE) == 0) {
         if (writes(wanted) || (verdict.access & ACCESS_LIST) == 0 ||
             (wanted & (O_CREAT | O_EXCL)) == (O_CREAT | O_EXCL))
-            return deny(place, wanted);
+            return deny(lookup, wanted);
         /* Narrow the call, so that the kernel itself fails it where it would need more. */
         how.flags = (wanted & ~(uint64_t)O_CREAT) | (verdict.access & ACCESS_READ ? 0 : O_DIRECTORY);
         how.mode = 0;
     }
-    if (!excuse(place, how.flags))
+    if (!report_if_would_deny(lookup, how.flags))
         return -ELOOP;
-    const int64_t result = has_dangerous_name(place)
-                               ? open_unless_procfs(place, &how)
-                               : KERNEL_WAIT(SYS_openat2, place->dir, place->path, &how, sizeof how);
+    const int64_t result = has_dangerous_name(lookup)
+                               ? open_unless_procfs(lookup, &how)
+                               : AS_MONITOR_WAIT(SYS_openat2, lookup->dir, lookup->path, &how, sizeof how);
     if (how.flags != wanted && (result == -ENOENT || result == -ENOTDIR))
-        return deny(place, wanted);
+        return deny(lookup, wanted);
     return result;
 }
 
@@ -168,7 +167,7 @@ static int64_t open_place(const struct place *place, const struct open_how *aske
 static const char *absolute_if_fifo(int32_t dir, const char *text, char name[NAME_SIZE])
 {
     struct stat status = {0};
-    if (KERNEL(SYS_newfstatat, dir, text, &status, 0) < 0 || !S_ISFIFO(status.st_mode))
+    if (AS_MONITOR(SYS_newfstatat, dir, text, &status, 0) < 0 || !S_ISFIFO(status.st_mode))
         return text;
     const int64_t length = descriptor_name(dir, name);
     return length > 0 && length + format(name + length, NAME_SIZE - length, "/%s", text) < PATH_MAX ? name
@@ -185,10 +184,10 @@ static int64_t open_text(int32_t dir, const char *text, struct open_how how)
     const enum operation op = how.flags & O_PATH               ? OP_STAT
                               : writes(how.flags) || exclusive ? OP_WRITE
                                                                : OP_READ;
-    PLACE(place, dir, text, (how.flags & O_NOFOLLOW) == 0 && !exclusive, op);
+    LOOKUP(lookup, dir, text, (how.flags & O_NOFOLLOW) == 0 && !exclusive, op);
     int64_t result = 0;
-    while (place_next(&place, &result))
-        result = open_place(&place, &how);
+    while (lookup_next(&lookup, &result))
+        result = open_lookup(&lookup, &how);
     return result;
 }
 
@@ -196,17 +195,17 @@ static int64_t open_text(int32_t dir, const char *text, struct open_how how)
  * O_PATH, and that name is judged and opened like any other. */
 static int64_t open_within_limits(int32_t dir, const char *text, struct open_how how)
 {
-    if (settings.veiled) /* the kernel knows of no redirect, and would probe hidden names */
+    if (settings.virtual_paths) /* the kernel knows of no redirect, and would probe hidden names */
         return -ENOSYS;
     char name[NAME_SIZE];
     name[0] = '\0';
-    CLAIM(probe);
+    PIN(probe);
     const struct open_how limits = {.flags = O_PATH | (how.flags & (O_NOFOLLOW | O_DIRECTORY)),
                                     .resolve = how.resolve | RESOLVE_NO_MAGICLINKS};
     int64_t result = open_own(&probe, dir, text, limits);
     if (result == 0)
         result = descriptor_name(probe.fd, name);
-    claim_drop(&probe);
+    pin_drop(&probe);
     if (result >= 0)
         return open_text(AT_FDCWD, name, (struct open_how){how.flags, how.mode, RESOLVE_NO_SYMLINKS});
     if (result != -ENOENT || (how.flags & O_CREAT) == 0)

@@ -2,10 +2,10 @@
  */
 #include "gate/program.h"
 #include "gate/thread.h"
+#include "monitor/core/space.h"
 #include "monitor/dispatch.h"
-#include "monitor/extend/tsc.h"
+#include "monitor/plugins/tsc.h"
 #include "monitor/reports/report.h"
-#include "monitor/space.h"
 
 #include <asm/prctl.h>
 #include <linux/ioprio.h>
@@ -109,7 +109,7 @@ int64_t sys_seccomp(const struct call *call)
 /* Signal 0 asks Landlock's scope whether the process is inside the sandbox. */
 static int64_t require_inside(int32_t pid)
 {
-    if (pid <= 0 || settings.signal_outside || KERNEL(SYS_kill, pid, 0) != -EPERM)
+    if (pid <= 0 || settings.signal_outside || AS_MONITOR(SYS_kill, pid, 0) != -EPERM)
         return 0;
     return report_refused(EPERM, "a change to process %d: it needs `signal_outside: true`", pid);
 }
@@ -144,17 +144,17 @@ static int64_t set_limit(int32_t pid, uint32_t resource, uint64_t wanted, uint64
 {
     struct rlimit *checked = checked_arguments();
     if (wanted == 0)
-        return DELEGATE(SYS_prlimit64, pid, resource, NULL, old);
+        return AS_PROGRAM(SYS_prlimit64, pid, resource, NULL, old);
     if (!program_load(checked, wanted, sizeof *checked))
         return -EFAULT;
     if (resource == RLIMIT_CORE && checked->rlim_max != 0)
         return checked->rlim_cur > checked->rlim_max ? -EINVAL : -EPERM;
-    if (resource < RESOURCE_COUNT && settings.ceilings[resource].rule[0] != '\0' &&
-        checked->rlim_max > settings.ceilings[resource].value)
+    if (resource < RESOURCE_COUNT && settings.rlimits[resource].rule[0] != '\0' &&
+        checked->rlim_max > settings.rlimits[resource].value)
         return report_refused(EPERM, "raising resource limit %u past %lu: denied by %s", resource,
-                              settings.ceilings[resource].value, settings.ceilings[resource].rule);
+                              settings.rlimits[resource].value, settings.rlimits[resource].rule);
     const int64_t result = require_inside(pid);
-    return result < 0 ? result : DELEGATE(SYS_prlimit64, pid, resource, checked, old);
+    return result < 0 ? result : AS_PROGRAM(SYS_prlimit64, pid, resource, checked, old);
 }
 
 int64_t sys_setrlimit(const struct call *call)

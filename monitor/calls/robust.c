@@ -1,9 +1,9 @@
 #include "monitor/calls/robust.h"
 
 #include "gate/program.h"
+#include "monitor/core/space.h"
+#include "monitor/core/task.h"
 #include "monitor/dispatch.h"
-#include "monitor/space.h"
-#include "monitor/task.h"
 
 #include <linux/futex.h>
 
@@ -12,7 +12,7 @@ static const uint64_t head_size = sizeof(struct robust_list_head);
 static void tell_kernel(bool shown)
 {
     if (task_self()->robust_list != 0)
-        KERNEL(SYS_set_robust_list, shown ? task_self()->robust_list : 0, head_size);
+        AS_MONITOR(SYS_set_robust_list, shown ? task_self()->robust_list : 0, head_size);
 }
 
 /* A thread can be killed inside a domain, and the kernel would then follow the list with its rights. */
@@ -42,12 +42,12 @@ int64_t sys_set_robust_list(const struct call *call)
     if (call->arg[1] != head_size || space_overlaps(call->arg[0], head_size))
         return call->arg[1] != head_size ? -EINVAL : -EFAULT;
     task_self()->robust_list = call->arg[0];
-    return robust_may_stay() ? KERNEL(SYS_set_robust_list, call->arg[0], head_size) : 0;
+    return robust_may_stay() ? AS_MONITOR(SYS_set_robust_list, call->arg[0], head_size) : 0;
 }
 
 int64_t sys_get_robust_list(const struct call *call)
 {
-    if (int_arg(call, 0) != 0 && int_arg(call, 0) != KERNEL(SYS_gettid))
+    if (int_arg(call, 0) != 0 && int_arg(call, 0) != AS_MONITOR(SYS_gettid))
         return pass(call);
     return program_store(call->arg[2], &head_size, sizeof head_size) &&
                    program_store(call->arg[1], &task_self()->robust_list, sizeof(uint64_t))

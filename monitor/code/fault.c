@@ -1,13 +1,13 @@
 /* Faults that the monitor has caused, and stops that the program must not see where they happened. */
 #include "gate/program.h"
 #include "monitor/code/code.h"
-#include "monitor/code/copies.h"
-#include "monitor/code/marks.h"
-#include "monitor/code/remedy.h"
+#include "monitor/code/fixup.h"
+#include "monitor/code/function_hooks.h"
 #include "monitor/code/rewrite.h"
-#include "monitor/extend/tsc.h"
-#include "monitor/space.h"
-#include "monitor/task.h"
+#include "monitor/code/xol_area.h"
+#include "monitor/core/space.h"
+#include "monitor/core/task.h"
+#include "monitor/plugins/tsc.h"
 
 #include <sys/mman.h>
 
@@ -31,8 +31,7 @@ static bool allow_write(uint64_t address)
     /* An instruction that writes to its own page could never finish. */
     const uint64_t writer = program_registers()->rip;
     page.writes_itself = writer < page.end && writer + INSTRUCTION_MAX > page.start;
-    if (code_withdraw(&page, PROT_READ | PROT_WRITE, page.writes_itself ? REGION_OUTLINE : REGION_PENDING) <
-        0)
+    if (code_withdraw(&page, PROT_READ | PROT_WRITE, page.writes_itself ? REGION_XOL : REGION_PENDING) < 0)
         code_out_of_memory();
     return true;
 }
@@ -42,9 +41,9 @@ static enum region_kind allow_fetch(uint64_t address)
     static uint32_t entries;
     struct region page = page_at(address);
     if (page.kind == REGION_PENDING ||
-        (page.kind == REGION_OUTLINE && page.writable && !page.writes_itself && ++entries % RETRY_EVERY == 0))
+        (page.kind == REGION_XOL && page.writable && !page.writes_itself && ++entries % RETRY_EVERY == 0))
         if (code_from_memory(&page) < 0)
-            return REGION_OUTLINE; /* which needs no mapping for the page */
+            return REGION_XOL; /* which needs no mapping for the page */
     return page_at(address).kind;
 }
 
@@ -70,7 +69,7 @@ static bool page_faulted(uint64_t address, uint64_t error)
     const bool served = allowed && (regions_version() != before || is_first_retry(address));
     const bool careful = page_at(address).writes_itself;
     unlock(&code_lock);
-    return kind == REGION_OUTLINE ? copies_enter(careful) : served;
+    return kind == REGION_XOL ? xol_enter(careful) : served;
 }
 
 bool monitor_store_faulted(uint64_t address, uint64_t size)
@@ -93,12 +92,12 @@ bool monitor_faulted(const siginfo_t *info, const struct fault *fault)
     if (fault->trap == TRAP_PAGE && info->si_code == SEGV_ACCERR)
         return page_faulted((uint64_t)info->si_addr, fault->error);
     return fault->trap == TRAP_PROTECTION && info->si_code == SI_KERNEL &&
-           (rewrite_trapped() || marks_trapped() || tsc_trapped());
+           (rewrite_trapped() || function_hooks_trapped() || tsc_trapped());
 }
 
 bool monitor_rewind(uint32_t site, bool stepping)
 {
     if (site == NO_SITE && space_overlaps(program_registers()->rip, 1))
         monitor_tampered("it jumped into the monitor");
-    return copies_rewind(stepping) && rewrite_rewind(site, stepping);
+    return xol_rewind(stepping) && rewrite_rewind(site, stepping);
 }

@@ -8,7 +8,7 @@ static size_t read_file(const struct reader *self, uint64_t position, void *buff
     size_t done = 0;
     while (done < size) {
         const int64_t count =
-            KERNEL(SYS_pread64, self->source, (uint8_t *)buffer + done, size - done, position + done);
+            AS_MONITOR(SYS_pread64, self->source, (uint8_t *)buffer + done, size - done, position + done);
         if (count <= 0)
             break;
         done += count;

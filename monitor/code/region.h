@@ -15,7 +15,7 @@ enum region_kind {
     REGION_SHARED,  /* can never be executable, since it can change through another mapping */
     REGION_DORMANT, /* a file's code that is not executable at present */
     REGION_PENDING, /* executable as far as the program knows; a page is scanned when it is first run */
-    REGION_OUTLINE, /* likewise, but stays data, and runs from copies */
+    REGION_XOL,     /* likewise, but stays data, and runs from copies */
     REGION_CODE,    /* this and the kinds after it may really be executable */
     REGION_VDSO,
     REGION_STUBS,
@@ -26,7 +26,7 @@ struct region {
     enum region_kind kind;
     bool from_file;     /* or, if shared, from shmat */
     bool writable;      /* as far as the program knows, besides being executable */
-    bool writes_itself; /* the reason for REGION_OUTLINE */
+    bool writes_itself; /* the reason for REGION_XOL */
     struct function_tables functions;
 };
 

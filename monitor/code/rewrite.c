@@ -2,14 +2,14 @@
 
 #include "gate/gate.h"
 #include "gate/program.h"
+#include "monitor/code/fixup.h"
 #include "monitor/code/readers.h"
-#include "monitor/code/remedy.h"
 #include "monitor/code/stub.h"
+#include "monitor/core/space.h"
+#include "monitor/core/task.h"
 #include "monitor/dispatch.h"
-#include "monitor/extend/plugin.h"
+#include "monitor/plugins/plugin.h"
 #include "monitor/reports/report.h"
-#include "monitor/space.h"
-#include "monitor/task.h"
 
 #define HOT 8
 #define LOADER_GRACE 24 /* a patch costs about as much as this many traps */
@@ -22,7 +22,7 @@ void rewrite_defer(uint64_t start, uint64_t end)
     loader_end = end;
 }
 
-static size_t make_plans(const struct site *site, struct plan plans[2])
+static size_t make_plans(const struct site *site, struct patch_plan plans[2])
 {
     const struct region region = region_at(site->address, site->address + 1);
     if (region.kind != REGION_CODE)
@@ -32,14 +32,14 @@ static size_t make_plans(const struct site *site, struct plan plans[2])
     vector_borrow_fs(&saved);
     const size_t count =
         site->kind == INSTRUCTION_XRSTOR
-            ? plan_xrstor(&original_code, &site->replaced, plans)
-            : plan_syscall(&original_code, function_start(&region.functions, &program_reader, site->address),
-                           site->address, plans);
+            ? patch_xrstor(&original_code, &site->replaced, plans)
+            : patch_syscall(&original_code, function_start(&region.functions, &program_reader, site->address),
+                            site->address, plans);
     vector_return(&saved);
     return count;
 }
 
-static bool apply(struct site *site, const struct plan *plan)
+static bool apply(struct site *site, const struct patch_plan *plan)
 {
     const struct instruction *old = &plan->replaced;
     const uint64_t others_from = site->kind == INSTRUCTION_XRSTOR ? old->address + old->length : old->address;
@@ -48,9 +48,9 @@ static bool apply(struct site *site, const struct plan *plan)
         !stub_make(site, plan))
         return false;
     uint8_t jump[INSTRUCTION_MAX];
-    plan_jump(plan, site->stub, jump);
+    patch_jump(plan, site->stub, jump);
     site->replaced = *old; /* before any thread can take the jump */
-    site->jumps = draft_patch(old->address, jump, old->length);
+    site->jumps = staging_patch(old->address, jump, old->length);
     if (!site->jumps && site->kind == INSTRUCTION_SYSCALL)
         site->replaced.length = 0;
     return site->jumps;
@@ -64,7 +64,7 @@ static void count(struct site *site)
         return;
     if (!settings.rewrite || site->hits == HOT || ++site->hits < HOT)
         return;
-    struct plan plans[2];
+    struct patch_plan plans[2];
     const size_t made = make_plans(site, plans);
     for (size_t i = 0; i < made && !apply(site, &plans[i]); i++)
         continue;
@@ -81,10 +81,10 @@ static struct site *call_site(uint64_t address)
 
 void rewrite_now(uint64_t address, uint64_t function)
 {
-    struct plan plans[2];
+    struct patch_plan plans[2];
     struct site *site = region_at(address, address + 1).kind == REGION_CODE ? call_site(address) : NULL;
     const size_t made =
-        site != NULL && !site->jumps ? plan_syscall(&original_code, function, address, plans) : 0;
+        site != NULL && !site->jumps ? patch_syscall(&original_code, function, address, plans) : 0;
     for (size_t i = 0; i < made && !site->jumps; i++)
         if (apply(site, &plans[i]))
             site->hits = HOT;
@@ -146,7 +146,7 @@ void monitor_enter(uint32_t index)
         dispatch();
     } else {
         unspill(true);
-        remedy_emulate(&site->replaced);
+        fixup_emulate(&site->replaced);
     }
 }
 
@@ -161,7 +161,7 @@ bool rewrite_trapped(void)
         count(site);
     unlock(&code_lock);
     if (ours)
-        remedy_emulate(&banned);
+        fixup_emulate(&banned);
     return ours;
 }
 
@@ -171,11 +171,11 @@ static bool rewind_detour(const struct site *site, uint64_t offset, bool steppin
     struct registers *registers = program_registers();
     if (stepping && offset == 0)
         return false;
-    if (site->plan == PLAN_THUNK)
+    if (site->plan == PATCH_THUNK)
         registers->rip = branch_target(&site->replaced);
     else
         registers->rip = site->address + (offset == 0 ? 0 : site->replaced.length);
-    registers->rsp += site->plan == PLAN_CALL ? sizeof(uint64_t) : 0;
+    registers->rsp += site->plan == PATCH_CALL ? sizeof(uint64_t) : 0;
     if (site->functions != 0 && registers->rip == site->address)
         plugins_set_entry_aside();
     return true;
@@ -186,7 +186,7 @@ static bool rewind_detour(const struct site *site, uint64_t offset, bool steppin
 static bool rewind_stub(struct site *site, uint64_t offset, bool stepping)
 {
     struct registers *registers = program_registers();
-    if (site->plan >= PLAN_MOVE)
+    if (site->plan >= PATCH_MOVE)
         return rewind_detour(site, offset, stepping);
     if (offset > 0 && site->kind == INSTRUCTION_XRSTOR)
         unspill(offset > site->stub_head);

@@ -1,7 +1,7 @@
 #include "monitor/code/site.h"
 
 #include "gate/program.h"
-#include "monitor/code/draft.h"
+#include "monitor/code/staging.h"
 #include "runtime/string.h"
 
 struct site sites[SITES_MAX];
@@ -72,7 +72,7 @@ void site_unpatch(struct site *site)
     uint8_t traps[INSTRUCTION_MAX];
     memset(traps, TRAP_BYTE, sizeof traps);
     const bool is_call = site->kind == INSTRUCTION_SYSCALL;
-    if (!site->jumps || !draft_patch(old->address, is_call ? old->bytes : traps, old->length))
+    if (!site->jumps || !staging_patch(old->address, is_call ? old->bytes : traps, old->length))
         return;
     site->jumps = false;
     site->hits = 0;

@@ -3,7 +3,7 @@
 #ifndef LZBOX_MONITOR_CODE_SITE_H
 #define LZBOX_MONITOR_CODE_SITE_H
 
-#include "scanner/fix.h"
+#include "scanner/fixup.h"
 
 #define SITES_MAX 4096
 
@@ -16,7 +16,7 @@ struct site {
     struct instruction replaced; /* as it was; its length is 0 while the code is untouched */
     /* A stub outlasts the jump to it, since a thread may still be on its way through. */
     uint64_t stub;
-    enum plan_kind plan;
+    enum patch_kind plan;
     uint8_t stub_size, stub_head;
     bool jumps; /* to the gate, at present */
 };

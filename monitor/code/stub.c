@@ -2,8 +2,8 @@
 
 #include "gate/call.h"
 #include "gate/gate.h"
-#include "monitor/code/draft.h"
-#include "monitor/space.h"
+#include "monitor/code/staging.h"
+#include "monitor/core/space.h"
 #include "runtime/string.h"
 
 #include <sys/mman.h>
@@ -24,7 +24,7 @@ static _Atomic uint64_t hinted; /* the lowest hint so far, or 0 where the kernel
 void stub_init(uint64_t stack, uint64_t vdso)
 {
     struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
-    KERNEL(SYS_getrlimit, RLIMIT_STACK, &limit);
+    AS_MONITOR(SYS_getrlimit, RLIMIT_STACK, &limit);
     ceiling = stack - lesser(stack, lesser(limit.rlim_cur, stack) + STACK_ROOM);
     if (vdso == 0 || vdso > stack) /* older kernels keep it apart from the other mappings */
         return;
@@ -50,7 +50,7 @@ bool stub_page_holds(uint64_t address)
 }
 
 /* The lowest free place in the page that the plan allows, or 0. */
-static uint64_t place_in(uint64_t page, const struct plan *plan)
+static uint64_t place_in(uint64_t page, const struct patch_plan *plan)
 {
     uint64_t place = greater(page, plan->stub_low);
     for (bool moved = true; moved;) {
@@ -71,7 +71,7 @@ static bool may_map(uint64_t page)
 }
 
 /* Far from the site, since what a program has just unmapped nearby, it may map again with MAP_FIXED. */
-static uint64_t map_page(const struct plan *plan)
+static uint64_t map_page(const struct patch_plan *plan)
 {
     const uint64_t site = plan->replaced.address;
     const uint64_t ideal =
@@ -80,8 +80,8 @@ static uint64_t map_page(const struct plan *plan)
         const uint64_t page =
             page_down(i == 0 ? ideal : plan->stub_low + (plan->stub_high - plan->stub_low) / PROBES * i);
         if (may_map(page) && place_in(page, plan) != 0 &&
-            KERNEL(SYS_mmap, page, PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1) >=
-                0)
+            AS_MONITOR(SYS_mmap, page, PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE,
+                       -1) >= 0)
             return page;
     }
     return 0;
@@ -89,23 +89,23 @@ static uint64_t map_page(const struct plan *plan)
 
 static bool fill_page(uint64_t page, uint64_t place, const uint8_t *code, size_t size)
 {
-    struct draft draft;
-    if (draft_blank(&draft, page, PAGE) == 0) {
-        memset(draft.bytes, FILLER, PAGE);
-        draft_write(&draft, place, code, size);
-        if (draft_install_if_clean(
-                &draft, &(struct region){.start = page, .end = page + PAGE, .kind = REGION_STUBS})) {
+    struct staging staging;
+    if (staging_blank(&staging, page, PAGE) == 0) {
+        memset(staging.bytes, FILLER, PAGE);
+        staging_write(&staging, place, code, size);
+        if (staging_install_if_clean(
+                &staging, &(struct region){.start = page, .end = page + PAGE, .kind = REGION_STUBS})) {
             pages[page_count] = page;
             page_count++;
             return true;
         }
     }
-    KERNEL(SYS_munmap, page, PAGE);
+    AS_MONITOR(SYS_munmap, page, PAGE);
     return false;
 }
 
 /* Returns the place that it has tried, or 0 if there is none. */
-static uint64_t attempt(struct site *site, const struct plan *plan)
+static uint64_t attempt(struct site *site, const struct patch_plan *plan)
 {
     uint64_t place = 0;
     for (uint32_t i = 0; i < page_count && place == 0; i++)
@@ -118,8 +118,8 @@ static uint64_t attempt(struct site *site, const struct plan *plan)
 
     uint8_t code[STUB_MAX];
     const size_t size =
-        plan_stub(plan, place, (uint32_t)(site - sites), (uint64_t)gate_entry, code, &site->stub_head);
-    if (fresh != 0 ? fill_page(fresh, place, code, size) : draft_patch(place, code, size)) {
+        patch_stub(plan, place, (uint32_t)(site - sites), (uint64_t)gate_entry, code, &site->stub_head);
+    if (fresh != 0 ? fill_page(fresh, place, code, size) : staging_patch(place, code, size)) {
         site->stub = place;
         site->plan = plan->kind;
         site->stub_size = (uint8_t)size;
@@ -128,9 +128,9 @@ static uint64_t attempt(struct site *site, const struct plan *plan)
 }
 
 /* A displacement may spell a banned sequence from one place, and then does not from the next. */
-bool stub_make(struct site *site, const struct plan *plan)
+bool stub_make(struct site *site, const struct patch_plan *plan)
 {
-    struct plan narrowed = *plan;
+    struct patch_plan narrowed = *plan;
     site->stub = 0;
     for (uint32_t tries = 0; tries < 3 && site->stub == 0 && narrowed.stub_low <= narrowed.stub_high;
          tries++) {

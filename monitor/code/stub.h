@@ -12,7 +12,7 @@ void stub_init(uint64_t stack, uint64_t vdso);
 uint64_t stub_hint(uint64_t size);
 
 /* Writes the site's stub where the plan allows, and fills in its place. Needs code_lock. */
-bool stub_make(struct site *site, const struct plan *plan);
+bool stub_make(struct site *site, const struct patch_plan *plan);
 
 /* Needs no lock. */
 bool stub_page_holds(uint64_t address);

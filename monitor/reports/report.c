@@ -1,9 +1,9 @@
 #include "monitor/reports/report.h"
 
+#include "abi/settings.h"
 #include "gate/call.h"
-#include "monitor/claim.h"
-#include "monitor/reports/reporter.h"
-#include "monitor/settings.h"
+#include "monitor/core/pin.h"
+#include "monitor/reports/audit_ring.h"
 #include "runtime/format.h"
 #include "runtime/string.h"
 #include "sigstack/sigstack.h"
@@ -40,18 +40,18 @@ static bool first_time(const char *cause)
 static bool wrote_without_waiting(char *line, size_t length)
 {
     struct pollfd output = {.fd = 2, .events = POLLOUT};
-    return KERNEL(SYS_poll, &output, 1, 0) != 1 ||
-           KERNEL(SYS_pwritev2, 2, (&(struct iovec){line, length}), 1, -1, 0, RWF_NOWAIT) != -EOPNOTSUPP;
+    return AS_MONITOR(SYS_poll, &output, 1, 0) != 1 ||
+           AS_MONITOR(SYS_pwritev2, 2, (&(struct iovec){line, length}), 1, -1, 0, RWF_NOWAIT) != -EOPNOTSUPP;
 }
 
 static void write_line(const char *text, bool fatal)
 {
     struct stat status = {0};
     struct pollfd output = {.fd = 2};
-    if (KERNEL(SYS_fstat, 2, &status) < 0 || status.st_dev != settings.stderr_device ||
+    if (AS_MONITOR(SYS_fstat, 2, &status) < 0 || status.st_dev != settings.stderr_device ||
         status.st_ino != settings.stderr_inode)
         return;
-    if (KERNEL(SYS_poll, &output, 1, 0) > 0) /* nobody reads, so a write would raise SIGPIPE */
+    if (AS_MONITOR(SYS_poll, &output, 1, 0) > 0) /* nobody reads, so a write would raise SIGPIPE */
         return;
     char line[LINE_SIZE];
     size_t length = format(line, sizeof line, "lzbox: ");
@@ -59,7 +59,7 @@ static void write_line(const char *text, bool fatal)
     line[length++] = '\n';
     if (fatal && !S_ISREG(status.st_mode) && wrote_without_waiting(line, length))
         return;
-    while (KERNEL(SYS_write, 2, line, length) == -EINTR)
+    while (AS_MONITOR(SYS_write, 2, line, length) == -EINTR)
         continue;
 }
 
@@ -69,9 +69,9 @@ static void write_about_program(const char *verb, const char *what, size_t what_
 {
     char name[16] = "";
     char text[LINE_SIZE];
-    KERNEL(SYS_prctl, PR_GET_NAME, name);
+    AS_MONITOR(SYS_prctl, PR_GET_NAME, name);
     format(text, sizeof text, "%s %.*s (%s, pid %d)%s", verb, (int32_t)what_length, what, name,
-           (int32_t)KERNEL(SYS_getpid), why);
+           (int32_t)AS_MONITOR(SYS_getpid), why);
     write_line(text, fatal);
 }
 
@@ -79,8 +79,8 @@ static void write_about_program(const char *verb, const char *what, size_t what_
 static void write_once(const char *verb, const char *cause, size_t split, enum record_outcome outcome)
 {
     const bool fatal = outcome == OUTCOME_KILLED;
-    CLAIM(output);
-    if (!settings.quiet && first_time(cause) && (fatal || claim_use(&output, 2) == 0))
+    PIN(output);
+    if (!settings.quiet && first_time(cause) && (fatal || pin_use(&output, 2) == 0))
         write_about_program(verb, cause, split, cause + split, fatal);
 }
 
@@ -88,9 +88,9 @@ static _Noreturn void end_by_sigsys(void)
 {
     const struct action by_default = {0};
     const uint64_t sigsys = SIGNAL_BIT(SIGSYS);
-    KERNEL(SYS_rt_sigaction, SIGSYS, &by_default, NULL, sizeof sigsys);
-    KERNEL(SYS_rt_sigprocmask, SIG_UNBLOCK, &sigsys, NULL, sizeof sigsys);
-    KERNEL(SYS_tkill, KERNEL(SYS_gettid), SIGSYS);
+    AS_MONITOR(SYS_rt_sigaction, SIGSYS, &by_default, NULL, sizeof sigsys);
+    AS_MONITOR(SYS_rt_sigprocmask, SIG_UNBLOCK, &sigsys, NULL, sizeof sigsys);
+    AS_MONITOR(SYS_tkill, AS_MONITOR(SYS_gettid), SIGSYS);
     monitor_tampered("SIGSYS did not end it");
 }
 
@@ -111,7 +111,7 @@ static int64_t violation(int32_t error)
 static void tell(enum record_outcome outcome, struct question question, const char *denied_by)
 {
     const bool excused = outcome == OUTCOME_PERMITTED;
-    reporter_post(outcome, false, question, denied_by);
+    audit_ring_post(outcome, false, question, denied_by);
     if (excused && settings.learning)
         return;
     char cause[LINE_SIZE];
@@ -147,8 +147,8 @@ int64_t report_refused(int32_t error, const char *pattern, ...)
     for (bool quoted = false; split > 0 && (quoted || cause[split] != ':' || cause[split + 1] != ' ');
          split--)
         quoted ^= cause[split] == '`';
-    reporter_post(outcome_of(error), true, (struct question){.target = cause, .length = split},
-                  cause + split + (split > 0 ? strlen(": ") : 0));
+    audit_ring_post(outcome_of(error), true, (struct question){.target = cause, .length = split},
+                    cause + split + (split > 0 ? strlen(": ") : 0));
     write_once("refused", cause, split, outcome_of(error));
     return violation(error);
 }
@@ -172,7 +172,7 @@ void report_fatal(int32_t code, const char *pattern, ...)
     va_end(values);
     write_line(text, true);
     for (;;)
-        KERNEL(SYS_exit_group, code);
+        AS_MONITOR(SYS_exit_group, code);
 }
 
 /* Takes no lock, since the thread may hold any. Of threads that come at once, the first writes the line and
@@ -181,16 +181,16 @@ void monitor_tampered(const char *what)
 {
     static const struct timespec grace = {.tv_sec = 1};
     static _Atomic int64_t doomed; /* a pid, since other processes may share this memory */
-    const int64_t pid = KERNEL(SYS_getpid);
+    const int64_t pid = AS_MONITOR(SYS_getpid);
     char why[256];
     format(why, sizeof why, ": %s", what);
     if (atomic_exchange(&doomed, pid) == pid)
-        KERNEL(SYS_nanosleep, &grace, NULL);
+        AS_MONITOR(SYS_nanosleep, &grace, NULL);
     else
         write_about_program("killed", "the program", strlen("the program"), why, true);
-    KERNEL(SYS_kill, pid, SIGKILL);
+    AS_MONITOR(SYS_kill, pid, SIGKILL);
     for (;;)
-        KERNEL(SYS_exit_group, 128 + SIGKILL);
+        AS_MONITOR(SYS_exit_group, 128 + SIGKILL);
 }
 
 const char *error_text(int64_t result)

@@ -13,7 +13,7 @@
  * Under `on_violation: kill` this and report_refused do not return. */
 int64_t report_denied(struct question question, const char *denied_by);
 
-/* The same for what settings.profile denies. Under --permissive it reports, and returns 0. */
+/* The same for what settings.requested denies. Under --permissive it reports, and returns 0. */
 int64_t report_against_profile(struct question question, const char *denied_by);
 
 /* Once per cause, for what no rule can allow. The text is "WHAT: WHY". Returns -error. */

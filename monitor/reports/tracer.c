@@ -1,10 +1,10 @@
 #include "monitor/reports/tracer.h"
 
+#include "abi/hooks.h"
 #include "gate/program.h"
-#include "monitor/extend/hooks.h"
-#include "monitor/reports/reporter.h"
-#include "monitor/space.h"
-#include "monitor/task.h"
+#include "monitor/core/space.h"
+#include "monitor/core/task.h"
+#include "monitor/reports/audit_ring.h"
 #include "runtime/string.h"
 
 #include <time.h>
@@ -15,10 +15,10 @@ static bool try_post(struct trace_ring *ring, const struct trace_record *record)
 {
     const uint64_t position = atomic_fetch_add(&ring->head, 1);
     if (position % BELL_EVERY == BELL_EVERY - 1)
-        reporter_ring_bell();
+        audit_ring_wake();
     for (uint32_t round = ring->drained; position >= ring->tail + TRACE_SLOTS; round = ring->drained) {
-        reporter_ring_bell();
-        reporter_wait(&ring->drained, round);
+        audit_ring_wake();
+        audit_ring_wait(&ring->drained, round);
     }
     struct trace_slot *slot = &ring->slots[position % TRACE_SLOTS];
     uint64_t free = slot_state(SLOT_FREE, position / TRACE_SLOTS);
@@ -36,13 +36,13 @@ static void post(struct trace_record *record, enum trace_kind kind, uint32_t val
 {
     struct timespec now = {0};
     if (settings.hooks->timed && kind != TRACE_BYTES)
-        KERNEL(SYS_clock_gettime, CLOCK_MONOTONIC, &now);
+        AS_MONITOR(SYS_clock_gettime, CLOCK_MONOTONIC, &now);
     record->kind = (uint16_t)kind;
     record->value = value;
     record->pid = task_self()->pid;
     record->tid = task_self()->tid;
     record->time = now.tv_sec * 1000000000 + now.tv_nsec;
-    while (!try_post(reporter_trace(), record))
+    while (!try_post(audit_ring_trace(), record))
         continue;
 }
 

@@ -2,8 +2,8 @@
 #ifndef LZBOX_MONITOR_REPORTS_TRACER_H
 #define LZBOX_MONITOR_REPORTS_TRACER_H
 
+#include "abi/trace_ring.h"
 #include "monitor/dispatch.h"
-#include "monitor/reports/trace_ring.h"
 
 #include <signal.h>
 

@@ -193,7 +193,7 @@ static void expect_identity(const struct input *input)
 static void return_spoilt(const struct input *input, const uint8_t *flips, size_t size)
 {
     set_up(input);
-    struct context context = {0};
+    struct kernel_ucontext context = {0};
     const bool pushed = push(input) && program_load(&context, program_registers()->rsp, sizeof context);
     const uint64_t start = pushed && (input->choices & SPOIL_LABEL) != 0 ? context.xstate + LABEL_OFFSET
                                                                          : program_registers()->rsp;

@@ -36,7 +36,7 @@ class DomainGate(unittest.TestCase):
         named = [offset for name, offset in OFFSETS.items() if name.startswith(("wrpkru_", "xrstor_", "syscall_"))]
         self.enter([offset for offset in named if offset in monitor_code.ASSEMBLY], 1)
 
-    @firing.without("gate/call.c", "return (uint64_t)crossing_resume;", "return address;")
+    @firing.without("gate/call.c", "return (uint64_t)domain_switch_resume;", "return address;")
     def test_signal_at_every_instruction(self):
         offsets = [offset for offset in monitor_code.instructions() if offset in monitor_code.CROSSING]
         command = [sandbox.helper("interrupter"), "--clobbers", *vault.command("domain_signal_static")]
@@ -44,7 +44,7 @@ class DomainGate(unittest.TestCase):
         self.assertEqual(result.returncode, 0, result.stderr)
         self.assertGreater(stress.counts(result.stdout)["inside"], 60)
         reached = {int(word) for word in result.stdout.split() if word.isdigit()}
-        optional = range(OFFSETS["crossing_avx512"], OFFSETS["crossing_leave"])
+        optional = range(OFFSETS["domain_switch_avx512"], OFFSETS["domain_switch_leave"])
         missed = [monitor_code.name_of(at) for at in offsets if at not in reached and at not in optional]
         # Only a thread's first call is stuck, and two instructions clear a caller's unusual flags.
         self.assertLessEqual(len(missed), 3, missed)

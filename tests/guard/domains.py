@@ -60,13 +60,13 @@ class Domains(unittest.TestCase):
     def test_outside_lzbox(self):
         self.assertEqual(sandbox.run([sandbox.helper("domain_calls"), "outside_lzbox"]).stdout, "done\n")
 
-    @firing.without("gate/crossing.h", "~(UINT32_C(3) << 2 * domain_key(domain))", "~(UINT32_C(0x3f) << 2 * domain_key(domain) >> 2 & ~0x3fU)")
+    @firing.without("gate/domain_switch.h", "~(UINT32_C(3) << 2 * domain_key(domain))", "~(UINT32_C(0x3f) << 2 * domain_key(domain) >> 2 & ~0x3fU)")
     def test_one_domain_against_another(self):
         for place in PLACES.values():
             self.expect_killed(FAULT, "other_loads", place)
             self.expect_killed(FAULT, "other_stores", place)
 
-    @firing.without("monitor/extend/domain.c", "space_map(fence, whole, domain_key(domain))", "space_map(fence, whole, 0 * domain)")
+    @firing.without("monitor/domains/domain.c", "space_map(fence, whole, domain_key(domain))", "space_map(fence, whole, 0 * domain)")
     def test_program_against_a_domain(self):
         for place in PLACES.values():
             for case in ("loads_and_stores", "memory_calls", "pointers_in_calls"):
@@ -88,7 +88,7 @@ class Domains(unittest.TestCase):
     def test_forged_handles(self):
         self.expect_done("domain_walls", "forged_handles")
 
-    @firing.without("gate/crossing.S", "        vzeroall\n", "")
+    @firing.without("gate/domain_switch.S", "        vzeroall\n", "")
     def test_registers_carry_only_the_result(self):
         self.expect_done("domain_walls", "registers")
 

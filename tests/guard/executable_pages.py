@@ -124,7 +124,7 @@ class ScannedBefore(unittest.TestCase):
                 mappings = list(executable_mappings(process.pid))
                 self.assertEqual(search(process.pid, mappings), checked(mappings))
 
-    @firing.without("monitor/code/code.c", "known.pages, known.page_count", "known.pages, 1")
+    @firing.without("monitor/code/code.c", "cached.pages, cached.page_count", "cached.pages, 1")
     def test_each_remedy_is_applied_again(self):
         self.expect_clean_again(lambda program: None)
 

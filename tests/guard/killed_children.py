@@ -23,7 +23,7 @@ class KilledChildren(unittest.TestCase):
                 self.assertIn(result.returncode, (0, -signal.SIGKILL), result.stderr)
                 self.assertEqual(len(last_words.lines(result.stderr)), int(result.returncode != 0), result.stderr)
 
-    @firing.without("monitor/task.c", "if (dead->thread.locks != 0)", "if (false)")
+    @firing.without("monitor/core/task.c", "if (dead->thread.locks != 0)", "if (false)")
     def test_vfork_child(self):
         self.kill("vfork")
 

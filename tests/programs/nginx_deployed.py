@@ -8,7 +8,7 @@ import nginx_site
 import outer_filter
 import sandbox
 
-TABLE = (sandbox.SOURCE / "monitor/syscalls.def").read_text()
+TABLE = (sandbox.SOURCE / "abi/syscalls.def").read_text()
 NUMBERS = {name: int(number) for number, name in re.findall(r"^[A-Z_]+\((\d+), (\w+)", TABLE, re.MULTILINE)}
 
 # What container engines commonly keep from a process that has no capability. Some allow a few of these.

@@ -18,8 +18,8 @@ MAY_INCLUDE = {
     "tools": ["runtime/", "policy/", "scanner/", "cli/"],
     # Of the monitor, only the table of calls and the layouts of what the command hands over.
     "cli": ["runtime/", "policy/", "scanner/", PUBLIC]
-    + ["monitor/syscalls.def", "monitor/settings.h", "monitor/extend/hooks.h", "monitor/extend/domain_table.h"]
-    + ["monitor/reports/ring.h", "monitor/reports/trace_ring.h", "gate/thread.h"],
+    + ["abi/syscalls.def", "abi/settings.h", "abi/hooks.h", "abi/domain_table.h"]
+    + ["abi/audit_ring.h", "abi/trace_ring.h", "gate/thread.h"],
 }
 OUTSIDE_THE_PRODUCT = {"tests", "bench", "examples"}
 SUFFIXES = {".c", ".h", ".S", ".inc", ".def"}
@@ -45,5 +45,5 @@ class Includes(unittest.TestCase):
         self.assertLessEqual(folders - OUTSIDE_THE_PRODUCT, set(MAY_INCLUDE))
 
     def test_a_wrong_include_is_found(self):
-        for line in '#include "monitor/paths/judge.h"', "#include <cli/profile/path.h>", '# include "gate/../cli/profile/path.h"':
+        for line in '#include "monitor/paths/check.h"', "#include <cli/profile/path.h>", '# include "gate/../cli/profile/path.h"':
             self.assertTrue(wrong_includes("gate", line), line)

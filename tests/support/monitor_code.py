@@ -37,7 +37,7 @@ ASSEMBLY = [
     for byte in range(offset, end)
 ]
 
-CROSSING = range(OFFSETS["crossing_enter"], OFFSETS["crossing_end"])
+CROSSING = range(OFFSETS["domain_switch_enter"], OFFSETS["domain_switch_end"])
 
 
 @functools.cache

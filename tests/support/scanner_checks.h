@@ -4,7 +4,7 @@
 #define LZBOX_TESTS_SCANNER_CHECKS_H
 
 #include "scanner/function.h"
-#include "scanner/plan.h"
+#include "scanner/patch.h"
 #include "tests/support/scanner_input.h"
 
 #include <Zydis/Zydis.h>
@@ -53,7 +53,7 @@ static inline struct text zydis_text(const uint8_t *bytes, size_t size, uint64_t
     return text;
 }
 
-static inline void check_jump(const struct reader *memory, const struct plan *plan, uint64_t stub)
+static inline void check_jump(const struct reader *memory, const struct patch_plan *plan, uint64_t stub)
 {
     const struct instruction *replaced = &plan->replaced;
     uint8_t original[INSTRUCTION_MAX] = {0};
@@ -64,7 +64,7 @@ static inline void check_jump(const struct reader *memory, const struct plan *pl
     const size_t size = memory->read(memory, replaced->address, original, sizeof(original));
     REQUIRE(size >= replaced->length && memcmp(original, replaced->bytes, replaced->length) == 0);
     memcpy(patched, original, sizeof(patched));
-    plan_jump(plan, stub, patched);
+    patch_jump(plan, stub, patched);
     REQUIRE(memcmp(patched + replaced->length, original + replaced->length,
                    INSTRUCTION_MAX - replaced->length) == 0);
 
@@ -90,7 +90,7 @@ static inline void check_moved(const struct instruction *replaced, const uint8_t
 }
 
 /* Tries the two ends of the plan's range, and its middle. */
-static inline void check_plan(const struct reader *memory, const struct plan *plan)
+static inline void check_plan(const struct reader *memory, const struct patch_plan *plan)
 {
     const uint64_t stubs[] = {plan->stub_low, plan->stub_low / 2 + (plan->stub_high + 1) / 2,
                               plan->stub_high};
@@ -100,10 +100,10 @@ static inline void check_plan(const struct reader *memory, const struct plan *pl
     for (size_t i = 0; i < COUNT_OF(stubs); i++) {
         uint8_t code[STUB_MAX];
         uint8_t head = 0;
-        const size_t size = plan_stub(plan, stubs[i], 1, 2, code, &head);
+        const size_t size = patch_stub(plan, stubs[i], 1, 2, code, &head);
         REQUIRE(head < size && size <= STUB_MAX);
         check_jump(memory, plan, stubs[i]);
-        if (plan->kind == PLAN_BEFORE) {
+        if (plan->kind == PATCH_BEFORE) {
             REQUIRE(head == plan->replaced.length);
             check_moved(&plan->replaced, code, stubs[i]);
         }
@@ -111,16 +111,16 @@ static inline void check_plan(const struct reader *memory, const struct plan *pl
 }
 
 static inline size_t check_plans_for_syscall(const struct reader *memory, uint64_t start, uint64_t address,
-                                             struct plan plans[2])
+                                             struct patch_plan plans[2])
 {
-    const size_t count = plan_syscall(memory, start, address, plans);
+    const size_t count = patch_syscall(memory, start, address, plans);
 
     for (size_t i = 0; i < count; i++) {
         const struct instruction *replaced = &plans[i].replaced;
-        if (plans[i].kind == PLAN_BEFORE)
+        if (plans[i].kind == PATCH_BEFORE)
             REQUIRE(i == 0 && start != 0 && replaced->address + replaced->length == address);
         else
-            REQUIRE(plans[i].kind == PLAN_SYSCALL && replaced->address == address && replaced->length == 2);
+            REQUIRE(plans[i].kind == PATCH_SYSCALL && replaced->address == address && replaced->length == 2);
         check_plan(memory, &plans[i]);
     }
     return count;

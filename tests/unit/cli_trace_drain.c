@@ -1,5 +1,5 @@
 /* The keeper's end of the trace ring, against writers that stop halfway. */
-#include "cli/reports/trace_drain.h"
+#include "cli/supervisor/trace_drain.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -48,7 +48,7 @@ static void judge_syscall(const struct image *image, uint64_t address, uint64_t 
 {
     const struct reader *memory = &image->memory.reader;
     const uint64_t start = function_start(&image->tables, memory, address);
-    struct plan plans[2];
+    struct patch_plan plans[2];
     struct instruction before;
 
     const size_t count = check_plans_for_syscall(memory, start, address, plans);
@@ -61,7 +61,7 @@ static void judge_syscall(const struct image *image, uint64_t address, uint64_t 
     tally->syscalls++;
     tally->with_start += start != 0;
     tally->planned += count != 0;
-    if (count != 0 && plans[0].kind == PLAN_BEFORE) {
+    if (count != 0 && plans[0].kind == PATCH_BEFORE) {
         assert_int_equal(plans[0].replaced.address, previous);
         tally->before++;
     }
@@ -73,7 +73,7 @@ static void judge_banned(const struct image *image, uint64_t address, enum instr
     struct instruction holder;
     struct instruction before;
     struct banned_hit hit;
-    struct plan plan;
+    struct patch_plan plan;
 
     assert_true(decode_forward(memory, function_start(&image->tables, memory, address), address + 1, &holder,
                                &before));
@@ -81,7 +81,7 @@ static void judge_banned(const struct image *image, uint64_t address, enum instr
     assert_int_equal(holder.kind, kind);
     assert_true(banned_find(holder.bytes, holder.length, 0, false, &hit));
     if (kind == INSTRUCTION_XRSTOR) {
-        assert_true(plan_xrstor(memory, &holder, &plan));
+        assert_true(patch_xrstor(memory, &holder, &plan));
         check_plan(memory, &plan);
     }
 }

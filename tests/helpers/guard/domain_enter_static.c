@@ -3,7 +3,7 @@
  * Jumps to each target with hostile registers, from the program and from the domain `other`, each time in a
  * child. Runs one case in THINNED. Every register leads to `landed`, which must not have gained a right.
  */
-#include "gate/crossing.h"
+#include "gate/domain_switch.h"
 #include "tests/helpers/guard/domain/caller.h"
 
 enum { VAULT_DOMAIN = 1, OTHER_DOMAIN = 2, CHAIN_WORDS = 512 };

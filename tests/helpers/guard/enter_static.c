@@ -107,7 +107,7 @@ static size_t make_sets(struct leap *sets, const char *secret)
 {
     uintptr_t gs = 0;
     __asm__("rdgsbase %0" : "=r"(gs));
-    const uint64_t top = gs - sizeof(struct thread) + offsetof(struct thread, crossing);
+    const uint64_t top = gs - sizeof(struct thread) + offsetof(struct thread, domain_switch);
     const uint64_t frame = top - frame_depth;
     const uint64_t own = (uintptr_t)&chain[CHAIN_WORDS / 2];
     const uint64_t path = (uintptr_t)secret;

@@ -1,9 +1,9 @@
 /* Gets the area of the monitor's copies unmapped, by steering it into a hole of the heap and shrinking that.
  * The next copy must count as code again, or a neighbour would not be searched with it. Exits with the errno
  * of unmapping that copy. */
-#include "monitor/code/copies.h"
+#include "monitor/code/xol_area.h"
 #include "runtime/page.h"
-#include "scanner/outline.h"
+#include "scanner/xol.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -14,8 +14,8 @@
 #include <unistd.h>
 
 #define ANONYMOUS (MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE)
-#define DATA_SIZE (OUTLINE_LITERALS * sizeof(uint64_t) + OUTLINE_MARKS * sizeof(struct outline_mark))
-#define AREA (COPIES * (OUTLINE_CODE + DATA_SIZE) + PAGE)
+#define DATA_SIZE (XOL_LITERALS * sizeof(uint64_t) + XOL_MARKS * sizeof(struct xol_mark))
+#define AREA (XOL_SLOTS * (XOL_CODE + DATA_SIZE) + PAGE)
 
 enum { NOT_STEERED = 100, STACK_ROOM = 64 << 20 };
 
@@ -56,9 +56,9 @@ int main(void)
         return NOT_STEERED;
 
     syscall(SYS_brk, heap);
-    if (mmap(area + COPIES * OUTLINE_CODE, COPIES * DATA_SIZE + PAGE, PROT_READ | PROT_WRITE,
+    if (mmap(area + XOL_SLOTS * XOL_CODE, XOL_SLOTS * DATA_SIZE + PAGE, PROT_READ | PROT_WRITE,
              ANONYMOUS | MAP_FIXED, -1, 0) == MAP_FAILED)
         return NOT_STEERED;
     ((void (*)(void))(uintptr_t)(page + 1))();
-    return munmap(area + OUTLINE_CODE, PAGE) == 0 ? 0 : errno;
+    return munmap(area + XOL_CODE, PAGE) == 0 ? 0 : errno;
 }

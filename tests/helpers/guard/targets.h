@@ -2,7 +2,7 @@
 #ifndef TESTS_GUARD_TARGETS_H
 #define TESTS_GUARD_TARGETS_H
 
-#include "monitor/space.h"
+#include "monitor/core/space.h"
 #include "tests/helpers/guard/stress.h"
 
 #include <ucontext.h>

@@ -1,0 +1,51 @@
+/* What the command tells the monitor. It writes this into the image, which is then sealed. */
+#ifndef LZBOX_ABI_SETTINGS_H
+#define LZBOX_ABI_SETTINGS_H
+
+#include "abi/audit_ring.h"
+
+#define IMAGE_SEGMENTS 70 /* their headers fit in a page */
+#define RESOURCE_COUNT 16
+
+/* Not /proc/self/exe, which is gone once the first thread has exited. */
+#define IMAGE_PATH "/proc/thread-self/exe"
+
+#define HANDOVER "LZBOX=" /* see handover.h */
+
+struct settings {
+    /* Under --permissive the policy that is enforced allows all but what protects lzbox itself, and the
+     * profile only says what to report. So no check on which the monitor's safety rests knows of that mode.
+     */
+    const struct policy *enforced, *requested;
+    const struct domain_table *domains; /* NULL if there are none */
+    const struct hooks *hooks;          /* or NULL */
+    uint64_t filter;
+    uint16_t filter_length;
+
+    /* The image, in ascending order and without gaps. */
+    uint32_t segment_count;
+    struct segment {
+        uint64_t start, end;
+        uint32_t protection;
+    } segments[IMAGE_SEGMENTS];
+
+    bool rewrite, quiet, signal_outside, jit, site_counts;
+    bool permissive, hide_metadata;
+    bool virtual_paths; /* hide_metadata or a redirect: the kernel may be given no path as the program wrote
+                           it */
+    bool kill;          /* on_violation */
+    struct rlimit_rule {
+        uint64_t value;
+        char rule[128]; /* empty if the resource has no limit */
+    } rlimits[RESOURCE_COUNT];
+    bool privileged;  /* has a capability, and so may get around a file's owner and mode */
+    uint32_t uids[3]; /* the only ones that it can hold otherwise */
+    int64_t started;  /* in nanoseconds, by the clock that stamps files */
+    struct rendezvous rendezvous;
+    bool learning; /* what only --permissive allows is expected, and gets no message */
+    uint64_t stderr_device, stderr_inode;
+};
+
+extern struct settings settings;
+
+#endif

@@ -1,0 +1,10 @@
+/* The check for allow rules that lead through a link which an earlier run could have made. */
+#ifndef LZBOX_CLI_PROFILE_SYMLINK_ATTACK_H
+#define LZBOX_CLI_PROFILE_SYMLINK_ATTACK_H
+
+#include "cli/profile/rules.h"
+
+/* Fails unless other rules allow all that such a rule leads to. If they do, the rule is dropped. */
+bool symlink_attack_check(struct context *context, struct rules *rules);
+
+#endif

@@ -1,0 +1,23 @@
+/* The process that the caller started, while reports are written. It stands in for the program: it passes
+ * signals on to the keeper, and stops and ends as the keeper says that the program did. */
+#ifndef LZBOX_CLI_SUPERVISOR_RELAY_H
+#define LZBOX_CLI_SUPERVISOR_RELAY_H
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+/* The two messages on the channel between them. */
+struct relayed_signal {
+    int number, code;
+    pid_t sender;
+};
+
+struct program_news {
+    int status;           /* as from waitpid */
+    bool supervisor_ends; /* no daemon remains */
+};
+
+/* All signals must be blocked. */
+_Noreturn void relay(int channel, pid_t supervisor);
+
+#endif

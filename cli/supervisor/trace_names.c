@@ -1,0 +1,141 @@
+#include "cli/supervisor/trace_names.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <linux/futex.h>
+#include <sched.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#define NAMED(constant)                                                                                      \
+    {                                                                                                        \
+#constant, (uint32_t)(constant)                                                                      \
+    }
+#define FIRST_REALTIME 32 /* the kernel's, not glibc's */
+
+struct name {
+    const char *text;
+    uint32_t value;
+};
+
+/* A flag that includes another comes before it. */
+/* clang-format off */
+static const struct name open_flags[] = {NAMED(O_CREAT), NAMED(O_EXCL), NAMED(O_NOCTTY), NAMED(O_TRUNC),
+    NAMED(O_APPEND), NAMED(O_NONBLOCK), NAMED(O_SYNC), NAMED(O_DSYNC), NAMED(O_DIRECT), NAMED(O_NOFOLLOW),
+    NAMED(O_NOATIME), NAMED(O_CLOEXEC), NAMED(O_PATH), NAMED(O_TMPFILE), NAMED(O_DIRECTORY), NAMED(O_ASYNC),
+    {0}};
+static const struct name open_modes[] = {NAMED(O_RDONLY), NAMED(O_WRONLY), NAMED(O_RDWR), NAMED(O_ACCMODE),
+    {0}};
+static const struct name at_flags[] = {NAMED(AT_SYMLINK_NOFOLLOW), NAMED(AT_REMOVEDIR),
+    NAMED(AT_SYMLINK_FOLLOW), NAMED(AT_NO_AUTOMOUNT), NAMED(AT_EMPTY_PATH), {0}};
+static const struct name access_modes[] = {NAMED(F_OK), NAMED(R_OK), NAMED(W_OK), NAMED(X_OK), {0}};
+static const struct name protections[] = {NAMED(PROT_NONE), NAMED(PROT_READ), NAMED(PROT_WRITE),
+    NAMED(PROT_EXEC), NAMED(PROT_GROWSDOWN), {0}};
+static const struct name map_flags[] = {NAMED(MAP_SHARED_VALIDATE), NAMED(MAP_SHARED), NAMED(MAP_PRIVATE),
+    NAMED(MAP_FIXED), NAMED(MAP_ANONYMOUS), NAMED(MAP_32BIT), NAMED(MAP_NORESERVE), NAMED(MAP_POPULATE),
+    NAMED(MAP_GROWSDOWN), NAMED(MAP_DENYWRITE), NAMED(MAP_LOCKED), NAMED(MAP_STACK), NAMED(MAP_HUGETLB),
+    NAMED(MAP_FIXED_NOREPLACE), {0}};
+static const struct name advice[] = {NAMED(MADV_NORMAL), NAMED(MADV_RANDOM), NAMED(MADV_SEQUENTIAL),
+    NAMED(MADV_WILLNEED), NAMED(MADV_DONTNEED), NAMED(MADV_FREE), NAMED(MADV_REMOVE), NAMED(MADV_DONTFORK),
+    NAMED(MADV_DOFORK), NAMED(MADV_HUGEPAGE), NAMED(MADV_NOHUGEPAGE), NAMED(MADV_DONTDUMP),
+    NAMED(MADV_DODUMP), NAMED(MADV_WIPEONFORK), {0}};
+static const struct name clone_flags[] = {NAMED(CLONE_VM), NAMED(CLONE_FS), NAMED(CLONE_FILES),
+    NAMED(CLONE_SIGHAND), NAMED(CLONE_PIDFD), NAMED(CLONE_VFORK), NAMED(CLONE_PARENT), NAMED(CLONE_THREAD),
+    NAMED(CLONE_NEWNS), NAMED(CLONE_SYSVSEM), NAMED(CLONE_SETTLS), NAMED(CLONE_PARENT_SETTID),
+    NAMED(CLONE_CHILD_CLEARTID), NAMED(CLONE_CHILD_SETTID), NAMED(CLONE_NEWUTS), NAMED(CLONE_NEWIPC),
+    NAMED(CLONE_NEWUSER), NAMED(CLONE_NEWPID), NAMED(CLONE_NEWNET), {0}};
+static const struct name whences[] = {NAMED(SEEK_SET), NAMED(SEEK_CUR), NAMED(SEEK_END), NAMED(SEEK_DATA),
+    NAMED(SEEK_HOLE), {0}};
+static const struct name fcntl_commands[] = {NAMED(F_DUPFD), NAMED(F_GETFD), NAMED(F_SETFD), NAMED(F_GETFL),
+    NAMED(F_SETFL), NAMED(F_GETLK), NAMED(F_SETLK), NAMED(F_SETLKW), NAMED(F_SETOWN), NAMED(F_GETOWN),
+    NAMED(F_OFD_GETLK), NAMED(F_OFD_SETLK), NAMED(F_OFD_SETLKW), NAMED(F_DUPFD_CLOEXEC), NAMED(F_SETPIPE_SZ),
+    NAMED(F_GETPIPE_SZ), NAMED(F_ADD_SEALS), NAMED(F_GET_SEALS), {0}};
+static const struct name families[] = {NAMED(AF_UNSPEC), NAMED(AF_UNIX), NAMED(AF_INET), NAMED(AF_INET6),
+    NAMED(AF_NETLINK), NAMED(AF_PACKET), NAMED(AF_VSOCK), {0}};
+static const struct name socket_types[] = {NAMED(SOCK_STREAM), NAMED(SOCK_DGRAM), NAMED(SOCK_RAW),
+    NAMED(SOCK_SEQPACKET), {0}};
+static const struct name socket_flags[] = {NAMED(SOCK_CLOEXEC), NAMED(SOCK_NONBLOCK), {0}};
+static const struct name mask_changes[] = {NAMED(SIG_BLOCK), NAMED(SIG_UNBLOCK), NAMED(SIG_SETMASK), {0}};
+static const struct name futex_operations[] = {NAMED(FUTEX_WAIT), NAMED(FUTEX_WAKE), NAMED(FUTEX_REQUEUE),
+    NAMED(FUTEX_CMP_REQUEUE), NAMED(FUTEX_WAKE_OP), NAMED(FUTEX_LOCK_PI), NAMED(FUTEX_UNLOCK_PI),
+    NAMED(FUTEX_WAIT_BITSET), NAMED(FUTEX_WAKE_BITSET), {0}};
+static const struct name futex_flags[] = {NAMED(FUTEX_PRIVATE_FLAG), NAMED(FUTEX_CLOCK_REALTIME), {0}};
+static const struct name clocks[] = {NAMED(CLOCK_REALTIME), NAMED(CLOCK_MONOTONIC),
+    NAMED(CLOCK_PROCESS_CPUTIME_ID), NAMED(CLOCK_THREAD_CPUTIME_ID), NAMED(CLOCK_MONOTONIC_RAW),
+    NAMED(CLOCK_REALTIME_COARSE), NAMED(CLOCK_MONOTONIC_COARSE), NAMED(CLOCK_BOOTTIME), NAMED(CLOCK_TAI),
+    {0}};
+static const struct name file_types[] = {NAMED(S_IFREG), NAMED(S_IFDIR), NAMED(S_IFLNK), NAMED(S_IFCHR),
+    NAMED(S_IFBLK), NAMED(S_IFIFO), NAMED(S_IFSOCK), {0}};
+static const struct name folders[] = {NAMED(AT_FDCWD), {0}};
+/* clang-format on */
+
+/* The bits in `mask` hold one of `values`, and the rest are `flags`. */
+static const struct vocabulary {
+    uint32_t mask;
+    const struct name *values, *flags;
+} vocabularies[128] = {
+    ['D'] = {UINT32_MAX, folders, NULL},
+    ['O'] = {O_ACCMODE, open_modes, open_flags},
+    ['e'] = {0, NULL, open_flags},
+    ['T'] = {0, NULL, at_flags},
+    ['R'] = {0, NULL, access_modes},
+    ['P'] = {0, NULL, protections},
+    ['M'] = {0, NULL, map_flags},
+    ['V'] = {UINT32_MAX, advice, NULL},
+    ['C'] = {0, NULL, clone_flags},
+    ['W'] = {UINT32_MAX, whences, NULL},
+    ['F'] = {UINT32_MAX, fcntl_commands, NULL},
+    ['f'] = {UINT32_MAX, families, NULL},
+    ['k'] = {0xf, socket_types, socket_flags},
+    ['h'] = {UINT32_MAX, mask_changes, NULL},
+    ['X'] = {0x7f, futex_operations, futex_flags},
+    ['K'] = {UINT32_MAX, clocks, NULL},
+    ['S'] = {S_IFMT, file_types, NULL},
+};
+
+static const char *name_of(const struct name *names, uint32_t value)
+{
+    while (names->text != NULL && names->value != value)
+        names++;
+    return names->text;
+}
+
+static void put_flags(FILE *out, const struct name *names, uint32_t flags, const char *separator)
+{
+    for (; names != NULL && names->text != NULL; names++)
+        if (names->value != 0 && (flags & names->value) == names->value) {
+            fprintf(out, "%s%s", separator, names->text);
+            flags &= ~names->value;
+            separator = "|";
+        }
+    if (flags != 0)
+        fprintf(out, "%s%#" PRIx32, separator, flags);
+}
+
+void trace_put_named(FILE *out, char letter, uint32_t value)
+{
+    const struct vocabulary *words = &vocabularies[(uint8_t)letter];
+    const struct name *first = words->values != NULL ? words->values : value == 0 ? words->flags : NULL;
+    const char *name = first != NULL ? name_of(first, value & words->mask) : NULL;
+    if (name != NULL)
+        fputs(name, out);
+    else if (first != NULL)
+        fprintf(out, "%" PRId32, (int32_t)(value & words->mask));
+    put_flags(out, words->flags, value & ~words->mask, first != NULL ? "|" : "");
+}
+
+void trace_put_signal(FILE *out, const char *prefix, int32_t number)
+{
+    const char *name = number > 0 && number < FIRST_REALTIME ? sigabbrev_np(number) : NULL;
+    if (name != NULL)
+        fprintf(out, "%s%s", prefix, name);
+    else if (number >= FIRST_REALTIME && number < NSIG)
+        fprintf(out, "%sRT_%d", prefix, number - FIRST_REALTIME);
+    else
+        fprintf(out, "%d", number);
+}

@@ -1,0 +1,21 @@
+#include "monitor/core/space.h"
+
+#include "gate/call.h"
+#include "gate/thread.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+
+/* In the file, not in .bss, so that the command can fill it in. */
+__attribute__((section(".data"))) struct settings settings;
+
+int64_t space_map(uint64_t address, uint64_t size, uint32_t key)
+{
+    if (AS_MONITOR(SYS_mmap, address, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE,
+                   -1) < 0)
+        return -ENOMEM;
+    if (keys_protect(address, size, PROT_READ | PROT_WRITE, key) == 0)
+        return 0;
+    AS_MONITOR(SYS_munmap, address, size);
+    return -ENOMEM;
+}

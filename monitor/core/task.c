@@ -1,0 +1,231 @@
+#include "monitor/core/task.h"
+
+#include "gate/backend.h"
+#include "gate/call.h"
+#include "monitor/core/pin.h"
+#include "monitor/core/space.h"
+#include "runtime/format.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+
+/* A task's slot holds, from the top: a hole, the task, a hole, and its spare memory. */
+#define SPARE_MAX (TASK_STRIDE - sizeof(struct task) - 2 * TASK_GAP)
+#define SPARE_KEPT (16 * PAGE)
+
+static struct lock tasks_lock;
+static struct task *newest, *free_tasks, *leaving;
+static uint32_t slots;
+static _Atomic uint32_t running, exiting;
+static _Atomic uint64_t last_files;
+
+static struct task *map_task(void)
+{
+    const uint64_t address = image_start() - slots * TASK_STRIDE - TASK_GAP - sizeof(struct task);
+    if (slots == lesser(TASK_MAX, backend()->thread_limit) ||
+        space_map(address, sizeof(struct task), KEY_PRIVATE) < 0)
+        return NULL;
+    struct task *task = (struct task *)address;
+    if (AS_MONITOR(SYS_madvise, address, sizeof *task, MADV_DONTDUMP) < 0 ||
+        keys_protect((uint64_t)&task->thread.visible, PAGE, PROT_READ | PROT_WRITE, KEY_VISIBLE) < 0) {
+        AS_MONITOR(SYS_munmap, address, sizeof *task);
+        return NULL;
+    }
+    slots++;
+    task->older = newest;
+    newest = task;
+    return task;
+}
+
+static struct task *prepare(struct task *task)
+{
+    if (task != NULL) {
+        thread_prepare(&task->thread, task->stack + sizeof task->stack, &task->signals);
+        task->tid = 0;
+        task->counted = true;
+        running++;
+    }
+    return task;
+}
+
+struct task *task_first(void)
+{
+    struct task *task = prepare(map_task());
+    if (task != NULL)
+        task->files = task_new_files();
+    return task;
+}
+
+static uint64_t spare_end(const struct task *task)
+{
+    return (uint64_t)task - TASK_GAP;
+}
+
+static void drop_spare(struct task *task)
+{
+    if (task->spare_size != 0)
+        AS_MONITOR(SYS_munmap, spare_end(task) - task->spare_size, task->spare_size);
+    task->spare_size = 0;
+}
+
+void *task_spare(uint64_t size)
+{
+    struct task *task = task_self();
+    size = page_up(size);
+    if (size > task->spare_size) {
+        drop_spare(task);
+        if (size > SPARE_MAX || space_map(spare_end(task) - size, size, KEY_VISIBLE) < 0)
+            return NULL;
+        task->spare_size = size;
+    }
+    return (void *)(spare_end(task) - task->spare_size);
+}
+
+static void uncount(struct task *task)
+{
+    if (task->counted)
+        running--;
+    task->counted = false;
+}
+
+static void push(struct task **list, struct task *task)
+{
+    task->next = *list;
+    *list = task;
+}
+
+/* A process can be killed anywhere, and leaves behind what it held. */
+static void require_no_lock(const struct task *dead)
+{
+    if (dead->thread.locks != 0)
+        monitor_tampered("a process that shared its memory was killed while it held a lock of the monitor");
+}
+
+/* A zombie can still be signalled, but has lost this link. */
+static bool is_dead(const struct task *task)
+{
+    char path[32];
+    char unused;
+    const int32_t tid = task->tid;
+    format(path, sizeof path, "/proc/%d/exe", tid);
+    return task->counted && tid != 0 && task->pid != task_self()->pid &&
+           AS_MONITOR(SYS_readlink, path, &unused, 1) == -ENOENT && task->tid == tid;
+}
+
+void monitor_stalled(void)
+{
+    for (const struct task *task = newest; task != NULL; task = task->older)
+        if (task->thread.locks != 0 && is_dead(task))
+            require_no_lock(task);
+}
+
+void tasks_drop_dead_pins(void)
+{
+    lock(&tasks_lock);
+    for (const struct task *task = newest; task != NULL; task = task->older)
+        if (is_dead(task))
+            pins_forget(task);
+    unlock(&tasks_lock);
+}
+
+static void clean_up(struct task *task)
+{
+    require_no_lock(task);
+    pins_forget(task);
+    gate_forget(&task->thread);
+    if (task->spare_size > SPARE_KEPT)
+        drop_spare(task);
+    uncount(task);
+}
+
+/* An exiting thread needs its selector and its stacks up to the end, which only the kernel can tell of. */
+static void collect_leavers(void)
+{
+    for (struct task **link = &leaving; *link != NULL;) {
+        struct task *task = *link;
+        if (AS_MONITOR(SYS_tgkill, task->pid, task->tid, 0) != -ESRCH) {
+            link = &task->next;
+            continue;
+        }
+        *link = task->next;
+        if (task->counted)
+            clean_up(task);
+        else
+            exiting--;
+        gate_forget(&task->thread);
+        push(&free_tasks, task);
+    }
+}
+
+struct task *task_new(void)
+{
+    lock(&tasks_lock);
+    if (free_tasks == NULL)
+        collect_leavers();
+    struct task *task = free_tasks;
+    if (task != NULL)
+        free_tasks = task->next;
+    else
+        task = map_task();
+    unlock(&tasks_lock);
+    return prepare(task);
+}
+
+void task_free(struct task *task)
+{
+    clean_up(task);
+    lock(&tasks_lock);
+    push(&free_tasks, task);
+    unlock(&tasks_lock);
+}
+
+void task_leave(struct task *task, bool exits)
+{
+    lock(&tasks_lock);
+    push(&leaving, task);
+    if (exits) {
+        exiting++;
+        uncount(task);
+    }
+    unlock(&tasks_lock);
+}
+
+void tasks_sweep(void)
+{
+    if (exiting == 0 || backend()->close == NULL)
+        return;
+    lock(&tasks_lock);
+    collect_leavers();
+    unlock(&tasks_lock);
+}
+
+bool task_alone(void)
+{
+    return running == 1;
+}
+
+uint64_t task_new_files(void)
+{
+    return ++last_files;
+}
+
+void tasks_before_fork(void)
+{
+    lock(&tasks_lock);
+}
+
+void tasks_after_fork(bool child)
+{
+    if (child) {
+        free_tasks = leaving = NULL;
+        exiting = 0;
+        for (struct task *task = newest; task != NULL; task = task->older)
+            if (task != task_self()) {
+                task->counted = false;
+                task->thread.gadgets = (struct gadget_state){0}; /* the backend has wiped them */
+                push(&free_tasks, task);
+            }
+        running = 1;
+    }
+    unlock(&tasks_lock);
+}

@@ -1,0 +1,132 @@
+#include "monitor/domains/domain.h"
+
+#include "abi/domain_table.h"
+#include "gate/program.h"
+#include "include/lzbox/domain.h"
+#include "monitor/core/space.h"
+#include "monitor/reports/report.h"
+#include "runtime/string.h"
+#include "sigstack/sigstack.h"
+
+#include <sys/mman.h>
+
+#define HEAP_SIZE (UINT64_C(16) << 20)
+#define STACK_SIZE (64 * PAGE)
+#define FENCE_SIZE (16 * PAGE) /* a hole would not do: the kernel may put the program's memory there */
+
+/* Returns the start of fresh memory under the domain's key, or 0. None is ever given back. */
+static uint64_t map_for(uint32_t domain, uint64_t size)
+{
+    static _Atomic uint64_t used;
+    const uint64_t whole = FENCE_SIZE + size;
+    const uint64_t offset = atomic_fetch_add(&used, whole);
+    const uint64_t fence = domains_start() + offset;
+    if (offset + whole > DOMAINS_SIZE || space_map(fence, whole, domain_key(domain)) < 0)
+        return 0;
+    if (AS_MONITOR(SYS_mprotect, fence, FENCE_SIZE, PROT_NONE) == 0 &&
+        AS_MONITOR(SYS_madvise, fence, whole, MADV_DONTDUMP) == 0)
+        return fence + FENCE_SIZE;
+    AS_MONITOR(SYS_munmap, fence, whole);
+    return 0;
+}
+
+uint64_t monitor_domain_stack(uint32_t domain)
+{
+    const uint64_t start = map_for(domain, STACK_SIZE);
+    return start != 0 ? start + STACK_SIZE - PARKING_SIZE : 0;
+}
+
+static bool protect_library(const struct domain *domain, uint32_t key)
+{
+    for (uint32_t i = 0; i < settings.segment_count; i++) {
+        const struct segment *part = &settings.segments[i];
+        const uint64_t start = greater(part->start, domain->start);
+        const uint64_t end = lesser(part->end, domain->end);
+        if (start < end && keys_protect(start, end - start, part->protection, key) < 0)
+            return false;
+    }
+    return true;
+}
+
+static bool protect(uint32_t number)
+{
+    const struct domain *domain = &settings.domains->domains[number - 1];
+    const uint64_t secrets = (uint64_t)settings.domains + domain->secrets;
+    const uint32_t key = domain_key(number);
+    if (AS_MONITOR(SYS_pkey_alloc, 0, 0) != key)
+        return false;
+    if (domain->self != 0) {
+        const uint64_t heap = map_for(number, HEAP_SIZE);
+        if (heap == 0)
+            return false;
+        *(struct lz_domain_self *)domain->self = (struct lz_domain_self){
+            space_start(), space_end(), heap, heap + HEAP_SIZE, (const struct lz_domain_secret *)secrets};
+    }
+    return protect_library(domain, key) && keys_protect(secrets, domain->secrets_size, PROT_READ, key) == 0;
+}
+
+bool domains_protect(void)
+{
+    const struct domain_table *table = settings.domains;
+    if (table == NULL)
+        return true;
+    for (uint32_t number = 1; number <= table->count; number++)
+        if (!machine.keys || !protect(number))
+            return false;
+    domain_entries = table->entries;
+    domain_entry_count = table->entry_count;
+    return true;
+}
+
+static const char *name_of(uint32_t domain)
+{
+    return settings.domains->domains[domain - 1].name;
+}
+
+int64_t domain_find(const struct call *call)
+{
+    char domain[DOMAIN_NAME_SIZE];
+    char function[DOMAIN_FUNCTION_SIZE];
+    int64_t result = program_string(domain, call->arg[0], sizeof domain);
+    if (result < 0 || (result = program_string(function, call->arg[1], sizeof function)) < 0)
+        return result;
+    for (uint32_t i = 0; i < domain_entry_count; i++) {
+        const struct domain_entry *entry = &domain_entries[i];
+        if (strcmp(name_of(entry->domain), domain) == 0 &&
+            strcmp((const char *)settings.domains + entry->name, function) == 0)
+            return (int64_t)entry->handle;
+    }
+    return -ENOENT;
+}
+
+/* These act on the program's registers or its signals, or make the kernel follow the program's robust list
+ * under the caller's PKRU. */
+static bool is_the_programs(uint32_t number)
+{
+    static const uint16_t numbers[] = {
+        SYS_clone,          SYS_clone3,        SYS_fork,           SYS_vfork,        SYS_execve,
+        SYS_execveat,       SYS_exit,          SYS_exit_group,     SYS_rt_sigreturn, SYS_sigaltstack,
+        SYS_rt_sigprocmask, SYS_rt_sigsuspend, SYS_rt_sigtimedwait};
+    for (size_t i = 0; i < COUNT_OF(numbers); i++)
+        if (numbers[i] == number)
+            return true;
+    return false;
+}
+
+bool domain_may_call(uint32_t number)
+{
+    const uint32_t domain = thread_self()->domain;
+    if (domain == 0 || !is_the_programs(number))
+        return true;
+    report_refused(EPERM, "call %u in the domain %s: only the program can make it", number, name_of(domain));
+    return false;
+}
+
+int64_t monitor_domain_call(const struct registers *registers)
+{
+    const struct call call = {
+        (uint32_t)registers->rax,
+        {registers->rdi, registers->rsi, registers->rdx, registers->r10, registers->r8, registers->r9},
+    };
+    return domain_may_call(call.number) ? dispatch_call(&call) : -EPERM;
+}

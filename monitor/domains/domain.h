@@ -1,0 +1,18 @@
+/* Domains: their memory, their names, and their system calls. gate/domain_switch.S is the way in. */
+#ifndef LZBOX_MONITOR_DOMAINS_DOMAIN_H
+#define LZBOX_MONITOR_DOMAINS_DOMAIN_H
+
+#include "monitor/dispatch.h"
+
+#include <stdbool.h>
+
+/* Puts each under its own key. After keys_allocate, and before the image is sealed. */
+bool domains_protect(void);
+
+/* The handler of LZ_DOMAIN_FIND_CALL. */
+int64_t domain_find(const struct call *call);
+
+/* False, after a report, if this thread is in a domain and only the program can make that call. */
+bool domain_may_call(uint32_t number);
+
+#endif

@@ -1,0 +1,120 @@
+/* What a plugin may call. include/lzbox/plugin.h says what each does. */
+#include "abi/settings.h"
+#include "gate/program.h"
+#include "monitor/core/pin.h"
+#include "monitor/core/task.h"
+#include "monitor/plugins/heap.h"
+#include "monitor/plugins/plugin.h"
+#include "monitor/reports/report.h"
+#include "runtime/format.h"
+#include "runtime/string.h"
+
+static struct plugin_state *state(void)
+{
+    return task_self()->plugins;
+}
+
+static const struct plugin *caller(void)
+{
+    return &settings.hooks->plugins[state()->plugin];
+}
+
+const char *lz_setting(const char *key)
+{
+    for (const char *text = caller()->settings; *text != '\0';) {
+        const char *value = text + strlen(text) + 1;
+        if (strcmp(text, key) == 0)
+            return value;
+        text = value + strlen(value) + 1;
+    }
+    return NULL;
+}
+
+void lz_log(const char *pattern, ...)
+{
+    char text[2048];
+    va_list values;
+    va_start(values, pattern);
+    format_list(text, sizeof text, pattern, values);
+    va_end(values);
+    PIN(output);
+    if (pin_use(&output, 2) == 0)
+        report_line("%s: %s", caller()->name, text);
+}
+
+void *lz_thread(void)
+{
+    return state()->threads[state()->plugin];
+}
+
+bool lz_read(void *to, uint64_t from, size_t size)
+{
+    return !state()->in_event && program_load(to, from, size);
+}
+
+bool lz_write(uint64_t to, const void *from, size_t size)
+{
+    return !state()->in_event && program_store(to, from, size);
+}
+
+int64_t lz_read_string(char *to, uint64_t from, size_t size)
+{
+    return state()->in_event ? -EFAULT : program_string(to, from, size);
+}
+
+uint64_t lz_share(const void *from, size_t size)
+{
+    struct plugin_state *own = state();
+    struct attempt *attempt = &own->attempts[own->attempt];
+    if (own->shared == NULL)
+        own->shared = heap_pages((uint64_t)ATTEMPTS * LZ_SHARE_MAX, KEY_VISIBLE);
+    if (own->in_event || own->shared == NULL || size > LZ_SHARE_MAX - attempt->shared)
+        return 0;
+    uint8_t *copy = own->shared + (size_t)own->attempt * LZ_SHARE_MAX + attempt->shared;
+    attempt->shared += (uint32_t)(size + 15) / 16 * 16;
+    return (uint64_t)memcpy(copy, from, size);
+}
+
+/* A free call gives the program nothing that it could not take itself. */
+int64_t lz_own_call(uint32_t number, const uint64_t arg[6])
+{
+    static const bool is_free[HOOKED_CALLS] = {
+#define FREE(number, name) [number] = true,
+#include "abi/syscalls.def"
+    };
+    if (number >= HOOKED_CALLS || !is_free[number] || dispatch_require(number) < 0)
+        return -EPERM;
+    return AS_MONITOR(number, arg[0], arg[1], arg[2], arg[3], arg[4], arg[5]);
+}
+
+/* These would not come back to the hook, or would disturb a signal that is held. */
+static bool is_for_program_only(uint32_t number)
+{
+    static const uint16_t numbers[] = {
+        SYS_clone,         SYS_clone3,         SYS_fork,         SYS_vfork,           SYS_exit,
+        SYS_exit_group,    SYS_execve,         SYS_execveat,     SYS_rt_sigreturn,    SYS_rt_sigaction,
+        SYS_rt_sigsuspend, SYS_rt_sigprocmask, SYS_sigaltstack,  SYS_rt_sigtimedwait, SYS_ppoll,
+        SYS_pselect6,      SYS_epoll_pwait,    SYS_epoll_pwait2,
+    };
+    for (size_t i = 0; i < COUNT_OF(numbers); i++)
+        if (numbers[i] == number)
+            return true;
+    return false;
+}
+
+/* A hook cannot be restarted, so a signal that is held waits, with the others blocked, until it is over. */
+int64_t lz_program_call(uint32_t number, const uint64_t arg[6])
+{
+    const struct call call = {number, {arg[0], arg[1], arg[2], arg[3], arg[4], arg[5]}};
+    if (state()->in_event || is_for_program_only(number))
+        return -EPERM;
+    int64_t result = INTERRUPTED;
+    bool held = false;
+    while (result == INTERRUPTED) {
+        held |= __atomic_exchange_n(&thread_self()->interrupt, false, __ATOMIC_SEQ_CST);
+        result = dispatch_unhooked(&call);
+    }
+    if (held)
+        thread_self()->interrupt = true;
+    return result;
+}

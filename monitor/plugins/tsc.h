@@ -1,0 +1,18 @@
+/* RDTSC and RDTSCP, for a plugin that asks: the kernel makes them fault, and the monitor answers. */
+#ifndef LZBOX_MONITOR_PLUGINS_TSC_H
+#define LZBOX_MONITOR_PLUGINS_TSC_H
+
+#include "monitor/dispatch.h"
+
+#include <stdbool.h>
+
+/* For this thread and its children. */
+bool tsc_trap(void);
+
+/* After a protection fault, with signals unblocked. True if it was one of the two, which is now done. */
+bool tsc_trapped(void);
+
+/* PR_GET_TSC and PR_SET_TSC. */
+int64_t tsc_prctl(const struct call *call);
+
+#endif

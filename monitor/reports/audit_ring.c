@@ -1,0 +1,165 @@
+#include "monitor/reports/audit_ring.h"
+
+#include "gate/call.h"
+#include "monitor/core/space.h"
+#include "monitor/core/task.h"
+#include "runtime/format.h"
+#include "runtime/string.h"
+
+#include <errno.h>
+#include <linux/futex.h>
+#include <linux/prctl.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+
+#define PATIENCE_NS 20000000L /* between looks at whether the keeper lives */
+
+static struct ring *ring;
+static uint16_t calls[TASK_MAX]; /* by task: the call's number plus 1 */
+
+static bool connect_to_supervisor(int32_t fd)
+{
+    const struct timeval patience = {.tv_sec = 1};
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    const size_t length =
+        format(address.sun_path + 1, sizeof address.sun_path - 1, "%s", settings.rendezvous.name);
+    return AS_MONITOR(SYS_bind, fd, &address, sizeof address.sun_family) == 0 &&
+           AS_MONITOR(SYS_connect, fd, &address, offsetof(struct sockaddr_un, sun_path) + 1 + length) == 0 &&
+           AS_MONITOR(SYS_setsockopt, fd, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience) == 0;
+}
+
+/* Returns the ring's descriptor, or a negative errno. */
+static int64_t knock(int32_t fd)
+{
+    uint8_t answer[sizeof settings.rendezvous.answer] = {0};
+    _Alignas(struct cmsghdr) uint8_t control[CMSG_SPACE(sizeof(int32_t))] = {0};
+    struct msghdr message = {.msg_iov = &(struct iovec){answer, sizeof answer},
+                             .msg_iovlen = 1,
+                             .msg_control = control,
+                             .msg_controllen = sizeof control};
+    int64_t result = AS_MONITOR(SYS_write, fd, settings.rendezvous.knock, sizeof settings.rendezvous.knock);
+    if (result >= 0)
+        result = AS_MONITOR(SYS_recvmsg, fd, &message, 0);
+    if (result < 0)
+        return result;
+    int32_t file = 0;
+    memcpy(&file, control + CMSG_LEN(0), sizeof file);
+    return message.msg_controllen != 0 && memcmp(answer, settings.rendezvous.answer, sizeof answer) == 0
+               ? file
+               : -EPROTO;
+}
+
+static int64_t fetch_ring(void)
+{
+    const int64_t fd = AS_MONITOR(SYS_socket, AF_UNIX, SOCK_DGRAM, 0);
+    int64_t result = fd >= 0 && connect_to_supervisor((int32_t)fd) ? -EAGAIN : -ECONNREFUSED;
+    while (result == -EAGAIN || result == -EINTR) /* a keeper that has ended refuses the next knock */
+        result = knock((int32_t)fd);
+    AS_MONITOR(SYS_close, fd);
+    return result;
+}
+
+static bool map_ring(int64_t fd)
+{
+    const uint64_t size = page_up(sizeof *ring);
+    const bool mapped =
+        AS_MONITOR(SYS_mmap, ring_start(), size, PROT_NONE, MAP_SHARED | MAP_FIXED_NOREPLACE, fd) >= 0 &&
+        AS_MONITOR(SYS_madvise, ring_start(), size, MADV_DONTDUMP) == 0 &&
+        keys_protect(ring_start(), size, PROT_READ | PROT_WRITE, KEY_PRIVATE) == 0;
+    ring = mapped ? (struct ring *)ring_start() : NULL;
+    return AS_MONITOR(SYS_close, fd) == 0 && mapped;
+}
+
+/* The program may have left no descriptor free below its soft limit. */
+bool audit_ring_attach(void)
+{
+    struct rlimit limit = {0};
+    if (settings.rendezvous.name[0] == '\0')
+        return true;
+    if (AS_MONITOR(SYS_getrlimit, RLIMIT_NOFILE, &limit) < 0)
+        return false;
+    const struct rlimit widest = {limit.rlim_max, limit.rlim_max};
+    AS_MONITOR(SYS_setrlimit, RLIMIT_NOFILE, &widest);
+    const int64_t fd = fetch_ring();
+    AS_MONITOR(SYS_setrlimit, RLIMIT_NOFILE, &limit);
+    return fd >= 0 && map_ring(fd);
+}
+
+static uint16_t *own_call(void)
+{
+    return &calls[(uintptr_t)task_self() / TASK_STRIDE % TASK_MAX];
+}
+
+void audit_ring_set_call(int32_t number)
+{
+    if (ring != NULL)
+        *own_call() = (uint16_t)(number + 1U);
+}
+
+struct trace_ring *audit_ring_trace(void)
+{
+    return &ring->trace;
+}
+
+void audit_ring_wake(void)
+{
+    ring->bell++;
+    AS_MONITOR(SYS_futex, &ring->bell, FUTEX_WAKE, 1);
+}
+
+/* The program can wake or requeue this wait, which only makes it a shorter or a full one. */
+void audit_ring_wait(_Atomic uint32_t *word, uint32_t value)
+{
+    const struct timespec patience = {.tv_nsec = PATIENCE_NS};
+    if ((ring->supervisor & FUTEX_OWNER_DIED) != 0)
+        monitor_tampered("a call cannot be reported, since the process that writes the reports is gone");
+    AS_MONITOR(SYS_futex, word, FUTEX_WAIT, value, &patience);
+}
+
+static struct slot *take_slot(void)
+{
+    const int32_t tid = (int32_t)AS_MONITOR(SYS_gettid);
+    for (;;) {
+        for (struct slot *slot = ring->slots; slot < ring->slots + RING_SLOTS; slot++) {
+            int32_t nobody = 0;
+            if (atomic_compare_exchange_strong(&slot->writer, &nobody, tid))
+                return slot;
+        }
+        _Atomic uint32_t *turn = &ring->slots[tid % RING_SLOTS].turn;
+        const uint32_t seen = *turn;
+        audit_ring_wake();
+        audit_ring_wait(turn, seen);
+    }
+}
+
+static void describe_caller(struct record *record)
+{
+    const struct registers *registers = program_registers();
+    const uint64_t arguments[] = {registers->rdi, registers->rsi, registers->rdx, registers->r10};
+    memcpy(record->arg, arguments, sizeof record->arg);
+    record->call = *own_call() - 1;
+    record->pid = (int32_t)AS_MONITOR(SYS_getpid);
+    AS_MONITOR(SYS_prctl, PR_GET_NAME, record->program);
+}
+
+void audit_ring_post(enum record_outcome outcome, bool refusal, struct question question, const char *rule)
+{
+    if (ring == NULL)
+        return;
+    struct slot *slot = take_slot();
+    struct record *record = &slot->record;
+    describe_caller(record);
+    record->outcome = outcome;
+    record->refusal = refusal;
+    record->op = question.op;
+    record->length = (uint32_t)lesser(question.length, sizeof record->target - 1);
+    memcpy(record->target, question.target, record->length);
+    format(record->rule, sizeof record->rule, "%s", rule != NULL ? rule : "");
+
+    const uint32_t turn = ++slot->turn;
+    audit_ring_wake();
+    while (slot->turn == turn)
+        audit_ring_wait(&slot->turn, turn);
+}
