@@ -3,10 +3,29 @@
 #ifndef LZBOX_ABI_DOMAIN_TABLE_H
 #define LZBOX_ABI_DOMAIN_TABLE_H
 
-#include "gate/domain_switch.h"
+#include "abi/keys.h"
+#include "runtime/page.h"
 
 #define DOMAIN_NAME_SIZE 64
 #define DOMAIN_FUNCTION_SIZE 256
+#define DOMAIN_ENTRIES_MAX 65536
+
+/* A handle's low 16 bits are its entry's index. The rest is random, so that no slip leads to another. */
+struct domain_entry {
+    uint64_t handle, address;
+    uint32_t pkru, domain;
+    uint64_t name; /* an offset into the table that holds it */
+};
+/* Domains are numbered from 1; 0 stands for the program. */
+static inline uint32_t domain_key(uint32_t domain)
+{
+    return KEY_VISIBLE + domain;
+}
+
+static inline uint32_t domain_pkru(uint32_t domain)
+{
+    return PKRU_PROGRAM & ~(UINT32_C(3) << 2 * domain_key(domain));
+}
 
 struct domain {
     char name[DOMAIN_NAME_SIZE];

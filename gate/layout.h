@@ -2,19 +2,11 @@
 #ifndef LZBOX_GATE_LAYOUT_H
 #define LZBOX_GATE_LAYOUT_H
 
-/* The program keeps key 0. */
-#define KEY_PRIVATE 1 /* the program has no access */
-#define KEY_VISIBLE 2 /* the program may read */
-
-#define PKRU_PROGRAM 0x55555564
-/* The monitor cannot touch key 0. So it cannot follow a program's pointer by mistake, and when a thread is
- * killed inside it, the kernel cannot read a robust list that would steer writes into the monitor. */
-#define PKRU_MONITOR 0x55555541
+#include "abi/keys.h"
 
 #define XFEATURES_AVX512 0xe0
 #define XFEATURE_PKRU 0x200
 
-#define FLAG_TF 0x100
 #define FLAG_TF 0x100
 #define FLAGS_UNSAFE 0x44500   /* TF, DF, NT and AC, under which compiled code must not run */
 #define FLAGS_UNUSUAL 0x244500 /* those, and ID */
@@ -24,8 +16,6 @@
 #define SELECTOR_OPEN 0
 #define SELECTOR_CLOSED 1
 
-/* There are keys for 13, but the image's headers have no room for the last one's segments. */
-#define DOMAINS_MAX 12
 #define PARKING_SIZE 64 /* above a domain's stack */
 
 /* struct domain_entry */

@@ -2,30 +2,12 @@
 #ifndef LZBOX_GATE_THREAD_H
 #define LZBOX_GATE_THREAD_H
 
+#include "abi/machine.h"
 #include "gate/layout.h"
-#include "runtime/page.h"
 #include "runtime/random.h"
 
 #include <stdatomic.h>
-#include <stdbool.h>
 #include <stddef.h>
-
-/* What the command has found out about this machine. It writes these into the image. */
-struct machine {
-    bool keys; /* false under --no-mpk, where the command has also blanked every WRPKRU */
-    bool avx2;
-    uint32_t
-        frame_depth; /* how far below the top of a 64-byte aligned stack the kernel starts a signal frame */
-    uint32_t xstate_size; /* as in that frame */
-    uint64_t xfeatures;
-    uint64_t gadgets; /* the segment of the seccomp backend; 0 with the other */
-    uint32_t secret;
-};
-extern struct machine machine;
-
-#define XSTATE_MAX 4096
-#define GADGETS_SIZE (16 * PAGE)
-#define GADGET_FILLER 0xccU
 
 enum gadget_use {
     GADGET_CALL,

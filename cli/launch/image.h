@@ -4,9 +4,9 @@
 #ifndef LZBOX_CLI_LAUNCH_IMAGE_H
 #define LZBOX_CLI_LAUNCH_IMAGE_H
 
+#include "abi/machine.h"
 #include "abi/settings.h"
 #include "cli/launch/launch.h"
-#include "gate/thread.h"
 
 /* Links it at a random address, and returns a sealed memfd. On failure returns -1, with the step in `failed`
  * and errno set or 0. The image's own addresses are added to `wanted`. */

@@ -1,6 +1,6 @@
 #include "monitor/domains/domain.h"
 
-#include "abi/domain_table.h"
+#include "gate/domain_switch.h"
 #include "gate/program.h"
 #include "include/lzbox/domain.h"
 #include "monitor/core/space.h"

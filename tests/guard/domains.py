@@ -60,7 +60,7 @@ class Domains(unittest.TestCase):
     def test_outside_lzbox(self):
         self.assertEqual(sandbox.run([sandbox.helper("domain_calls"), "outside_lzbox"]).stdout, "done\n")
 
-    @firing.without("gate/domain_switch.h", "~(UINT32_C(3) << 2 * domain_key(domain))", "~(UINT32_C(0x3f) << 2 * domain_key(domain) >> 2 & ~0x3fU)")
+    @firing.without("abi/domain_table.h", "~(UINT32_C(3) << 2 * domain_key(domain))", "~(UINT32_C(0x3f) << 2 * domain_key(domain) >> 2 & ~0x3fU)")
     def test_one_domain_against_another(self):
         for place in PLACES.values():
             self.expect_killed(FAULT, "other_loads", place)

@@ -1,0 +1,20 @@
+/* The protection keys, and the values of PKRU that go with them. Assembly includes this file too.
+ *
+ * PKRU has two bits for each key: the lower one forbids all access, and the higher one forbids writes. */
+#ifndef LZBOX_ABI_KEYS_H
+#define LZBOX_ABI_KEYS_H
+
+/* The program keeps key 0. */
+#define KEY_PRIVATE 1 /* the program has no access */
+#define KEY_VISIBLE 2 /* the program may read */
+
+#define PKRU_PROGRAM 0x55555564
+/* The monitor cannot touch key 0. So it cannot follow a program's pointer by mistake, and when a thread is
+ * killed inside it, the kernel cannot read a robust list that would steer writes into the monitor. */
+#define PKRU_MONITOR 0x55555541
+
+/* Each domain has a key. There are keys for 13, but the image's headers have no room for the last one's
+ * segments. */
+#define DOMAINS_MAX 12
+
+#endif

@@ -1,0 +1,28 @@
+/* What the command has measured or chosen about this processor and kernel. It writes these facts into the
+ * monitor's image before it seals it, so they never change and need no lock. */
+#ifndef LZBOX_ABI_MACHINE_H
+#define LZBOX_ABI_MACHINE_H
+
+#include "runtime/page.h"
+
+#include <stdbool.h>
+
+#define XSTATE_MAX 4096 /* the largest XSAVE area that the monitor has room for */
+
+/* The seccomp backend's segment of `syscall` gadgets, and the int3 that fills its free slots. */
+#define GADGETS_SIZE (16 * PAGE)
+#define GADGET_FILLER 0xccU
+
+struct machine {
+    bool keys; /* false under --no-mpk, where the command has also replaced every WRPKRU with a no-op */
+    bool avx2;
+    uint32_t frame_depth; /* how far below the top of a 64-byte aligned stack a signal frame starts */
+    uint32_t xstate_size; /* of the XSAVE area in the kernel's signal frames */
+    uint64_t xfeatures;   /* the components in that area */
+    uint64_t gadgets;     /* the address of the seccomp backend's segment; 0 with the other backend */
+    uint32_t secret;      /* what the filter demands of a call from that segment */
+};
+
+extern struct machine machine;
+
+#endif
