@@ -2,7 +2,7 @@
 #ifndef LZBOX_CLI_SCAN_H
 #define LZBOX_CLI_SCAN_H
 
-#include "cli/context.h"
+#include "cli/base/context.h"
 
 /* Lists each banned sequence in the files' code, with its remedy. False if a file could not be scanned. */
 bool scan_files(struct context *context, char *const *paths);

@@ -2,7 +2,7 @@
 #ifndef LZBOX_CLI_VERDICT_H
 #define LZBOX_CLI_VERDICT_H
 
-#include "cli/profile/plan.h"
+#include "cli/launch/plan.h"
 #include "policy/advice.h"
 
 struct inquiry {

@@ -3,8 +3,8 @@
 #define LZBOX_CLI_LAUNCH_PLUGINS_H
 
 #include "abi/hooks.h"
-#include "cli/options.h"
-#include "cli/profile/plan.h"
+#include "cli/launch/plan.h"
+#include "cli/options/options.h"
 
 /* Makes plan->hooks from --plugin, --trace and --rewrite, or leaves it NULL if none of them needs it. */
 bool plugins_plan(struct context *context, const struct options *options, struct plan *plan);

@@ -2,7 +2,7 @@
 #ifndef LZBOX_CLI_PROFILE_DOCUMENT_H
 #define LZBOX_CLI_PROFILE_DOCUMENT_H
 
-#include "cli/context.h"
+#include "cli/base/context.h"
 
 #define DOCUMENT_MAX_MIB 4U /* of the file, and of its values once aliases are expanded */
 #define DOCUMENT_MAX_SIZE ((size_t)DOCUMENT_MAX_MIB << 20)

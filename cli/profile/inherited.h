@@ -2,7 +2,7 @@
 #ifndef LZBOX_CLI_PROFILE_INHERITED_H
 #define LZBOX_CLI_PROFILE_INHERITED_H
 
-#include "cli/context.h"
+#include "cli/base/context.h"
 
 #include <sys/types.h>
 

@@ -2,7 +2,7 @@
 #ifndef LZBOX_CLI_PROFILE_MOUNTS_H
 #define LZBOX_CLI_PROFILE_MOUNTS_H
 
-#include "cli/context.h"
+#include "cli/base/context.h"
 
 struct mount {
     const char *device; /* "MAJOR:MINOR" */

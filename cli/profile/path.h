@@ -2,7 +2,7 @@
 #ifndef LZBOX_CLI_PROFILE_PATH_H
 #define LZBOX_CLI_PROFILE_PATH_H
 
-#include "cli/context.h"
+#include "cli/base/context.h"
 
 /* What follows `folder` in `path`: "" or a text that starts with a slash. NULL if the path is not in it. */
 const char *path_below(const char *path, const char *folder);

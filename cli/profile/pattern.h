@@ -2,7 +2,7 @@
 #ifndef LZBOX_CLI_PROFILE_PATTERN_H
 #define LZBOX_CLI_PROFILE_PATTERN_H
 
-#include "cli/context.h"
+#include "cli/base/context.h"
 
 struct pattern {
     const char *prefix; /* the components before the first wildcard, without escapes; may be relative or "" */

@@ -2,7 +2,7 @@
 #ifndef LZBOX_CLI_PROFILE_PROFILE_H
 #define LZBOX_CLI_PROFILE_PROFILE_H
 
-#include "cli/context.h"
+#include "cli/base/context.h"
 
 enum entry_kind {
     ENTRY_READ,

@@ -2,7 +2,7 @@
 #ifndef LZBOX_CLI_PROFILE_SOURCE_H
 #define LZBOX_CLI_PROFILE_SOURCE_H
 
-#include "cli/context.h"
+#include "cli/base/context.h"
 
 #define USER_FOLDER ".config/lzbox/profiles" /* below the home folder */
 

@@ -2,7 +2,7 @@
 #ifndef LZBOX_CLI_PROFILE_SUGGESTION_H
 #define LZBOX_CLI_PROFILE_SUGGESTION_H
 
-#include "cli/context.h"
+#include "cli/base/context.h"
 
 struct suggestion {
     const char *wrong;

@@ -2,7 +2,7 @@
 #ifndef LZBOX_CLI_PROFILE_SYNTAX_ERROR_H
 #define LZBOX_CLI_PROFILE_SYNTAX_ERROR_H
 
-#include "cli/context.h"
+#include "cli/base/context.h"
 
 #include <yaml.h>
 

@@ -2,7 +2,7 @@
 #ifndef LZBOX_CLI_SUPERVISOR_JSON_H
 #define LZBOX_CLI_SUPERVISOR_JSON_H
 
-#include "cli/context.h"
+#include "cli/base/context.h"
 
 /* With its quotes. Each byte past ASCII that is no part of a printable character becomes U+FFFD, and sets
  * `lossy` unless that is NULL. */

@@ -3,7 +3,7 @@
 #define LZBOX_CLI_SUPERVISOR_LEARN_H
 
 #include "abi/audit_ring.h"
-#include "cli/options.h"
+#include "cli/options/options.h"
 #include "cli/profile/rules.h"
 
 struct learner;

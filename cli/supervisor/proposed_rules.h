@@ -2,7 +2,7 @@
 #ifndef LZBOX_CLI_SUPERVISOR_PROPOSED_RULES_H
 #define LZBOX_CLI_SUPERVISOR_PROPOSED_RULES_H
 
-#include "cli/context.h"
+#include "cli/base/context.h"
 #include "policy/advice.h"
 
 struct need {

@@ -1,6 +1,6 @@
 #include "cli/supervisor/relay.h"
 
-#include "cli/context.h"
+#include "cli/base/context.h"
 
 #include <poll.h>
 #include <signal.h>

@@ -3,7 +3,7 @@
 #define LZBOX_CLI_SUPERVISOR_TRACE_H
 
 #include "abi/trace_ring.h"
-#include "cli/context.h"
+#include "cli/base/context.h"
 
 #include <sys/types.h>
 

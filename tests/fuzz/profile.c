@@ -1,7 +1,7 @@
 /* Any text is either refused with a message, or compiles to a valid image. Includes are not followed. */
+#include "cli/launch/plan.h"
 #include "cli/profile/compile.h"
 #include "cli/profile/keys.h"
-#include "cli/profile/plan.h"
 
 #include <stdlib.h>
 

@@ -2,9 +2,9 @@
 #ifndef LZBOX_TESTS_UNIT_CLI_FIXTURE_H
 #define LZBOX_TESTS_UNIT_CLI_FIXTURE_H
 
+#include "cli/launch/plan.h"
 #include "cli/profile/compile.h"
 #include "cli/profile/path.h"
-#include "cli/profile/plan.h"
 #include "runtime/string.h"
 
 #include <ftw.h>

@@ -1,7 +1,7 @@
 /* The search for PROGRAM, and the rules that it implies. */
 #include "cli_fixture.h"
 
-#include "cli/program.h"
+#include "cli/launch/program.h"
 
 static void write_program(const char *path, const char *text)
 {

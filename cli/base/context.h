@@ -1,6 +1,6 @@
 /* What every step of the command shares: memory that is freed all at once, and the one error to report. */
-#ifndef LZBOX_CLI_CONTEXT_H
-#define LZBOX_CLI_CONTEXT_H
+#ifndef LZBOX_CLI_BASE_CONTEXT_H
+#define LZBOX_CLI_BASE_CONTEXT_H
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,6 +1,6 @@
 /* The command line. */
-#ifndef LZBOX_CLI_OPTIONS_H
-#define LZBOX_CLI_OPTIONS_H
+#ifndef LZBOX_CLI_OPTIONS_OPTIONS_H
+#define LZBOX_CLI_OPTIONS_OPTIONS_H
 
 #include "cli/profile/profile.h"
 

@@ -1,4 +1,4 @@
-#include "cli/context.h"
+#include "cli/base/context.h"
 
 #include "runtime/printable.h"
 

@@ -1,6 +1,7 @@
-#include "cli/profile/plan.h"
+#include "cli/launch/plan.h"
 
 #include "cli/launch/capabilities.h"
+#include "cli/launch/program.h"
 #include "cli/profile/aliases.h"
 #include "cli/profile/calls.h"
 #include "cli/profile/environment.h"
@@ -10,7 +11,6 @@
 #include "cli/profile/redirect.h"
 #include "cli/profile/source.h"
 #include "cli/profile/symlink_attack.h"
-#include "cli/program.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* What a profile comes to on this machine, once its variables and links are resolved. */
-#ifndef LZBOX_CLI_PROFILE_PLAN_H
-#define LZBOX_CLI_PROFILE_PLAN_H
+#ifndef LZBOX_CLI_LAUNCH_PLAN_H
+#define LZBOX_CLI_LAUNCH_PLAN_H
 
 #include "cli/launch/domains.h"
 #include "cli/launch/library.h"

@@ -1,6 +1,6 @@
 /* Finds PROGRAM, and the other files that it takes to start it. */
-#ifndef LZBOX_CLI_PROGRAM_H
-#define LZBOX_CLI_PROGRAM_H
+#ifndef LZBOX_CLI_LAUNCH_PROGRAM_H
+#define LZBOX_CLI_LAUNCH_PROGRAM_H
 
 #include "cli/profile/rules.h"
 

@@ -1,4 +1,4 @@
-#include "cli/program.h"
+#include "cli/launch/program.h"
 
 #include "cli/profile/environment.h"
 #include "cli/profile/file_rule.h"
