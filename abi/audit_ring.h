@@ -6,10 +6,10 @@
 #ifndef LZBOX_ABI_AUDIT_RING_H
 #define LZBOX_ABI_AUDIT_RING_H
 
+#include "abi/operation.h"
 #include "abi/trace_ring.h"
-#include "monitor/paths/lookup.h"
 
-#include <stdatomic.h>
+#include <stdbool.h>
 
 #define RING_SLOTS 16
 #define NO_CALL (-1)

@@ -5,8 +5,8 @@
 #include "monitor/calls/exec.h"
 #include "monitor/code/code.h"
 #include "monitor/code/stub.h"
+#include "monitor/core/call.h"
 #include "monitor/core/space.h"
-#include "monitor/dispatch.h"
 #include "monitor/domains/domain.h"
 #include "monitor/paths/lookup.h"
 #include "monitor/plugins/plugin.h"
@@ -31,7 +31,7 @@ static bool booted;
 static void require(bool done, const char *step)
 {
     if (!done)
-        report_fatal(EXIT_UNSUPPORTED, "cannot lock the sandbox down: %s failed; see lzbox --doctor", step);
+        report_fatal(EXIT_UNUSABLE, "cannot lock the sandbox down: %s failed; see lzbox --doctor", step);
 }
 
 static void protect_image(void)
@@ -124,7 +124,7 @@ void monitor_begin(void)
     startup_name(&startup);
     require(clone_after_exec(), "unshare");
     if (!audit_ring_attach())
-        report_fatal(EXIT_UNSUPPORTED, "cannot run %s: the process that writes the reports is out of reach",
+        report_fatal(EXIT_UNUSABLE, "cannot run %s: the process that writes the reports is out of reach",
                      startup.filename);
     sigstack_unblock();
     require(startup.vdso == 0 || code_adopt_vdso(startup.vdso, startup.fd == HANDOVER_FIRST),

@@ -1,4 +1,4 @@
-#include "monitor/dispatch.h"
+#include "monitor/calls/handlers.h"
 
 #include "abi/settings.h"
 #include "include/lzbox/domain.h"

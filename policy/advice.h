@@ -2,9 +2,8 @@
 #ifndef LZBOX_POLICY_ADVICE_H
 #define LZBOX_POLICY_ADVICE_H
 
+#include "abi/operation.h"
 #include "policy/policy.h"
-
-enum operation { OP_READ, OP_WRITE, OP_EXEC, OP_LIST, OP_STAT, OP_BIND, OP_CONNECT, OP_SYSCALL, OP_COUNT };
 
 struct question {
     enum operation op;

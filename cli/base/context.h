@@ -2,13 +2,13 @@
 #ifndef LZBOX_CLI_BASE_CONTEXT_H
 #define LZBOX_CLI_BASE_CONTEXT_H
 
+#include "abi/exit_codes.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
 #define PRINTF_LIKE(index) __attribute__((format(printf, index, (index) + 1)))
-
-enum { EXIT_UNUSABLE = 125, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
 
 struct context {
     struct allocation *allocations;

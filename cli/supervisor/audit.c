@@ -2,6 +2,7 @@
 
 #include "cli/profile/calls.h"
 #include "cli/supervisor/json.h"
+#include "policy/advice.h"
 
 #include <errno.h>
 #include <string.h>

@@ -4,7 +4,7 @@
 #include "abi/settings.h"
 #include "gate/program.h"
 #include "gate/thread.h"
-#include "monitor/dispatch.h"
+#include "monitor/calls/handlers.h"
 #include "monitor/paths/held_file.h"
 #include "runtime/string.h"
 

@@ -2,12 +2,12 @@
 
 #include "gate/backend.h"
 #include "gate/program.h"
+#include "monitor/calls/handlers.h"
 #include "monitor/calls/robust.h"
 #include "monitor/code/region.h"
 #include "monitor/code/rewrite.h"
 #include "monitor/core/pin.h"
 #include "monitor/core/space.h"
-#include "monitor/dispatch.h"
 #include "monitor/plugins/plugin.h"
 #include "monitor/reports/report.h"
 
@@ -26,7 +26,7 @@ struct actions process_actions;
 void clone_arm(uint64_t program_code)
 {
     if (!sigstack_arm() || backend()->arm(program_code) < 0)
-        report_fatal(EXIT_UNSUPPORTED,
+        report_fatal(EXIT_UNUSABLE,
                      "cannot guard a thread: the kernel refuses its signal stack or its backend");
 }
 

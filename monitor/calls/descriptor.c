@@ -1,7 +1,7 @@
 /* Calls that close or replace descriptors, or the working directory, and fcntl. */
 #include "abi/settings.h"
+#include "monitor/calls/handlers.h"
 #include "monitor/core/task.h"
-#include "monitor/dispatch.h"
 #include "monitor/paths/held_file.h"
 
 #include <fcntl.h>

@@ -1,5 +1,5 @@
 /* ioctl. A driver can do anything, so only requests that are known to be harmless pass. */
-#include "monitor/dispatch.h"
+#include "monitor/calls/handlers.h"
 #include "monitor/paths/held_file.h"
 #include "monitor/reports/report.h"
 #include "runtime/string.h"

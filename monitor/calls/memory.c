@@ -2,13 +2,13 @@
  * bytes that have not been scanned. One that meets nothing listed takes no lock. */
 #include "monitor/calls/memory.h"
 
+#include "monitor/calls/handlers.h"
 #include "monitor/code/code.h"
 #include "monitor/code/function_hooks.h"
 #include "monitor/code/stub.h"
 #include "monitor/core/pin.h"
 #include "monitor/core/space.h"
 #include "monitor/core/task.h"
-#include "monitor/dispatch.h"
 #include "monitor/reports/report.h"
 
 #include <sys/mman.h>

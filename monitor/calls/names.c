@@ -1,7 +1,7 @@
 /* Calls that make or remove a name. Each acts on one component in a parent that is held open. */
 #include "abi/settings.h"
 #include "gate/program.h"
-#include "monitor/dispatch.h"
+#include "monitor/calls/handlers.h"
 #include "monitor/paths/held_file.h"
 #include "monitor/reports/report.h"
 

@@ -3,7 +3,7 @@
 #include "gate/program.h"
 #include "gate/thread.h"
 #include "monitor/calls/address.h"
-#include "monitor/dispatch.h"
+#include "monitor/calls/handlers.h"
 #include "monitor/reports/report.h"
 
 #include <netinet/in.h>

@@ -1,8 +1,8 @@
 /* open and its kin. A descriptor is the program's from the moment it exists, so all is decided before. */
 #include "abi/settings.h"
 #include "gate/program.h"
+#include "monitor/calls/handlers.h"
 #include "monitor/core/task.h"
-#include "monitor/dispatch.h"
 #include "monitor/paths/held_file.h"
 #include "monitor/reports/report.h"
 #include "runtime/format.h"

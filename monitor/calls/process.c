@@ -2,8 +2,8 @@
  */
 #include "gate/program.h"
 #include "gate/thread.h"
+#include "monitor/calls/handlers.h"
 #include "monitor/core/space.h"
-#include "monitor/dispatch.h"
 #include "monitor/plugins/tsc.h"
 #include "monitor/reports/report.h"
 

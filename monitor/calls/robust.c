@@ -1,9 +1,9 @@
 #include "monitor/calls/robust.h"
 
 #include "gate/program.h"
+#include "monitor/calls/handlers.h"
 #include "monitor/core/space.h"
 #include "monitor/core/task.h"
-#include "monitor/dispatch.h"
 
 #include <linux/futex.h>
 

@@ -1,6 +1,6 @@
 /* The system calls for signals, which sigstack emulates. */
 #include "gate/program.h"
-#include "monitor/dispatch.h"
+#include "monitor/calls/handlers.h"
 #include "sigstack/sigstack.h"
 
 int64_t sys_rt_sigaction(const struct call *call)

@@ -5,9 +5,9 @@
 #include "monitor/code/fixup.h"
 #include "monitor/code/readers.h"
 #include "monitor/code/stub.h"
+#include "monitor/core/call.h"
 #include "monitor/core/space.h"
 #include "monitor/core/task.h"
-#include "monitor/dispatch.h"
 #include "monitor/plugins/plugin.h"
 #include "monitor/reports/report.h"
 

@@ -4,9 +4,9 @@
 #include "monitor/code/code.h"
 #include "monitor/code/fixup.h"
 #include "monitor/code/staging.h"
+#include "monitor/core/call.h"
 #include "monitor/core/space.h"
 #include "monitor/core/task.h"
-#include "monitor/dispatch.h"
 #include "runtime/string.h"
 #include "scanner/xol.h"
 

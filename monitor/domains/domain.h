@@ -2,7 +2,7 @@
 #ifndef LZBOX_MONITOR_DOMAINS_DOMAIN_H
 #define LZBOX_MONITOR_DOMAINS_DOMAIN_H
 
-#include "monitor/dispatch.h"
+#include "monitor/core/call.h"
 
 #include <stdbool.h>
 

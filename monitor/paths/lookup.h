@@ -8,12 +8,10 @@
 #include "monitor/core/pin.h"
 #include "policy/advice.h"
 
-#include <linux/limits.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
-#define NAME_SIZE (2 * (size_t)PATH_MAX + 2) /* a directory's name, and a path below it */
 #define NOT_HELD (-1)
 
 struct lookup {

@@ -78,14 +78,14 @@ void plugins_start(struct startup *startup)
     if (settings.hooks->hide_vdso)
         hide_vdso(startup);
     if (settings.hooks->trap_tsc && !tsc_trap())
-        report_fatal(EXIT_UNSUPPORTED, "a plugin wants RDTSC, and the kernel will not trap it");
+        report_fatal(EXIT_UNUSABLE, "a plugin wants RDTSC, and the kernel will not trap it");
     begin_thread();
     for (uint32_t i = 0; i < plugin_count(); i++) {
         const char *problem = NULL;
         if (plugin_at(i)->start != NULL)
             AS_PLUGIN(i, problem = plugin_at(i)->start(startup->filename));
         if (problem != NULL)
-            report_fatal(EXIT_UNSUPPORTED, "plugin %s: %s", settings.hooks->plugins[i].name, problem);
+            report_fatal(EXIT_UNUSABLE, "plugin %s: %s", settings.hooks->plugins[i].name, problem);
     }
 }
 

@@ -4,7 +4,7 @@
 
 #include "abi/hooks.h"
 #include "gate/vector.h"
-#include "monitor/dispatch.h"
+#include "monitor/core/call.h"
 #include "monitor/startup.h"
 
 #define ATTEMPTS 16 /* as deep as signal handlers may nest before an interrupted call is seen twice */

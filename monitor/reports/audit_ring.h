@@ -3,6 +3,7 @@
 #define LZBOX_MONITOR_REPORTS_AUDIT_RING_H
 
 #include "abi/audit_ring.h"
+#include "policy/advice.h"
 
 /* At start-up, while no program shares the descriptor table. */
 bool audit_ring_attach(void);

@@ -3,11 +3,8 @@
 #ifndef LZBOX_MONITOR_REPORTS_REPORT_H
 #define LZBOX_MONITOR_REPORTS_REPORT_H
 
+#include "abi/exit_codes.h"
 #include "policy/advice.h"
-
-#define EXIT_UNSUPPORTED 125
-#define EXIT_CANNOT_RUN 126
-#define EXIT_NOT_FOUND 127
 
 /* Once per cause. `denied_by` is the rule, or NULL if one is lacking. Returns -EACCES, or -EPERM for a call.
  * Under `on_violation: kill` this and report_refused do not return. */

@@ -3,7 +3,7 @@
 #define LZBOX_MONITOR_REPORTS_TRACER_H
 
 #include "abi/trace_ring.h"
-#include "monitor/dispatch.h"
+#include "monitor/core/call.h"
 
 #include <signal.h>
 

@@ -1,26 +1,23 @@
-/* The handlers of the syscall table. A handler returns the call's result, INTERRUPTED or REGISTERS_SET. */
-#ifndef LZBOX_MONITOR_DISPATCH_H
-#define LZBOX_MONITOR_DISPATCH_H
+/* A system call of the program or of a domain, as the monitor holds it, and the ways into the dispatcher.
+ *
+ * The number and the arguments are the monitor's own copy, so they cannot change after a check. Memory that
+ * an argument points to is still the program's, and another thread can change it at any time. */
+#ifndef LZBOX_MONITOR_CORE_CALL_H
+#define LZBOX_MONITOR_CORE_CALL_H
 
 #include "gate/call.h"
 
 #include <errno.h>
 
-/* Numbers that the system's headers may be too old to have. */
+/* The system's headers may be too old to have this number. */
 #define SYS_mseal 462
 
-#define SYSCALL_SIZE 2 /* of the instruction */
+#define SYSCALL_SIZE 2 /* the length of the `syscall` instruction */
 
 struct call {
     uint32_t number;
     uint64_t arg[6];
 };
-
-/* Several rows share a handler. */
-/* NOLINTBEGIN(readability-redundant-declaration) */
-#define MEDIATED(number, name, handler) int64_t handler(const struct call *call);
-#include "abi/syscalls.def"
-/* NOLINTEND(readability-redundant-declaration) */
 
 /* The kernel ignores the top half of an int argument, so a decision must too. */
 static inline int32_t int_arg(const struct call *call, uint32_t index)
@@ -35,13 +32,15 @@ static inline int64_t pass(const struct call *call)
                       call->arg[5]);
 }
 
-/* Takes a call of the program or of a domain through its hooks, and judges and runs it. */
+/* The rest are upcalls: monitor/dispatch.c defines them. Those with a result return what a handler does. */
+
+/* Shows a call to the tracer and the plugins, checks it against the profile, and runs its handler. */
 int64_t dispatch_call(const struct call *call);
 
 /* Returns 0 if the profile allows the number, and else reports it. */
 int64_t dispatch_require(uint32_t number);
 
-/* Judges and makes a call that no hook is to see. Returns what its handler does. */
+/* Checks and runs a call that neither the tracer nor a plugin is to see. */
 int64_t dispatch_unhooked(const struct call *call);
 
 /* Runs the call that the saved registers describe, as the `syscall` instruction that ends at %rip. */
