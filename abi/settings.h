@@ -13,9 +13,7 @@
 #define HANDOVER "LZBOX=" /* see handover.h */
 
 struct settings {
-    /* Under --permissive the policy that is enforced allows all but what protects lzbox itself, and the
-     * profile only says what to report. So no check on which the monitor's safety rests knows of that mode.
-     */
+    /* The two differ only under --permissive; see monitor/reports/decision.c. */
     const struct policy *enforced, *requested;
     const struct domain_table *domains; /* NULL if there are none */
     const struct hooks *hooks;          /* or NULL */
@@ -30,9 +28,7 @@ struct settings {
     } segments[IMAGE_SEGMENTS];
 
     bool rewrite, quiet, signal_outside, jit, site_counts;
-    bool permissive, hide_metadata;
-    bool virtual_paths; /* hide_metadata or a redirect: the kernel may be given no path as the program wrote
-                           it */
+    bool virtual_paths; /* hide_metadata or a redirect; see paths_are_virtual */
     bool kill;          /* on_violation */
     struct rlimit_rule {
         uint64_t value;

@@ -7,15 +7,15 @@
 #include "monitor/domains/domain.h"
 #include "monitor/plugins/plugin.h"
 #include "monitor/reports/audit_ring.h"
-#include "monitor/reports/report.h"
+#include "monitor/reports/decision.h"
 #include "monitor/reports/tracer.h"
 #include "runtime/string.h"
 #include "sigstack/sigstack.h"
 
-static int64_t refuse(const char *name, int32_t error)
+static int64_t refuse_call(const char *name, int32_t error)
 {
     /* ENOSYS is what a kernel without the call says, and programs fall back without the user's help. */
-    return error == EPERM ? report_refused(error, "%s: no profile can allow this call", name) : -error;
+    return error == EPERM ? refuse(error, "no profile can allow this call", "%s", name) : -error;
 }
 
 int64_t dispatch_require(uint32_t number)
@@ -25,11 +25,8 @@ int64_t dispatch_require(uint32_t number)
 #define MEDIATED(number, name, handler) FREE(number, name)
 #include "abi/syscalls.def"
     };
-    const char *denied_by = NULL;
-    if (policy_call(settings.requested, number, &denied_by))
-        return 0;
-    const char *name = number < COUNT_OF(names) ? names[number] : "";
-    return report_against_profile((struct question){OP_SYSCALL, name, strlen(name)}, denied_by);
+    return enforce(OP_SYSCALL,
+                   &(struct target){number < COUNT_OF(names) ? names[number] : "", .number = number});
 }
 
 static int64_t run(const struct call *call)
@@ -46,7 +43,7 @@ static int64_t run(const struct call *call)
         return handler(call);
 #define REFUSED(number, name, error)                                                                         \
     case number:                                                                                             \
-        return refuse(#name, error);
+        return refuse_call(#name, error);
 #include "abi/syscalls.def"
     default:
         return call->number == LZ_DOMAIN_FIND_CALL ? domain_find(call) : -ENOSYS;

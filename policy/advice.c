@@ -8,7 +8,7 @@
 static const struct {
     char name[8], section[9], key[8];
     uint32_t right;
-} operations[OP_COUNT] = {
+} operations[] = {
     [OP_READ] = {"read", "files", "read", ACCESS_READ},
     [OP_WRITE] = {"write", "files", "write", ACCESS_WRITE},
     [OP_EXEC] = {"exec", "files", "exec", ACCESS_EXEC},
@@ -17,6 +17,9 @@ static const struct {
     [OP_BIND] = {"bind", "network", "bind", 0},
     [OP_CONNECT] = {"connect", "network", "connect", 0},
     [OP_SYSCALL] = {"syscall", "syscalls", "allow", 0},
+    [OP_SYMLINK] = {"symlink", "", "", 0},
+    [OP_LINK] = {"link", "", "", 0},
+    [OP_RENAME] = {"rename", "", "", 0},
 };
 
 const char *operation_name(enum operation op)

@@ -80,6 +80,7 @@ struct policy_call {
 struct policy {
     uint32_t magic;
     uint32_t any; /* a bit per enum net_op */
+    uint32_t hide_metadata;
     uint8_t families[POLICY_FAMILIES / 8];
     struct policy_span nodes;
     struct policy_span slots; /* a power of two */

@@ -32,6 +32,8 @@ bool policy_network(const struct policy *policy, enum net_op op, const struct ne
 {
     if (policy_network_any(policy, op))
         return true;
+    if (target->kind == NET_FAMILY)
+        return policy_family(policy, target->family);
     if (target->kind == NET_UNIX) {
         const uint32_t rights = effect_rights(walk_effect(policy, target->name, target->name_length));
         return (rights & (op == NET_BIND ? RIGHT_BIND : RIGHT_CONNECT)) != 0;

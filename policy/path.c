@@ -20,12 +20,6 @@ bool policy_link_forbidden(const struct policy *policy, const char *path, size_t
     return (walk_effect(policy, path, length).grant_here & MARK_WRITE_ROOT) != 0;
 }
 
-const char *policy_path_denier(const struct policy *policy, const char *path, size_t length, uint32_t right)
-{
-    const struct policy_effect sum = walk_effect(policy, path, length);
-    return (sum.remove & right) != 0 ? policy_text(policy, sum.origin) : NULL;
-}
-
 static bool shows(uint32_t rights)
 {
     return (rights & (RIGHTS_ALL | MARK_VISIBLE)) != 0;

@@ -33,9 +33,6 @@ bool policy_valid(const void *image, size_t size);
  * caller spells its own process's entry as /proc/self. */
 struct path_verdict policy_path(const struct policy *policy, const char *path, size_t length);
 
-/* The rule that takes `right` from the path, or NULL if a further rule could grant it. */
-const char *policy_path_denier(const struct policy *policy, const char *path, size_t length, uint32_t right);
-
 /* What hide_metadata leaves of a name. Every folder above a name that is not hidden is not hidden either. */
 enum sight { SIGHT_HIDDEN, SIGHT_IF_FOLDER, SIGHT_VISIBLE };
 enum sight policy_sight(const struct policy *policy, const char *path, size_t length);
@@ -61,7 +58,7 @@ bool policy_writes_everywhere(const struct policy *policy);
 bool policy_link_forbidden(const struct policy *policy, const char *path, size_t length);
 
 enum net_op { NET_BIND, NET_CONNECT };
-enum net_kind { NET_TCP, NET_UDP, NET_UNIX, NET_ABSTRACT };
+enum net_kind { NET_TCP, NET_UDP, NET_UNIX, NET_ABSTRACT, NET_FAMILY, NET_ANY /* every address at once */ };
 
 struct net_target {
     enum net_kind kind;
@@ -69,6 +66,7 @@ struct net_target {
     uint16_t port;       /* host order */
     const char *name; /* NET_UNIX: a path as for policy_path. NET_ABSTRACT: the bytes after the first NUL */
     size_t name_length;
+    uint32_t family; /* NET_FAMILY: a socket that is neither TCP, UDP nor Unix */
 };
 
 bool policy_network(const struct policy *policy, enum net_op op, const struct net_target *target);

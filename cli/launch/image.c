@@ -211,7 +211,7 @@ static const char *fill(const struct image *image, const struct launch_request *
         add_segment(filled, start, end, PROT_READ | PROT_WRITE | PROT_EXEC);
     }
     filled->enforced = filled->requested = place_policy(image, 0, request->profile);
-    if (wanted->permissive)
+    if (request->guards.policy != NULL)
         filled->enforced = place_policy(image, page_up(request->profile.size), request->guards);
     filled->domains = place_domains(image, request);
     if (request->hooks != NULL)

@@ -34,11 +34,11 @@ static void copy_rlimits(const struct rlimits *rlimits, struct settings *wanted)
 {
     _Static_assert(RESOURCE_COUNT == RLIM_NLIMITS, "a ceiling for each resource");
     for (size_t i = 0; i < RESOURCE_COUNT; i++) {
-        const char *rule = rlimits->of[i].rule != NULL ? rlimits->of[i].rule : "";
-        const size_t length = strlen(rule);
-        const size_t kept =
-            lesser(length, sizeof wanted->rlimits[i].rule - 1); /* the end, which has the line */
-        memcpy(wanted->rlimits[i].rule, rule + length - kept, kept);
+        const char *rule = rlimits->of[i].rule;
+        const size_t room = sizeof wanted->rlimits[i].rule - sizeof "denied by ";
+        if (rule != NULL) /* a long one keeps its end, which has the line */
+            snprintf(wanted->rlimits[i].rule, sizeof wanted->rlimits[i].rule, "denied by %s",
+                     rule + strlen(rule) - lesser(strlen(rule), room));
         wanted->rlimits[i].value = rlimits->of[i].value;
     }
 }
@@ -47,8 +47,6 @@ static struct settings settings_for(const struct launch_request *request)
 {
     struct settings wanted = {.rewrite = request->rewrite,
                               .quiet = request->quiet,
-                              .permissive = request->guards.policy != NULL,
-                              .hide_metadata = request->hide_metadata,
                               .virtual_paths = request->virtual_paths,
                               .kill = request->kill,
                               .learning = request->learning,

@@ -24,7 +24,6 @@ struct launch_request {
     bool rewrite;       /* false under --rewrite off */
     bool signal_outside;
     bool quiet;
-    bool hide_metadata;
     bool virtual_paths; /* hide_metadata, or a redirect */
     bool kill;
     bool learning;

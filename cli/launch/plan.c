@@ -98,7 +98,7 @@ static void protect_profiles(struct context *context, const struct profile *prof
 bool plan_make(struct context *context, const struct profile *profile, char *const *outer_environment,
                struct plan *plan)
 {
-    *plan = (struct plan){.hide_metadata = profile->hide_metadata};
+    *plan = (struct plan){.rules.hide_metadata = profile->hide_metadata};
     struct variables variables;
     if (!variables_collect(context, profile, &variables))
         return false;
@@ -124,7 +124,7 @@ bool plan_complete(struct context *context, const char *program, const inherited
         !mounts_read(context, &mounts))
         return false;
     aliases_add(context, &mounts, inherited, &plan->rules);
-    if (plan->hide_metadata)
+    if (plan->rules.hide_metadata)
         file_rule_show_ways(context, &plan->rules);
     return true;
 }

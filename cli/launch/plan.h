@@ -22,7 +22,6 @@ struct plan {
     module_list libraries; /* to be linked into the image */
     struct domains domains;
     struct hooks *hooks; /* or NULL */
-    bool hide_metadata;
 };
 
 /* Finds every error in the profile that loading it did not. Changes nothing in the process. */

@@ -37,6 +37,7 @@ struct rules {
     LIST_OF(struct redirect_rule) redirects;
     LIST_OF(struct call_rule) calls; /* by number; empty if the profile restricts none */
     const struct origin *any_origin[2], *family_origin[POLICY_FAMILIES];
+    bool hide_metadata;
     uint32_t any;          /* a bit per enum net_op */
     uint64_t families;     /* a bit per AF_ number */
     const char *last_real; /* the path resolved last: rules tend to share folders, and these hold no link */

@@ -29,51 +29,30 @@ bool internet_kind(int32_t family, int32_t type, int32_t protocol, enum net_kind
     return type == SOCK_DGRAM && (protocol == 0 || protocol == IPPROTO_UDP);
 }
 
+static enum decision decide_address(enum net_op op, const struct net_target *address)
+{
+    return decide(op == NET_BIND ? OP_BIND : OP_CONNECT, &(struct target){.address = address}).decision;
+}
+
+/* `denied_by` is NULL, or the rule that denies a link on the way to a Unix socket. */
+static int64_t require_address(enum net_op op, const struct net_target *address, const char *denied_by)
+{
+    return enforce(
+        op == NET_BIND ? OP_BIND : OP_CONNECT,
+        &(struct target){.address = address, .blocked = denied_by != NULL, .blocked_by = denied_by});
+}
+
+enum decision address_decide_any(enum net_op op)
+{
+    return decide_address(op, &(struct net_target){.kind = NET_ANY});
+}
+
 int64_t address_require_family(int32_t family)
 {
-    const char *name = policy_family_name(family);
-    char text[64];
-    if (policy_family(settings.requested, family))
-        return 0;
-    if (name == NULL)
-        return -EAFNOSUPPORT;
-    const size_t length = format(text, sizeof text, "family:%s", name);
-    return report_against_profile((struct question){OP_CONNECT, text, length}, NULL);
-}
-
-/* As a rule would name it. Returns the length. */
-static size_t describe(const struct net_target *target, char *text, size_t size)
-{
-    const uint8_t *bytes = target->address;
-    if (target->kind == NET_UNIX || target->kind == NET_ABSTRACT) {
-        const size_t start = format(text, size, "unix:%s", target->kind == NET_UNIX ? "" : "@");
-        const size_t count = lesser(target->name_length, size - start);
-        memcpy(text + start, target->name, count);
-        return start + count;
-    }
-    size_t length = format(text, size, "%s:", target->kind == NET_TCP ? "tcp" : "udp");
-    if (memcmp(bytes, mapped_prefix, sizeof mapped_prefix) == 0)
-        return length + format(text + length, size - length, "%u.%u.%u.%u:%u", bytes[12], bytes[13],
-                               bytes[14], bytes[15], target->port);
-    size_t first = 0;
-    while (first < 16 && bytes[first] == 0 && bytes[first + 1] == 0)
-        first += 2;
-    length += format(text + length, size - length, "%s", first > 0 ? "[::" : "[");
-    for (size_t i = first; i < 16; i += 2)
-        length +=
-            format(text + length, size - length, "%s%x", i > first ? ":" : "", bytes[i] << 8 | bytes[i + 1]);
-    return length + format(text + length, size - length, "]:%u", target->port);
-}
-
-/* `denied_by` is NULL, or the file rule that denies a Unix socket. */
-static int64_t require(enum net_op op, const struct net_target *target, const char *denied_by)
-{
-    if (denied_by == NULL && policy_network(settings.requested, op, target))
-        return 0;
-    char text[PATH_MAX];
-    const size_t length = describe(target, text, sizeof text);
-    return report_against_profile((struct question){op == NET_BIND ? OP_BIND : OP_CONNECT, text, length},
-                                  denied_by);
+    const struct net_target target = {NET_FAMILY, .family = family};
+    return policy_family_name(family) == NULL && decide_address(NET_CONNECT, &target) != ALLOWED
+               ? -EAFNOSUPPORT
+               : require_address(NET_CONNECT, &target, NULL);
 }
 
 static int32_t socket_option(int32_t fd, int32_t name)
@@ -125,13 +104,13 @@ static int64_t read_internet(const struct sockaddr_storage *given, uint32_t leng
 /* True if the sandbox may make a socket anywhere, or can put a link in no place on the way to `name`. */
 static bool safe_to_walk_again(const char *text, const char *name)
 {
-    if (!settings.virtual_paths && policy_network_any(settings.enforced, NET_BIND) &&
+    if (!paths_are_virtual() && address_decide_any(NET_BIND) < DENIED &&
         policy_writes_everywhere(settings.enforced))
         return true;
     if (strcmp(text, name) != 0)
         return false;
     for (size_t i = 1; name[i] != '\0'; i++)
-        if (name[i] == '/' && (check_name(name, i).access & (ACCESS_WRITE | ACCESS_ALIASED)) != 0)
+        if (name[i] == '/' && (access_of(name, i, false) & (ACCESS_WRITE | ACCESS_ALIASED)) != 0)
             return false;
     return true;
 }
@@ -144,13 +123,10 @@ static int64_t check_unix_path(struct address *address, enum net_op op, struct s
     int64_t result = op == NET_BIND ? held_parent(file, AT_FDCWD, text) : held_open(file, AT_FDCWD, text, 0);
     if (result < 0 || file->name[0] != '/')
         return result < 0 ? result : -ECONNREFUSED;
-    const struct path_verdict verdict = held_verdict(file);
-    const bool denied = verdict.denied_by != NULL && (verdict.access & ACCESS_READ) == 0;
-    result =
-        require(op, &(struct net_target){.kind = NET_UNIX, .name = file->name, .name_length = file->length},
-                denied ? verdict.denied_by
-                       : policy_path_denier(settings.requested, file->name, file->length, ACCESS_READ));
-    if (result == 0 && (op == NET_BIND || denied))
+    result = require_address(
+        op, &(struct net_target){.kind = NET_UNIX, .name = file->name, .name_length = file->length},
+        file->denied_by);
+    if (result == 0 && op == NET_BIND)
         result = held_require(file, OP_WRITE);
     /* getsockname and the peers see the text that bind was given, so keep it where that is safe. */
     if (result < 0 || (op == NET_BIND && safe_to_walk_again(text, file->name)))
@@ -176,13 +152,9 @@ static int64_t check_unix(struct address *address, enum net_op op, struct sockad
     const size_t length = address->length - UNIX_PATH_OFFSET;
     if (length > 0 && checked->sun_path[0] != '\0')
         return check_unix_path(address, op, checked);
-    if (length > strlen(RENDEZVOUS_PREFIX) &&
-        memcmp(checked->sun_path + 1, RENDEZVOUS_PREFIX, strlen(RENDEZVOUS_PREFIX)) == 0)
-        return report_refused(EACCES,
-                              "a socket named @" RENDEZVOUS_PREFIX "...: such names serve lzbox's reports");
     const struct net_target target = {
         .kind = NET_ABSTRACT, .name = checked->sun_path + 1, .name_length = length > 0 ? length - 1 : 0};
-    return require(op, &target, NULL);
+    return require_address(op, &target, NULL);
 }
 
 int64_t address_check(struct address *address, enum net_op op, int32_t fd, struct sockaddr_storage *checked,
@@ -196,7 +168,7 @@ int64_t address_check(struct address *address, enum net_op op, int32_t fd, struc
     if (!program_load(checked, from, length))
         return -EFAULT;
     const bool disconnects = op == NET_CONNECT && use == ADDRESS_CALL && checked->ss_family == AF_UNSPEC;
-    if (length == 0 || (policy_network_any(settings.requested, op) && checked->ss_family != AF_UNIX))
+    if (length == 0 || (address_decide_any(op) == ALLOWED && checked->ss_family != AF_UNIX))
         return 0;
 
     const int32_t family = hold_socket(address, fd);
@@ -212,13 +184,13 @@ int64_t address_check(struct address *address, enum net_op op, int32_t fd, struc
     if (disconnects || address->length == 0)
         return 0;
     const int64_t result = read_internet(checked, length, family, &target);
-    return result < 0 ? result : require(op, &target, NULL);
+    return result < 0 ? result : require_address(op, &target, NULL);
 }
 
 int64_t address_check_listen(struct address *address, int32_t fd)
 {
     address->socket = fd;
-    if (policy_network_any(settings.requested, NET_BIND))
+    if (address_decide_any(NET_BIND) == ALLOWED)
         return 0;
     const int32_t family = hold_socket(address, fd);
     struct net_target target = {0};
@@ -236,7 +208,7 @@ int64_t address_check_listen(struct address *address, int32_t fd)
         result = read_internet(&bound, length, family, &target);
     struct net_target chosen_by_kernel = target;
     chosen_by_kernel.port = 0;
-    return result < 0 || policy_network(settings.requested, NET_BIND, &chosen_by_kernel)
+    return result < 0 || decide_address(NET_BIND, &chosen_by_kernel) == ALLOWED
                ? result
-               : require(NET_BIND, &target, NULL);
+               : require_address(NET_BIND, &target, NULL);
 }

@@ -37,6 +37,9 @@ int64_t address_check_listen(struct address *address, int32_t fd);
 /* False for a socket that is neither TCP nor UDP. */
 bool internet_kind(int32_t family, int32_t type, int32_t protocol, enum net_kind *kind);
 
+/* The decision on every address at once, which the rule `any` allows. */
+enum decision address_decide_any(enum net_op op);
+
 int64_t address_require_family(int32_t family);
 
 #endif

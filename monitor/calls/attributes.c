@@ -161,7 +161,7 @@ int64_t sys_get_xattr(const struct call *call)
         return result == -ENAMETOOLONG ? -ERANGE : result;
     const bool is_metadata = strncmp(attribute, "security.", strlen("security.")) == 0 ||
                              strncmp(attribute, "system.", strlen("system.")) == 0;
-    if (is_metadata && !settings.virtual_paths)
+    if (is_metadata && !paths_are_virtual())
         return AS_PROGRAM(call->number, call->arg[0], attribute, call->arg[2], call->arg[3]);
     HELD_FILE(file);
     result = held_load(&file, AT_FDCWD, call->arg[0], call->number == SYS_getxattr ? 0 : AT_SYMLINK_NOFOLLOW);

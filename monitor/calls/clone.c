@@ -9,6 +9,7 @@
 #include "monitor/core/pin.h"
 #include "monitor/core/space.h"
 #include "monitor/plugins/plugin.h"
+#include "monitor/reports/decision.h"
 #include "monitor/reports/report.h"
 
 #include <linux/sched.h>
@@ -66,7 +67,7 @@ static int64_t share_memory(uint32_t number, const struct clone_args *wanted)
     const uint64_t flags = wanted->flags;
     /* Those handlers lie in a task that is freed when vfork returns. */
     if ((flags & CLONE_SIGHAND) != 0 && self->signals.actions != &process_actions)
-        return report_refused(EAGAIN, "a thread: this process shares its memory with its parent");
+        return refuse(EAGAIN, "this process shares its memory with its parent", "a thread");
     if ((flags & (CLONE_FS | CLONE_THREAD)) == CLONE_FS && !may_unshare())
         return -EPERM;
     struct task *child = task_new();
@@ -112,10 +113,9 @@ static void after_fork(bool child)
 static int64_t copy_memory(uint32_t number, const struct clone_args *wanted)
 {
     if ((wanted->flags & (CLONE_FILES | CLONE_FS)) != 0)
-        return report_refused(EPERM,
-                              "CLONE_FILES or CLONE_FS without CLONE_VM: no claim could hold them still");
+        return refuse(EPERM, "no claim could hold them still", "CLONE_FILES or CLONE_FS without CLONE_VM");
     if ((wanted->flags & CLONE_VFORK) != 0 && !task_alone())
-        return report_refused(EPERM, "CLONE_VFORK without CLONE_VM: it would hold up every other thread");
+        return refuse(EPERM, "it would hold up every other thread", "CLONE_VFORK without CLONE_VM");
     if (!sigstack_block())
         return INTERRUPTED;
     struct task *self = task_self();
@@ -149,9 +149,8 @@ void clone_begin(void)
 static int64_t clone_task(uint32_t number, struct clone_args *wanted)
 {
     if ((wanted->flags & ~KNOWN_FLAGS) != 0)
-        return report_refused(EPERM,
-                              "clone with flags 0x%lx: a namespace or a cgroup would be outside the rules",
-                              (uint64_t)(wanted->flags & ~KNOWN_FLAGS));
+        return refuse(EPERM, "a namespace or a cgroup would be outside the rules", "clone with flags 0x%lx",
+                      (uint64_t)(wanted->flags & ~KNOWN_FLAGS));
     /* A thread can be killed inside the monitor, and the kernel then clears this word with its rights. */
     if (space_overlaps(wanted->child_tid, sizeof(int32_t)))
         wanted->child_tid = 0;
@@ -226,7 +225,7 @@ int64_t sys_exit_group(const struct call *call)
 int64_t sys_unshare(const struct call *call)
 {
     if ((call->arg[0] & ~(uint64_t)SHARING) != 0)
-        return report_refused(EPERM, "unshare of a namespace: it would be outside the rules");
+        return refuse(EPERM, "it would be outside the rules", "unshare of a namespace");
     const int64_t result = pass(call);
     if (result == 0 && (call->arg[0] & CLONE_FILES) != 0)
         task_self()->files = task_new_files();

@@ -48,7 +48,7 @@ int64_t sys_chdir(const struct call *call)
 {
     HELD_FILE(folder);
     PIN(pin);
-    const bool by_descriptor = settings.virtual_paths && call->number == SYS_chdir;
+    const bool by_descriptor = paths_are_virtual() && call->number == SYS_chdir;
     int64_t result = by_descriptor ? held_load(&folder, AT_FDCWD, call->arg[0], 0) : 0;
     if (result == 0)
         result = pin_replace(&pin, AT_FDCWD, AT_FDCWD, false);

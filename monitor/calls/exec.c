@@ -234,7 +234,7 @@ int64_t exec_program(int32_t dir, const char *text, uint64_t argv, uint64_t envp
         return result;
     pin_drop(&pin);
     vectors->pointers[0] = own_name;
-    result = settings.virtual_paths ? 0 : AS_MONITOR(SYS_faccessat2, AT_FDCWD, text, X_OK, AT_EACCESS);
+    result = paths_are_virtual() ? 0 : AS_MONITOR(SYS_faccessat2, AT_FDCWD, text, X_OK, AT_EACCESS);
     return result < 0 ? result : hand_over(HANDOVER_RETRY, vectors, vectors->pointers, environment);
 }
 

@@ -1,7 +1,7 @@
 /* ioctl. A driver can do anything, so only requests that are known to be harmless pass. */
 #include "monitor/calls/handlers.h"
 #include "monitor/paths/held_file.h"
-#include "monitor/reports/report.h"
+#include "monitor/reports/decision.h"
 #include "runtime/string.h"
 
 #include <asm/ioctls.h>
@@ -47,9 +47,9 @@ int64_t sys_ioctl(const struct call *call)
     if (result < 0)
         return result;
     if (request == TIOCSTI || request == TIOCLINUX)
-        return report_refused(EPERM, "ioctl 0x%x: it would type into the terminal", request);
+        return refuse(EPERM, "it would type into the terminal", "ioctl 0x%x", request);
     if (request != FS_IOC_SETFLAGS && request != FS_IOC_FSSETXATTR)
-        return report_refused(ENOTTY, "ioctl 0x%x on %s: the monitor does not know it", request, file.name);
+        return refuse(ENOTTY, "the monitor does not know it", "ioctl 0x%x on %s", request, file.name);
     result = held_require_change(&file); /* these work through a read-only descriptor */
     return result < 0 ? result : pass(call);
 }

@@ -9,7 +9,7 @@
 #include "monitor/core/pin.h"
 #include "monitor/core/space.h"
 #include "monitor/core/task.h"
-#include "monitor/reports/report.h"
+#include "monitor/reports/decision.h"
 
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -28,9 +28,9 @@ static bool is_range(uint64_t address, uint64_t size)
     return address % PAGE == 0 && size != 0 && size < USER_END && address < USER_END;
 }
 
-static int64_t refuse_range(uint64_t address, const char *owner)
+static int64_t refuse_range(uint64_t address, const char *why)
 {
-    return report_refused(EPERM, "a change to the memory at 0x%lx: it is %s", address, owner);
+    return refuse(EPERM, why, "a change to the memory at 0x%lx", address);
 }
 
 /* Runs with code_lock held if the range meets anything listed. */
@@ -52,13 +52,13 @@ static int64_t change_begin(struct change *change, uint64_t address, uint64_t si
     change->start = address;
     change->end = address + page_up(size);
     if (space_overlaps(address, page_up(size)))
-        return refuse_range(address, "the monitor's");
+        return refuse_range(address, "it is the monitor's");
     if (!change->locked && (always_lock || regions_reach(change->start, change->end, REGION_SHARED))) {
         lock(&code_lock);
         change->locked = true;
     }
     return change->locked && regions_reach(change->start, change->end, REGION_STUBS)
-               ? refuse_range(address, "the monitor's")
+               ? refuse_range(address, "it is the monitor's")
                : 0;
 }
 
@@ -71,7 +71,7 @@ static void relist(uint64_t address, uint64_t size, enum region_kind kind)
 
 static int64_t refuse_shared(void)
 {
-    return report_refused(EACCES, "shared executable memory: it could change after its scan");
+    return refuse(EACCES, "it could change after its scan", "shared executable memory");
 }
 
 /* What the kernel is given for memory that is to be scanned when it is first run. Never PROT_EXEC alone, for
@@ -271,11 +271,11 @@ int64_t sys_mremap(const struct call *call)
     int64_t result = change_begin(&change, target, flags & MREMAP_FIXED ? new_size : 0, true);
     /* Newer kernels leave the target as it is opposite a hole in the source, so code there might survive. */
     if (result == 0 && change.end > target && regions_reach(target, change.end, REGION_CODE))
-        result = refuse_range(target, "code");
+        result = refuse_range(target, "it is code");
     if (result == 0)
         result = change_begin(&change, address, greater(size, 1), true);
     if (result == 0 && regions_reach(change.start, change.end, REGION_PENDING))
-        result = refuse_range(address, "code");
+        result = refuse_range(address, "it is code");
     if (result < 0)
         return result;
     const bool shared = region_at(address, address + 1).kind == REGION_SHARED;
@@ -314,7 +314,7 @@ int64_t sys_mseal(const struct call *call)
                          ? change_begin(&change, call->arg[0], call->arg[1], true)
                          : -EINVAL;
     if (result == 0 && regions_reach(change.start, change.end, REGION_PENDING))
-        result = refuse_range(change.start, "code");
+        result = refuse_range(change.start, "it is code");
     return result < 0 ? result : pass(call);
 }
 

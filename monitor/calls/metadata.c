@@ -39,20 +39,20 @@ static int64_t stat_at(int32_t dir, uint64_t path, uint64_t status, uint32_t fla
 int64_t sys_stat(const struct call *call)
 {
     const uint32_t flags = call->number == SYS_lstat ? AT_SYMLINK_NOFOLLOW : 0;
-    return settings.virtual_paths ? stat_at(AT_FDCWD, call->arg[0], call->arg[1], flags) : pass(call);
+    return paths_are_virtual() ? stat_at(AT_FDCWD, call->arg[0], call->arg[1], flags) : pass(call);
 }
 
 int64_t sys_newfstatat(const struct call *call)
 {
-    return settings.virtual_paths ? stat_at(int_arg(call, 0), call->arg[1], call->arg[2], int_arg(call, 3))
-                                  : pass(call);
+    return paths_are_virtual() ? stat_at(int_arg(call, 0), call->arg[1], call->arg[2], int_arg(call, 3))
+                               : pass(call);
 }
 
 int64_t sys_statx(const struct call *call)
 {
     const uint64_t rest[3] = {call->arg[2] | AT_EMPTY_PATH, call->arg[3], call->arg[4]};
-    return settings.virtual_paths ? ask(SYS_statx, int_arg(call, 0), call->arg[1], int_arg(call, 2), rest)
-                                  : pass(call);
+    return paths_are_virtual() ? ask(SYS_statx, int_arg(call, 0), call->arg[1], int_arg(call, 2), rest)
+                               : pass(call);
 }
 
 static int64_t access_at(int32_t dir, uint64_t path, uint64_t mode, uint32_t flags)
@@ -62,19 +62,18 @@ static int64_t access_at(int32_t dir, uint64_t path, uint64_t mode, uint32_t fla
 
 int64_t sys_access(const struct call *call)
 {
-    return settings.virtual_paths ? access_at(AT_FDCWD, call->arg[0], call->arg[1], 0) : pass(call);
+    return paths_are_virtual() ? access_at(AT_FDCWD, call->arg[0], call->arg[1], 0) : pass(call);
 }
 
 int64_t sys_faccessat(const struct call *call)
 {
     const uint32_t flags = call->number == SYS_faccessat2 ? int_arg(call, 3) : 0;
-    return settings.virtual_paths ? access_at(int_arg(call, 0), call->arg[1], call->arg[2], flags)
-                                  : pass(call);
+    return paths_are_virtual() ? access_at(int_arg(call, 0), call->arg[1], call->arg[2], flags) : pass(call);
 }
 
 int64_t sys_statfs(const struct call *call)
 {
-    if (!settings.virtual_paths)
+    if (!paths_are_virtual())
         return pass(call);
     HELD_FILE(file);
     const int64_t result = find(&file, AT_FDCWD, call->arg[0], 0);
@@ -83,7 +82,7 @@ int64_t sys_statfs(const struct call *call)
 
 int64_t sys_list_xattr(const struct call *call)
 {
-    if (!settings.virtual_paths)
+    if (!paths_are_virtual())
         return pass(call);
     HELD_FILE(file);
     const int64_t result =
@@ -124,7 +123,7 @@ static int64_t read_virtual_link(int32_t dir, uint64_t path, uint64_t buffer, in
 /* Where nothing is hidden, nothing here needs to be race-free. */
 static int64_t read_link(int32_t dir, uint64_t path, uint64_t buffer, int32_t size)
 {
-    if (settings.virtual_paths)
+    if (paths_are_virtual())
         return read_virtual_link(dir, path, buffer, size);
     char text[PATH_MAX];
     const int64_t length = size > 0 ? program_string(text, path, sizeof text) : 0;

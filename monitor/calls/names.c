@@ -3,7 +3,7 @@
 #include "gate/program.h"
 #include "monitor/calls/handlers.h"
 #include "monitor/paths/held_file.h"
-#include "monitor/reports/report.h"
+#include "monitor/reports/decision.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -22,11 +22,11 @@ static int64_t writable_name(struct held_file *name, char text[PATH_MAX], int32_
         result = held_parent(name, dir, text);
     if (result < 0 || held_is_dots(name))
         return result;
-    const bool writable = (held_verdict(name).access & ACCESS_WRITE) != 0;
-    if (writable && !would_deny(OP_WRITE, name->name))
+    const struct target target = held_target(name);
+    if (decide(OP_WRITE, &target).decision == ALLOWED)
         return expected == NEW ? 0 : held_refuse_device_change(name, name->last);
-    if (!writable && settings.hide_metadata && check_sight(name->name, name->length) == SIGHT_HIDDEN)
-        return held_require(name, OP_WRITE);
+    if (decide(OP_STAT, &(struct target){name->name, name->length, .is_folder = true}).decision == DENIED)
+        return enforce(OP_WRITE, &target);
     const int64_t found =
         AS_MONITOR(SYS_faccessat2, name->pin.fd, name->last, F_OK, AT_EACCESS | AT_SYMLINK_NOFOLLOW);
     if (found == 0 && expected == NEW)
@@ -70,7 +70,7 @@ int64_t sys_unlinkat(const struct call *call)
 static int64_t make_node(int32_t dir, uint64_t path, uint64_t mode)
 {
     if (S_ISCHR(mode) || S_ISBLK(mode))
-        return report_refused(EPERM, "mknod of a device: it would give the device a second name");
+        return refuse(EPERM, "it would give the device a second name", "mknod of a device");
     return change_name(SYS_mknodat, dir, path, mode);
 }
 
@@ -93,9 +93,7 @@ static bool is_symlink(int32_t dir, const char *path)
 
 static int64_t check_symlink_name(const struct held_file *name)
 {
-    if (held_is_dots(name) || !policy_link_forbidden(settings.enforced, name->name, name->length))
-        return 0;
-    return report_refused(EACCES, "a symbolic link at %s: the next start would follow it", name->name);
+    return held_is_dots(name) ? 0 : held_require(name, OP_SYMLINK);
 }
 
 static int64_t make_symlink(uint64_t target, int32_t dir, uint64_t path)
@@ -121,17 +119,12 @@ int64_t sys_symlinkat(const struct call *call)
     return make_symlink(call->arg[0], int_arg(call, 1), call->arg[2]);
 }
 
-/* EXDEV makes `mv` copy instead, which each rule then judges. */
-static int64_t refuse_move(const char *verb, const struct held_file *from, const struct held_file *to)
+/* No new name may give a file a right that it lacks. */
+static int64_t check_new_name(enum operation op, const struct held_file *from, const struct held_file *to)
 {
-    return report_refused(EXDEV, "%s of %s to %s: the rules for the two names differ", verb, from->name,
-                          to->name);
-}
-
-static bool may_link(const struct held_file *file, const struct held_file *name)
-{
-    return (held_verdict(name).access & ~held_verdict(file).access & ~ACCESS_ALIASED) == 0 &&
-           (file->name[0] != '/' || !policy_move_may_gain(settings.enforced, file->name, name->name, false));
+    struct target target = held_target(from);
+    target.new_name = to->name;
+    return held_is_dots(to) || (op == OP_RENAME && held_is_dots(from)) ? 0 : enforce(op, &target);
 }
 
 static int64_t make_link(int32_t old_dir, uint64_t old_path, int32_t dir, uint64_t path, uint32_t flags)
@@ -146,12 +139,12 @@ static int64_t make_link(int32_t old_dir, uint64_t old_path, int32_t dir, uint64
                   (flags & AT_EMPTY_PATH) | (flags & AT_SYMLINK_FOLLOW ? 0 : AT_SYMLINK_NOFOLLOW));
     if (result == 0)
         result = writable_name(&name, text, dir, path, NEW);
+    if (result == 0)
+        result = check_new_name(OP_LINK, &file, &name);
+    if (result == 0 && is_symlink(file.pin.fd, ""))
+        result = check_symlink_name(&name);
     if (result < 0)
         return result;
-    if (!held_is_dots(&name) && !may_link(&file, &name))
-        return refuse_move("link", &file, &name);
-    if (is_symlink(file.pin.fd, "") && check_symlink_name(&name) < 0)
-        return -EACCES;
     char source[DESCRIPTOR_PATH_SIZE];
     descriptor_path(file.pin.fd, source);
     return AS_MONITOR(SYS_linkat, AT_FDCWD, source, name.pin.fd, name.last, AT_SYMLINK_FOLLOW);
@@ -167,17 +160,14 @@ int64_t sys_linkat(const struct call *call)
     return make_link(int_arg(call, 0), call->arg[1], int_arg(call, 2), call->arg[3], int_arg(call, 4));
 }
 
-/* A file can turn into a directory at any moment, so every name is taken for a tree. */
-static bool may_move(const struct held_file *from, const struct held_file *to)
+static int64_t check_move(const struct held_file *from, const struct held_file *to)
 {
-    return !policy_move_may_gain(settings.enforced, from->name, to->name, true) &&
-           !policy_move_may_plant(settings.enforced, from->name, to->name);
-}
-
-static bool plants_symlink(const struct held_file *from, const struct held_file *to)
-{
-    return policy_link_forbidden(settings.enforced, to->name, to->length) &&
-           is_symlink(from->pin.fd, from->last) && check_symlink_name(to) < 0;
+    const struct target target = held_target(to);
+    const int64_t result = check_new_name(OP_RENAME, from, to);
+    return result == 0 && decide(OP_SYMLINK, &target).decision != ALLOWED &&
+                   is_symlink(from->pin.fd, from->last)
+               ? check_symlink_name(to)
+               : result;
 }
 
 static int64_t move_name(int32_t old_dir, uint64_t old_path, int32_t dir, uint64_t path, uint32_t flags)
@@ -191,14 +181,11 @@ static int64_t move_name(int32_t old_dir, uint64_t old_path, int32_t dir, uint64
     int64_t result = writable_name(&from, old_text, old_dir, old_path, EXISTING);
     if (result == 0)
         result = writable_name(&to, text, dir, path, flags & RENAME_NOREPLACE ? NEW : EITHER);
-    if (result < 0)
-        return result;
-    if (!held_is_dots(&from) && !held_is_dots(&to) &&
-        (!may_move(&from, &to) || ((flags & RENAME_EXCHANGE) != 0 && !may_move(&to, &from))))
-        return refuse_move("rename", &from, &to);
-    if (plants_symlink(&from, &to) || ((flags & RENAME_EXCHANGE) != 0 && plants_symlink(&to, &from)))
-        return -EACCES;
-    return AS_MONITOR(SYS_renameat2, from.pin.fd, from.last, to.pin.fd, to.last, flags);
+    if (result == 0)
+        result = check_move(&from, &to);
+    if (result == 0 && (flags & RENAME_EXCHANGE) != 0)
+        result = check_move(&to, &from);
+    return result < 0 ? result : AS_MONITOR(SYS_renameat2, from.pin.fd, from.last, to.pin.fd, to.last, flags);
 }
 
 int64_t sys_rename(const struct call *call)

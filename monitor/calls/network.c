@@ -4,7 +4,7 @@
 #include "gate/thread.h"
 #include "monitor/calls/address.h"
 #include "monitor/calls/handlers.h"
-#include "monitor/reports/report.h"
+#include "monitor/reports/decision.h"
 
 #include <netinet/in.h>
 #include <sys/uio.h>
@@ -80,10 +80,9 @@ static int64_t check_option(int32_t level, int32_t name)
     const bool routes = (level == IPPROTO_IP && (name == IP_OPTIONS || name == IP_RETOPTS)) ||
                         (level == IPPROTO_IPV6 &&
                          (name == IPV6_RTHDR || name == IPV6_2292RTHDR || name == IPV6_2292PKTOPTIONS));
-    if (!routes || policy_network_any(settings.enforced, NET_CONNECT))
+    if (!routes || address_decide_any(NET_CONNECT) < DENIED)
         return 0;
-    return report_refused(EPERM,
-                          "IP options: a source route gets around network.connect, unless that is `any`");
+    return refuse(EPERM, "a source route gets around network.connect, unless that is `any`", "IP options");
 }
 
 int64_t sys_setsockopt(const struct call *call)
@@ -95,7 +94,7 @@ int64_t sys_setsockopt(const struct call *call)
 static int64_t check_control(struct checked *checked)
 {
     const size_t size = checked->header.msg_controllen;
-    if (size == 0 || policy_network_any(settings.enforced, NET_CONNECT))
+    if (size == 0 || address_decide_any(NET_CONNECT) < DENIED)
         return 0;
     if (size > CONTROL_MAX)
         return -ENOBUFS;

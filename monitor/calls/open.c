@@ -9,9 +9,7 @@
 #include "runtime/string.h"
 
 #include <fcntl.h>
-#include <linux/magic.h>
 #include <sys/stat.h>
-#include <sys/statfs.h>
 #include <unistd.h>
 
 #define LARGEFILE 0100000 /* glibc defines its name as 0 */
@@ -24,14 +22,6 @@
 static bool writes(uint64_t flags)
 {
     return (flags & (O_ACCMODE | O_TRUNC | TMPFILE)) != 0;
-}
-
-static bool on_procfs(int32_t fd)
-{
-    struct statfs status = {0};
-    const int64_t result =
-        fd == AT_FDCWD ? AS_MONITOR(SYS_statfs, ".", &status) : AS_MONITOR(SYS_fstatfs, fd, &status);
-    return result < 0 || status.f_type == PROC_SUPER_MAGIC;
 }
 
 /* /proc/self/fd/N gives the mode that is held already. For more, the file needs a rule. */
@@ -58,17 +48,6 @@ static int64_t reopen(int32_t fd, const struct open_how *how)
     return AS_MONITOR_WAIT(SYS_openat2, AT_FDCWD, path, how, sizeof *how);
 }
 
-/* On procfs, wherever it is mounted, files of these names show memory or registers without regard to keys,
- * or which page a gadget has been written to. */
-static bool has_dangerous_name(const struct lookup *lookup)
-{
-    const char *last = lookup->name + lookup->length;
-    while (last[-1] != '/')
-        last--;
-    return strcmp(last, "mem") == 0 || strcmp(last, "syscall") == 0 || strcmp(last, "kcore") == 0 ||
-           strcmp(last, "pagemap") == 0;
-}
-
 static int64_t open_unless_procfs(const struct lookup *lookup, const struct open_how *how)
 {
     HELD_FILE(parent);
@@ -78,7 +57,7 @@ static int64_t open_unless_procfs(const struct lookup *lookup, const struct open
     if (strcmp(parent.name, lookup->name) != 0) /* a link, or a race */
         return -ELOOP;
     if (on_procfs(parent.pin.fd))
-        return report_refused(EACCES, "open %s: it would show the monitor's memory", lookup->name);
+        return enforce(OP_READ, &(struct target){lookup->name, lookup->length, .on_procfs = true});
 
     result = AS_MONITOR_WAIT(SYS_openat2, parent.pin.fd, parent.last, how, sizeof *how);
     if (result < 0 || parent.pin.kind != PIN_OWN || result < parent.pin.fd)
@@ -104,24 +83,26 @@ static int64_t operation_of(const struct lookup *lookup, uint64_t flags)
         return found;
     if (!creates && !S_ISDIR(status.st_mode) && (flags & O_DIRECTORY) != 0)
         return -ENOTDIR;
+    if (S_ISDIR(status.st_mode) && (flags & O_CREAT) != 0)
+        return -EISDIR;
     return creates || writes(flags) ? OP_WRITE : S_ISDIR(status.st_mode) ? OP_LIST : OP_READ;
 }
 
-static int64_t deny(const struct lookup *lookup, uint64_t flags)
+/* Requires the right that the open needs, and narrows `how` so that the kernel fails the call if the file has
+ * changed meanwhile and it would need more. */
+static int64_t check_open(const struct lookup *lookup, struct open_how *how)
 {
-    const int64_t op = operation_of(lookup, flags);
-    return op < 0 ? op : deny_name((enum operation)op, lookup->name, lookup->denied_by);
-}
-
-/* False if the links on the way have to be resolved first. */
-static bool report_if_would_deny(const struct lookup *lookup, uint64_t flags)
-{
-    if (!would_deny(writes(flags) || (flags & O_CREAT) != 0 ? OP_WRITE : OP_READ, lookup->name))
-        return true;
-    const int64_t op = operation_of(lookup, flags);
-    if (op >= 0)
-        report_would_deny((enum operation)op, lookup->name);
-    return lookup->exact;
+    const struct target target = lookup_target(lookup);
+    int64_t op = writes(how->flags) || (how->flags & O_CREAT) != 0 ? OP_WRITE
+                 : (how->flags & O_DIRECTORY) != 0                 ? OP_LIST
+                                                                   : OP_READ;
+    if (decide((enum operation)op, &target).decision == ALLOWED)
+        return 0;
+    op = operation_of(lookup, how->flags);
+    if (op == OP_READ || op == OP_LIST)
+        *how = (struct open_how){(how->flags & ~(uint64_t)O_CREAT) | (op == OP_LIST ? O_DIRECTORY : 0), 0,
+                                 how->resolve};
+    return op < 0 ? op : enforce((enum operation)op, &target);
 }
 
 static int64_t open_lookup(const struct lookup *lookup, const struct open_how *asked)
@@ -137,29 +118,12 @@ static int64_t open_lookup(const struct lookup *lookup, const struct open_how *a
     if (lookup->directory)
         how.flags = (how.flags | O_DIRECTORY) & ~(uint64_t)O_NOFOLLOW;
     how.resolve |= RESOLVE_NO_SYMLINKS;
-    if ((how.flags & O_PATH) != 0)
-        return AS_MONITOR_WAIT(SYS_openat2, lookup->dir, lookup->path, &how, sizeof how);
-
-    struct path_verdict verdict = {0, lookup->denied_by};
-    if (lookup->denied_by == NULL)
-        verdict = check_name(lookup->name, lookup->length);
-    const uint64_t wanted = how.flags;
-    if ((verdict.access & ACCESS_WRITE) == 0) {
-        if (writes(wanted) || (verdict.access & ACCESS_LIST) == 0 ||
-            (wanted & (O_CREAT | O_EXCL)) == (O_CREAT | O_EXCL))
-            return deny(lookup, wanted);
-        /* Narrow the call, so that the kernel itself fails it where it would need more. */
-        how.flags = (wanted & ~(uint64_t)O_CREAT) | (verdict.access & ACCESS_READ ? 0 : O_DIRECTORY);
-        how.mode = 0;
-    }
-    if (!report_if_would_deny(lookup, how.flags))
-        return -ELOOP;
-    const int64_t result = has_dangerous_name(lookup)
-                               ? open_unless_procfs(lookup, &how)
-                               : AS_MONITOR_WAIT(SYS_openat2, lookup->dir, lookup->path, &how, sizeof how);
-    if (how.flags != wanted && (result == -ENOENT || result == -ENOTDIR))
-        return deny(lookup, wanted);
-    return result;
+    const int64_t result = (how.flags & O_PATH) != 0 ? 0 : check_open(lookup, &how);
+    if (result < 0)
+        return result;
+    return (how.flags & O_PATH) == 0 && policy_may_show_memory(lookup->name, lookup->length)
+               ? open_unless_procfs(lookup, &how)
+               : AS_MONITOR_WAIT(SYS_openat2, lookup->dir, lookup->path, &how, sizeof how);
 }
 
 /* Opening a FIFO can sleep for ever, and another thread's chdir or close must not have to wait for that. So
@@ -195,7 +159,7 @@ static int64_t open_text(int32_t dir, const char *text, struct open_how how)
  * O_PATH, and that name is judged and opened like any other. */
 static int64_t open_within_limits(int32_t dir, const char *text, struct open_how how)
 {
-    if (settings.virtual_paths) /* the kernel knows of no redirect, and would probe hidden names */
+    if (paths_are_virtual()) /* the kernel knows of no redirect, and would probe hidden names */
         return -ENOSYS;
     char name[NAME_SIZE];
     name[0] = '\0';

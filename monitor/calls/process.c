@@ -5,7 +5,7 @@
 #include "monitor/calls/handlers.h"
 #include "monitor/core/space.h"
 #include "monitor/plugins/tsc.h"
-#include "monitor/reports/report.h"
+#include "monitor/reports/decision.h"
 
 #include <asm/prctl.h>
 #include <linux/ioprio.h>
@@ -68,7 +68,7 @@ int64_t sys_prctl(const struct call *call)
     case PR_SET_VMA:
         return space_overlaps(call->arg[2], call->arg[3]) ? -EINVAL : pass(call);
     case PR_SET_MM:
-        return report_refused(EPERM, "PR_SET_MM: it would show any memory through /proc");
+        return refuse(EPERM, "it would show any memory through /proc", "PR_SET_MM");
     default: /* among them the selector, seccomp, and PR_SET_MDWE, under which no code could be mapped */
         return -EINVAL;
     }
@@ -86,7 +86,7 @@ int64_t sys_arch_prctl(const struct call *call)
     case ARCH_GET_GS:
         return program_store(call->arg[1], &no_base, sizeof no_base) ? 0 : -EFAULT;
     case ARCH_SET_GS:
-        return report_refused(EPERM, "ARCH_SET_GS: %s is the monitor's", "%gs");
+        return refuse(EPERM, "%gs is the monitor's", "ARCH_SET_GS");
     default: /* AMX would move the signal frame; also shadow stacks, tagged addresses and a second vDSO */
         return -EINVAL;
     }
@@ -96,7 +96,7 @@ int64_t sys_personality(const struct call *call)
 {
     const uint32_t persona = int_arg(call, 0);
     if (persona != UINT32_MAX && (persona & (READ_IMPLIES_EXEC | MMAP_PAGE_ZERO)) != 0)
-        return report_refused(EPERM, "personality 0x%x: it makes memory executable without a scan", persona);
+        return refuse(EPERM, "it makes memory executable without a scan", "personality 0x%x", persona);
     return pass(call);
 }
 
@@ -111,7 +111,7 @@ static int64_t require_inside(int32_t pid)
 {
     if (pid <= 0 || settings.signal_outside || AS_MONITOR(SYS_kill, pid, 0) != -EPERM)
         return 0;
-    return report_refused(EPERM, "a change to process %d: it needs `signal_outside: true`", pid);
+    return refuse(EPERM, "it needs `signal_outside: true`", "a change to process %d", pid);
 }
 
 int64_t sys_on_process(const struct call *call)
@@ -123,7 +123,7 @@ int64_t sys_on_process(const struct call *call)
 static int64_t set_priority(const struct call *call, bool one_process)
 {
     if (!one_process && !settings.signal_outside)
-        return report_refused(EPERM, "a change to a group's priority: it needs `signal_outside: true`");
+        return refuse(EPERM, "it needs `signal_outside: true`", "a change to a group's priority");
     const int64_t result = require_inside(int_arg(call, 1));
     return result < 0 ? result : pass(call);
 }
@@ -151,8 +151,8 @@ static int64_t set_limit(int32_t pid, uint32_t resource, uint64_t wanted, uint64
         return checked->rlim_cur > checked->rlim_max ? -EINVAL : -EPERM;
     if (resource < RESOURCE_COUNT && settings.rlimits[resource].rule[0] != '\0' &&
         checked->rlim_max > settings.rlimits[resource].value)
-        return report_refused(EPERM, "raising resource limit %u past %lu: denied by %s", resource,
-                              settings.rlimits[resource].value, settings.rlimits[resource].rule);
+        return refuse(EPERM, settings.rlimits[resource].rule, "raising resource limit %u past %lu", resource,
+                      settings.rlimits[resource].value);
     const int64_t result = require_inside(pid);
     return result < 0 ? result : AS_PROGRAM(SYS_prlimit64, pid, resource, checked, old);
 }

@@ -6,8 +6,8 @@
 #include "monitor/code/scan_cache.h"
 #include "monitor/code/staging.h"
 #include "monitor/core/space.h"
-#include "monitor/paths/check.h"
 #include "monitor/paths/lookup.h"
+#include "monitor/reports/decision.h"
 #include "monitor/reports/report.h"
 
 #include <errno.h>
@@ -34,7 +34,7 @@ static bool cannot_change(int32_t fd, const struct stat *status)
     const int64_t length = descriptor_name(fd, name);
     if (length < 0 || undeleted_length(name, length) < (size_t)length)
         return false;
-    const uint32_t access = check_descriptor_name(name, length).access;
+    const uint32_t access = access_of(name, length, true);
     if ((access & ACCESS_ALIASED) != 0)
         return false;
     const uint32_t owner = status->st_uid;
@@ -162,8 +162,7 @@ void code_out_of_memory(void)
 
 int64_t code_refuse_generated(void)
 {
-    return report_refused(EACCES,
-                          "executable memory that is not a file's code: the profile says `jit: false`");
+    return refuse(EACCES, "the profile says `jit: false`", "executable memory that is not a file's code");
 }
 
 /* The mapping is the whole ELF file, whose section headers come last. */

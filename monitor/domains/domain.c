@@ -4,7 +4,7 @@
 #include "gate/program.h"
 #include "include/lzbox/domain.h"
 #include "monitor/core/space.h"
-#include "monitor/reports/report.h"
+#include "monitor/reports/decision.h"
 #include "runtime/string.h"
 #include "sigstack/sigstack.h"
 
@@ -118,7 +118,7 @@ bool domain_may_call(uint32_t number)
     const uint32_t domain = thread_self()->domain;
     if (domain == 0 || !is_the_programs(number))
         return true;
-    report_refused(EPERM, "call %u in the domain %s: only the program can make it", number, name_of(domain));
+    refuse(EPERM, "only the program can make it", "call %u in the domain %s", number, name_of(domain));
     return false;
 }
 

@@ -1,10 +1,9 @@
 #include "monitor/paths/held_file.h"
 
-#include "abi/settings.h"
 #include "gate/call.h"
 #include "gate/program.h"
 #include "monitor/core/task.h"
-#include "monitor/reports/report.h"
+#include "monitor/reports/decision.h"
 #include "runtime/string.h"
 
 #include <errno.h>
@@ -103,7 +102,7 @@ static int64_t follow_redirect(int32_t dir, const char **text)
 int64_t held_parent(struct held_file *file, int32_t dir, const char *text)
 {
     /* The last component may be hidden or redirected too, which a walk to the parent would not see. */
-    const int64_t seen = settings.virtual_paths ? follow_redirect(dir, &text) : 0;
+    const int64_t seen = paths_are_virtual() ? follow_redirect(dir, &text) : 0;
     if (seen < 0)
         return seen;
     size_t start = strlen(text);
@@ -137,19 +136,16 @@ int64_t held_parent(struct held_file *file, int32_t dir, const char *text)
     return 0;
 }
 
-struct path_verdict held_verdict(const struct held_file *file)
+struct target held_target(const struct held_file *file)
 {
-    if (file->denied_by != NULL)
-        return (struct path_verdict){0, file->denied_by};
-    return (file->from_descriptor ? check_descriptor_name : check_name)(file->name, file->length);
+    return (struct target){file->name, file->length, file->from_descriptor,
+                           .blocked = file->denied_by != NULL, .blocked_by = file->denied_by};
 }
 
 int64_t held_require(const struct held_file *file, enum operation op)
 {
-    if ((held_verdict(file).access & operation_right(op)) == 0)
-        return deny_name(op, file->name, file->denied_by);
-    report_would_deny(op, file->name);
-    return 0;
+    const struct target target = held_target(file);
+    return enforce(op, &target);
 }
 
 int64_t held_refuse_device_change(const struct held_file *file, const char *last)
@@ -158,12 +154,11 @@ int64_t held_refuse_device_change(const struct held_file *file, const char *last
     size_t parent = file->length;
     while (parent > 1 && file->name[--parent] != '/')
         continue;
-    if ((check_name(file->name, parent).access & ACCESS_WRITE) != 0 ||
+    if ((access_of(file->name, parent, false) & ACCESS_WRITE) != 0 ||
         AS_MONITOR(SYS_newfstatat, file->pin.fd, last, &status, AT_EMPTY_PATH | AT_SYMLINK_NOFOLLOW) < 0 ||
         (!S_ISCHR(status.st_mode) && !S_ISBLK(status.st_mode)))
         return 0;
-    return report_refused(EACCES, "a change to the device %s: it needs files.write for its folder",
-                          file->name);
+    return refuse(EACCES, "it needs files.write for its folder", "a change to the device %s", file->name);
 }
 
 int64_t held_require_change(const struct held_file *file)

@@ -3,7 +3,6 @@
 #define LZBOX_MONITOR_PATHS_HELD_FILE_H
 
 #include "monitor/core/pin.h"
-#include "monitor/paths/check.h"
 #include "monitor/paths/lookup.h"
 
 #include <linux/openat2.h>
@@ -51,7 +50,7 @@ int64_t held_parent(struct held_file *file, int32_t dir, const char *text);
 /* True if the last component is ".", ".." or the root, which no call can make or remove. */
 bool held_is_dots(const struct held_file *file);
 
-struct path_verdict held_verdict(const struct held_file *file);
+struct target held_target(const struct held_file *file);
 
 /* Returns 0, or reports the denial. */
 int64_t held_require(const struct held_file *file, enum operation op);

@@ -3,7 +3,6 @@
 #include "abi/settings.h"
 #include "gate/call.h"
 #include "monitor/core/task.h"
-#include "monitor/paths/check.h"
 #include "runtime/format.h"
 #include "runtime/string.h"
 
@@ -20,28 +19,9 @@ enum care { AS_WRITTEN, UP_TO_DESCRIPTORS, ALL_LINKS, TRIES = 8 };
 
 char program_name[NAME_SIZE];
 
-void descriptor_path(int32_t fd, char path[DESCRIPTOR_PATH_SIZE])
+bool paths_are_virtual(void)
 {
-    if (fd == AT_FDCWD)
-        format(path, DESCRIPTOR_PATH_SIZE, "/proc/thread-self/cwd");
-    else if (task_self()->tid == task_self()->pid) /* two lookups and a link fewer */
-        format(path, DESCRIPTOR_PATH_SIZE, "/proc/%d/fd/%d", task_self()->pid, fd);
-    else
-        format(path, DESCRIPTOR_PATH_SIZE, "/proc/thread-self/fd/%d", fd);
-}
-
-int64_t descriptor_name(int32_t fd, char name[NAME_SIZE])
-{
-    int64_t length = fd == AT_FDCWD ? AS_MONITOR(SYS_getcwd, name, PATH_MAX) : -ENOENT;
-    if (length > 0)
-        return name[0] == '/' ? length - 1 : -EACCES;
-    char path[DESCRIPTOR_PATH_SIZE];
-    descriptor_path(fd, path);
-    length = AS_MONITOR(SYS_readlink, path, name, PATH_MAX);
-    if (length < 0)
-        return length == -ENOENT ? -EBADF : length;
-    name[length] = '\0';
-    return length;
+    return settings.virtual_paths;
 }
 
 static const char *after(const char *text, const char *prefix)
@@ -50,15 +30,7 @@ static const char *after(const char *text, const char *prefix)
     return text != NULL && strncmp(text, prefix, length) == 0 ? text + length : NULL;
 }
 
-const char *own_proc_entry(const char *name)
-{
-    uint64_t pid = 0;
-    const char *rest = after(name, "/proc/");
-    rest = rest != NULL ? parse_number(rest, 10, &pid) : NULL;
-    return rest != NULL && pid == (uint64_t)task_self()->pid && (*rest == '/' || *rest == '\0') ? rest : NULL;
-}
-
-/* The same, and also past /task/TID. */
+/* Returns what follows /proc/PID or /proc/PID/task/TID in a name of this process, or NULL. */
 static const char *own_proc_file(const char *name)
 {
     uint64_t tid;
@@ -147,12 +119,10 @@ static int64_t splice_link(struct lookup *lookup, struct unresolved *unresolved,
         return -ELOOP;
     if (length + left > sizeof unresolved->text)
         return -ENAMETOOLONG;
-    const struct path_verdict verdict = check_name(lookup->name, lookup->length);
-    if (verdict.denied_by != NULL && (verdict.access & ACCESS_READ) == 0)
-        lookup->denied_by = verdict.denied_by;
-    if (settings.permissive &&
-        policy_path_denier(settings.requested, lookup->name, lookup->length, ACCESS_READ) != NULL)
-        report_would_deny(OP_READ, lookup->name);
+    const struct verdict verdict =
+        decide(OP_FOLLOW, &(struct target){lookup->name, lookup->length, .blocked = false});
+    if (verdict.decision != ALLOWED)
+        lookup->denied_by = verdict.rule;
 
     char *start = unresolved->text + sizeof unresolved->text - left;
     if (start != unresolved->rest)
@@ -166,14 +136,20 @@ static int64_t splice_link(struct lookup *lookup, struct unresolved *unresolved,
     return 0;
 }
 
-static bool is_hidden(const struct lookup *lookup)
+/* Below a pattern, only folders are visible. The file is looked at only if that matters, and its name is
+ * exact. */
+static enum decision decide_visible(const struct lookup *lookup)
 {
     struct stat status = {0};
-    const enum sight sight = lookup->length == 0 ? SIGHT_VISIBLE : check_sight(lookup->name, lookup->length);
-    if (sight != SIGHT_IF_FOLDER || !lookup->exact)
-        return sight != SIGHT_VISIBLE;
-    return AS_MONITOR(SYS_newfstatat, lookup->dir, reach(lookup), &status, AT_SYMLINK_NOFOLLOW) < 0 ||
-           !S_ISDIR(status.st_mode);
+    struct target target = {lookup->name, lookup->length, .is_folder = false};
+    const enum decision as_file = lookup->length == 0 ? ALLOWED : decide(OP_STAT, &target).decision;
+    target.is_folder = true;
+    return as_file != ALLOWED && lookup->exact && decide(OP_STAT, &target).decision == ALLOWED &&
+                   AS_MONITOR(SYS_newfstatat, lookup->dir, reach(lookup), &status, AT_SYMLINK_NOFOLLOW) ==
+                       0 &&
+                   S_ISDIR(status.st_mode)
+               ? ALLOWED
+               : as_file;
 }
 
 /* The walk stops at the first hidden name, so the answer cannot depend on what is there. The report goes on
@@ -185,20 +161,16 @@ static int64_t deny_hidden(struct lookup *lookup, const char *rest)
         if (is_dots(rest, length) ? length == 2 : append(lookup, rest, length) < 0)
             break;
     }
-    return deny_name(lookup->op, lookup->name, NULL);
+    return enforce(lookup->op, &(struct target){lookup->name, lookup->length, .blocked = true});
 }
 
 /* For the name at which a walk has ended. */
 static int64_t check_end_is_visible(struct lookup *lookup)
 {
-    if (!settings.hide_metadata || (settings.permissive && lookup->op != OP_STAT) || !is_hidden(lookup))
+    const enum decision decision = decide_visible(lookup);
+    if (decision == ALLOWED || (decision == TOLERATED && lookup->op != OP_STAT))
         return 0;
-    if (!lookup->exact)
-        return -ELOOP;
-    if (!settings.permissive)
-        return deny_hidden(lookup, "");
-    report_would_deny(OP_STAT, lookup->name);
-    return 0;
+    return lookup->exact ? deny_hidden(lookup, "") : -ELOOP;
 }
 
 /* Looks at the component that has just been appended. */
@@ -226,7 +198,7 @@ static int64_t resolve(struct lookup *lookup, struct unresolved *unresolved, enu
 
 static void redirect(struct lookup *lookup)
 {
-    lookup->redirected = policy_redirect(settings.enforced, lookup->name, lookup->length);
+    lookup->redirected = policy_redirect(settings.requested, lookup->name, lookup->length);
     if (lookup->redirected == NULL)
         return;
     lookup->length = format(lookup->name, sizeof lookup->name, "%s", lookup->redirected);
@@ -242,7 +214,7 @@ static int64_t descend(struct lookup *lookup, struct unresolved *unresolved, siz
         redirect(lookup);
     if (result < 0 || care == AS_WRITTEN)
         return result;
-    if (settings.hide_metadata && !settings.permissive && is_hidden(lookup))
+    if (decide_visible(lookup) == DENIED)
         return deny_hidden(lookup, unresolved->rest);
     return resolve(lookup, unresolved, care, follow);
 }
@@ -308,7 +280,7 @@ static int64_t find(struct lookup *lookup, const char *text, enum care care, boo
     const bool plain =
         text[0] == '/' && care == AS_WRITTEN && !settings.virtual_paths && copy_if_plain(lookup, text);
     int64_t result = plain ? 0 : walk_text(lookup, text, care, follow);
-    if (result == 0)
+    if (result == 0 && settings.virtual_paths)
         result = check_end_is_visible(lookup);
     lookup->path = reach(lookup);
     if (lookup->length == 0)
@@ -328,7 +300,7 @@ void lookup_begin(struct lookup *lookup, int32_t dir, const char *text, bool fol
 
 static bool needs_another_try(const struct lookup *lookup, int64_t result)
 {
-    if (result == -ENOTDIR && !lookup->exact && settings.hide_metadata) /* that file may be a hidden one */
+    if (result == -ENOTDIR && !lookup->exact && settings.virtual_paths) /* that file may be a hidden one */
         return true;
     return result == -ELOOP && lookup->tries < (lookup->follow ? TRIES : ALL_LINKS + 1);
 }

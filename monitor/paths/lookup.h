@@ -6,7 +6,8 @@
 #define LZBOX_MONITOR_PATHS_LOOKUP_H
 
 #include "monitor/core/pin.h"
-#include "policy/advice.h"
+#include "monitor/core/procfs.h"
+#include "monitor/reports/decision.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -64,14 +65,15 @@ void lookup_begin(struct lookup *lookup, int32_t dir, const char *text, bool fol
  * for links to be resolved further. After false, `result` is final. */
 bool lookup_next(struct lookup *lookup, int64_t *result);
 
-/* Reads the name of a claimed descriptor or of AT_FDCWD. Returns its length. A pipe's name has no slash. */
-int64_t descriptor_name(int32_t fd, char name[NAME_SIZE]);
+/* The name as the target of a decision. */
+static inline struct target lookup_target(const struct lookup *lookup)
+{
+    return (struct target){lookup->name, lookup->length, .blocked = lookup->denied_by != NULL,
+                           .blocked_by = lookup->denied_by};
+}
 
-#define DESCRIPTOR_PATH_SIZE 40
-void descriptor_path(int32_t fd, char path[DESCRIPTOR_PATH_SIZE]);
-
-/* What follows /proc/PID in a name below the process's own entry, or NULL. */
-const char *own_proc_entry(const char *name);
+/* True if names are hidden or redirected. The kernel may then be given no path as the program wrote it. */
+bool paths_are_virtual(void);
 
 /* What /proc/self/exe is to lead to. The real link leads to the monitor. */
 extern char program_name[NAME_SIZE];

@@ -3,7 +3,7 @@
 #include "abi/settings.h"
 #include "gate/program.h"
 #include "monitor/plugins/plugin.h"
-#include "monitor/reports/report.h"
+#include "monitor/reports/decision.h"
 #include "runtime/string.h"
 
 #include <linux/prctl.h>
@@ -59,6 +59,6 @@ int64_t tsc_prctl(const struct call *call)
     if (int_arg(call, 0) == PR_GET_TSC)
         return program_store(call->arg[1], &enabled, sizeof enabled) ? 0 : -EFAULT;
     if (int_arg(call, 1) == PR_TSC_SIGSEGV)
-        return report_refused(EPERM, "PR_SET_TSC: a plugin has RDTSC");
+        return refuse(EPERM, "a plugin has RDTSC", "PR_SET_TSC");
     return int_arg(call, 1) == PR_TSC_ENABLE ? 0 : -EINVAL;
 }

@@ -1,20 +1,16 @@
-/* Lines on stderr, written only while descriptor 2 is the one that lzbox started with. Each denial and
- * refusal also goes to the keeper, if there is one, every time. */
+/* Lines on standard error. They are written only while descriptor 2 is the one that lzbox started with, so
+ * that none ends up in a file or a socket of the program's. Control characters are escaped. */
 #ifndef LZBOX_MONITOR_REPORTS_REPORT_H
 #define LZBOX_MONITOR_REPORTS_REPORT_H
 
 #include "abi/exit_codes.h"
 #include "policy/advice.h"
+#include "policy/decide.h"
 
-/* Once per cause. `denied_by` is the rule, or NULL if one is lacking. Returns -EACCES, or -EPERM for a call.
- * Under `on_violation: kill` this and report_refused do not return. */
-int64_t report_denied(struct question question, const char *denied_by);
+#define LINE_SIZE 4096 /* one write of this much to a pipe is atomic */
 
-/* The same for what settings.requested denies. Under --permissive it reports, and returns 0. */
-int64_t report_against_profile(struct question question, const char *denied_by);
-
-/* Once per cause, for what no rule can allow. The text is "WHAT: WHY". Returns -error. */
-__attribute__((format(printf, 2, 3))) int64_t report_refused(int32_t error, const char *pattern, ...);
+/* Writes the line for a verdict, once for each cause. A `fatal` line does not wait for a reader. */
+void report_verdict(struct verdict verdict, struct question question, bool fatal);
 
 /* A line that the user has asked for. */
 __attribute__((format(printf, 1, 2))) void report_line(const char *pattern, ...);

@@ -1,0 +1,24 @@
+/* The monitor's one way to ask the policy, and all that follows from a denial: the report, --permissive,
+ * --learn and `on_violation`. No handler knows of those, or of the two policies in the settings.
+ *
+ * A handler calls `enforce`, and goes on if that returns 0. Where a denial needs preparing, it calls `decide`
+ * first, and takes its fast path for ALLOWED alone. Neither takes a lock, unless a line is written. */
+#ifndef LZBOX_MONITOR_REPORTS_DECISION_H
+#define LZBOX_MONITOR_REPORTS_DECISION_H
+
+#include "policy/decide.h"
+
+/* Reports nothing. `access` holds the rights that the sandbox has in fact, also under --permissive. */
+struct verdict decide(enum operation op, const struct target *target);
+
+/* Reports all but ALLOWED. Returns 0 if the operation may go on, and else its negative errno. Under
+ * `on_violation: kill` it may not return. */
+int64_t enforce(enum operation op, const struct target *target);
+
+/* The bits of enum access that a path has in fact. A safety check may rest on these. */
+uint32_t access_of(const char *name, size_t length, bool from_descriptor);
+
+/* For what no rule can allow. The pattern gives what was tried, and `why` the reason. Returns -error. */
+__attribute__((format(printf, 3, 4))) int64_t refuse(int32_t error, const char *why, const char *what, ...);
+
+#endif
