@@ -1,29 +1,46 @@
-/* What keeps the program from using the monitor's `syscall` instructions, which the filter lets through. */
+/* The interface to a backend. The filter has to let the monitor's own `syscall` instructions through, and the
+ * program can jump to any address. A backend is what keeps the program from using those instructions. There
+ * is one file for each, and the command chooses between them. */
 #ifndef LZBOX_GATE_BACKEND_H
 #define LZBOX_GATE_BACKEND_H
 
-#include "gate/thread.h"
+#include "abi/machine.h"
+#include "runtime/random.h"
 
+struct thread;
+
+/* A routine of kernel.S. `gadget` is the `syscall` instruction to use, or 0 for the routine's own. `gs` is
+ * the base for a thread that the routine starts. */
+typedef int64_t kernel_routine(uint64_t a, uint64_t b, uint64_t c, uint64_t d, uint64_t e, uint64_t f,
+                               uint64_t number, uint64_t gadget, const void *gs);
+kernel_routine kernel_own, kernel_wait, kernel_delegate, kernel_spawn, kernel_begin, kernel_resume;
+
+/* Room in each thread's context for the backend. It starts as zeros, and only the backend looks inside. */
+struct backend_state {
+    _Atomic uint32_t held[4];
+    struct random random;
+};
+
+/* A function that a backend does not need is NULL, except for `arm`. */
 struct backend {
-    uint32_t thread_limit;
+    uint32_t thread_limit; /* how many threads an address space may have */
 
-    /* The first thing that a new thread or process does. `alone`: in a new address space. */
+    /* Runs first in each new thread. `alone` means that the thread has an address space of its own. */
     void (*begin)(bool alone);
 
-    /* Before the program runs on it. `program_code` is near the code that makes most of the program's calls.
-     * Returns 0 or a negative errno. */
+    /* Guards the calling thread, before the program runs on it. `program_code` is near the code that makes
+     * most of the program's calls. Returns 0 or a negative errno. */
     int64_t (*arm)(uint64_t program_code);
 
-    /* The rest is NULL if calls are made from the fixed instructions in kernel.S. */
+    /* Makes a call through `routine`. `child` is the context of the thread that the call starts, or NULL. */
+    int64_t (*call)(kernel_routine *routine, uint64_t arguments[6], uint64_t number, struct thread *child);
 
-    /* Returns a gadget for one call, `syscall; jmp *%rbx`, and may change bits that the kernel ignores. */
-    uint64_t (*open)(enum gadget_use use, uint64_t number, uint64_t arguments[6]);
+    /* Given the %rip and %rbx of an interrupted monitor, returns the address that stands for that %rip in
+     * kernel.S, or %rip itself. */
+    uint64_t (*locate)(uint64_t rip, uint64_t rbx);
 
-    /* Lets a child go on using the caller's gadget, as GADGET_BIRTH. */
-    void (*share)(struct thread *child);
-
-    /* NULL stands for the calling thread. */
-    void (*close)(struct thread *thread, enum gadget_use use);
+    /* Removes what calls that never returned have left of `thread`, which is the caller or is dead. */
+    void (*clean)(struct thread *thread);
 };
 
 extern const struct backend backend_sud, backend_seccomp;

@@ -1,6 +1,8 @@
-/* Syscall User Dispatch: a call from the guarded range traps unless the thread's selector is open. */
-#include "gate/backend.h"
+/* The default backend, Syscall User Dispatch. A call from the monitor's own instructions raises SIGSYS unless
+ * the thread's selector is open, and only code behind the gate can write the selector. The kernel does not
+ * pass the setting on to a child or across execve, so every thread arms itself. */
 #include "gate/call.h"
+#include "gate/thread.h"
 
 #include <errno.h>
 #include <linux/prctl.h>
@@ -10,11 +12,6 @@
 
 _Static_assert(SELECTOR_OPEN == SYSCALL_DISPATCH_FILTER_ALLOW, "selector");
 _Static_assert(SELECTOR_CLOSED == SYSCALL_DISPATCH_FILTER_BLOCK, "selector");
-
-static void begin(bool alone)
-{
-    (void)alone; /* the kernel passes nothing of this on, to a child or across execve */
-}
 
 static int64_t arm(uint64_t program_code)
 {
@@ -31,4 +28,4 @@ static int64_t arm(uint64_t program_code)
                       above ? INT64_MAX : start, selector);
 }
 
-const struct backend backend_sud = {.thread_limit = UINT32_MAX, .begin = begin, .arm = arm};
+const struct backend backend_sud = {.thread_limit = UINT32_MAX, .arm = arm};

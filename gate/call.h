@@ -43,10 +43,11 @@ _Noreturn void gate_resume(const void *frame);
 /* Where the monitor is to go on after a signal, given the interrupted %rip and %rbx. */
 uint64_t gate_after_interrupt(uint64_t address, uint64_t rbx);
 
-/* Wipes the gadget of the calling thread's last gate_resume, or all that a dead thread has left. */
-void gate_tidy(void);
-void gate_forget(struct thread *thread);
+/* A call that never returns, such as rt_sigreturn or exit, can leave something that the program must not
+ * find. This removes it, for the calling thread on its way out of the monitor, or for a dead thread. */
+void gate_clean(struct thread *thread);
 
+/* The range of kernel.S, which holds every `syscall` instruction. */
 extern const uint8_t guarded_start[], guarded_end[];
 
 #endif

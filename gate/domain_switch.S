@@ -112,7 +112,8 @@ label domain_switch_syscall
 label domain_switch_resume
         mov %gs:GS_STACK, %rsp
         movb $0, %gs:GS_INTERRUPT
-        call gate_tidy
+        mov %gs:GS_SELF, %rdi
+        call gate_clean
         movzbl %gs:GS_DOMAIN, %eax
         mov %gs:GS_DOMAIN_STACKS - 8(, %rax, 8), %rdi
         mov %gs:GS_INSIDE(GS_RAX), %r8

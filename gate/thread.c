@@ -1,9 +1,7 @@
 #include "gate/thread.h"
 
-#include "gate/call.h"
 #include "gate/domain_switch.h"
 #include "include/lzbox/domain.h"
-#include "runtime/lock.h"
 
 /* In the file, not in .bss, so that the command can fill it in. */
 __attribute__((section(".data"))) struct machine machine;
@@ -14,18 +12,6 @@ uint32_t domain_entry_count;
 GS_CHECK(visible.domain_enter, LZ_DOMAIN_GS_ENTER);
 GS_CHECK(visible.domain_syscall, LZ_DOMAIN_GS_SYSCALL);
 
-bool keys_allocate(void)
-{
-    const int64_t first = AS_MONITOR(SYS_pkey_alloc, 0, 0);
-    const int64_t second = AS_MONITOR(SYS_pkey_alloc, 0, 0);
-    return first == KEY_PRIVATE && second == KEY_VISIBLE;
-}
-
-int64_t keys_protect(uint64_t address, uint64_t size, uint32_t protection, uint32_t key)
-{
-    return AS_MONITOR(machine.keys ? SYS_pkey_mprotect : SYS_mprotect, address, size, protection, key);
-}
-
 void thread_prepare(struct thread *thread, void *stack, struct signal_state *signals)
 {
     thread->self = thread;
@@ -35,6 +21,7 @@ void thread_prepare(struct thread *thread, void *stack, struct signal_state *sig
     thread->in_monitor = true;
     thread->interrupt = false;
     thread->locks = 0;
+    thread->backend = (struct backend_state){0};
     thread->domain = 0;
     thread->domain_switch.disturbed = false;
     thread->signals = signals;
@@ -45,14 +32,4 @@ void thread_prepare(struct thread *thread, void *stack, struct signal_state *sig
     thread->visible.iret_address = thread->visible.iret;
     thread->visible.pkru = PKRU_PROGRAM;
     thread->visible.selector = SELECTOR_OPEN;
-}
-
-void gate_count_lock(int32_t change)
-{
-    thread_self()->locks = (uint16_t)(thread_self()->locks + change);
-}
-
-int64_t gate_futex(_Atomic uint32_t *word, uint32_t operation, uint32_t value, const void *timeout)
-{
-    return AS_MONITOR(SYS_futex, word, operation, value, timeout);
 }

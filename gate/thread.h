@@ -2,25 +2,11 @@
 #ifndef LZBOX_GATE_THREAD_H
 #define LZBOX_GATE_THREAD_H
 
-#include "abi/machine.h"
+#include "gate/backend.h"
 #include "gate/layout.h"
-#include "runtime/random.h"
 
 #include <stdatomic.h>
 #include <stddef.h>
-
-enum gadget_use {
-    GADGET_CALL,
-    GADGET_NESTED, /* a call by the signal handler, while it has interrupted one */
-    GADGET_RETURN, /* the handler's sigreturn, which is wiped after the monitor has resumed */
-    GADGET_BIRTH,
-    GADGET_USES,
-};
-
-struct gadget_state {
-    _Atomic uint32_t held[GADGET_USES]; /* 1 + a slot's index, or 0 */
-    struct random random;
-};
 
 /* In the order of the kernel's sigcontext. */
 struct registers {
@@ -56,7 +42,7 @@ struct signal_state;
 struct thread {
     uint8_t signal_stack[4 * PAGE - 512];
     struct domain_switch domain_switch;
-    _Alignas(64) struct gadget_state gadgets;
+    _Alignas(64) struct backend_state backend;
     _Alignas(64) struct thread *self;
     void *stack;    /* the top of the monitor's stack */
     uint64_t frame; /* where the kernel starts its signal frames */
@@ -127,12 +113,6 @@ static inline void *checked_arguments(void)
 {
     return thread_self()->visible.checked;
 }
-
-/* Allocates the two keys. False if the kernel has none, or gives other numbers. */
-bool keys_allocate(void);
-
-/* pkey_mprotect, or mprotect where there are no keys. */
-int64_t keys_protect(uint64_t address, uint64_t size, uint32_t protection, uint32_t key);
 
 /* Makes a context ready for gate_begin or gate_spawn, as that of a thread that is inside the monitor. */
 void thread_prepare(struct thread *thread, void *stack, struct signal_state *signals);

@@ -1,4 +1,6 @@
-/* From the monitor's first instruction to the program's. Any step that fails ends the process. */
+/* The start of every monitor, after lzbox or the program has called execve. See boot.h. */
+#include "monitor/boot.h"
+
 #include "gate/gate.h"
 #include "gate/vector.h"
 #include "monitor/calls/clone.h"
@@ -17,16 +19,12 @@
 
 #include <fcntl.h>
 #include <linux/filter.h>
-#include <linux/sched.h>
 #include <linux/seccomp.h>
 #include <sys/mman.h>
 
 #define INITIAL_FLAGS 0x202
 
-_Noreturn void boot(uint64_t *stack);
-
 static struct startup startup;
-static bool booted;
 
 static void require(bool done, const char *step)
 {
@@ -38,7 +36,8 @@ static void protect_image(void)
 {
     const uint64_t size = space_end() - image_start();
     if (machine.keys) {
-        require(keys_allocate(), "pkey_alloc");
+        for (int64_t key = KEY_PRIVATE; key <= KEY_VISIBLE; key++)
+            require(AS_MONITOR(SYS_pkey_alloc, 0, 0) == key, "pkey_alloc");
         for (const struct segment *part = settings.segments;
              part < settings.segments + settings.segment_count; part++)
             require(keys_protect(part->start, part->end - part->start, part->protection, KEY_PRIVATE) == 0,
@@ -51,7 +50,6 @@ static void protect_image(void)
     require(sealed == 0 || sealed == -ENOSYS || sealed == -EPERM, "mseal");
 }
 
-/* The program does not exist yet, so this may use its stack. */
 void boot(uint64_t *stack)
 {
     require(startup_read(&startup, stack), "reading the handover");
@@ -78,7 +76,7 @@ static void install_filter(void)
     require(AS_MONITOR(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, &filter) == 0, "seccomp");
 }
 
-/* Judges the program as any execve would. A script needs other arguments, and so another monitor. */
+/* Checks the program as any execve would. A script needs other arguments, and so another monitor. */
 static int32_t check_program(void)
 {
     int64_t result = INTERRUPTED;
@@ -110,14 +108,8 @@ static void begin_program(void)
         (struct registers){.rip = loaded.start, .rsp = startup.stack, .flags = INITIAL_FLAGS};
 }
 
-void monitor_begin(void)
+void boot_finish(void)
 {
-    if (booted) {
-        clone_begin();
-        plugins_born((task_self()->birth.flags & CLONE_VM) == 0);
-        return;
-    }
-    booted = true;
     task_self()->pid = task_self()->tid = (int32_t)AS_MONITOR(SYS_getpid);
     require(sigstack_arm() && sigstack_init(&process_actions, startup.saved_signals),
             "installing the signal handler");

@@ -2,7 +2,6 @@
 
 #include "abi/settings.h"
 #include "include/lzbox/domain.h"
-#include "monitor/code/rewrite.h"
 #include "monitor/core/task.h"
 #include "monitor/domains/domain.h"
 #include "monitor/plugins/plugin.h"
@@ -99,16 +98,4 @@ void dispatch(void)
         registers->rip -= SYSCALL_SIZE;
     else if (result != REGISTERS_SET)
         registers->rax = result;
-}
-
-void monitor_trapped(bool native_abi)
-{
-    struct registers *registers = program_registers();
-    if (!native_abi) {
-        registers->rax = -ENOSYS;
-        return;
-    }
-    if ((uint32_t)registers->rax != SYS_rt_sigreturn)
-        rewrite_count(registers->rip - SYSCALL_SIZE);
-    dispatch();
 }

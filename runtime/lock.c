@@ -6,7 +6,7 @@
 
 void lock(struct lock *mutex)
 {
-    gate_count_lock(1);
+    monitor_count_lock(1);
     for (uint32_t spins = 0; spins < 100; spins++) {
         uint32_t expected = 0;
         if (atomic_compare_exchange_weak(&mutex->word, &expected, 1))
@@ -16,13 +16,13 @@ void lock(struct lock *mutex)
     /* Futex calls ignore keys, so the program can wake this sleep or requeue it out of unlock's reach. */
     static const struct timespec patience = {.tv_nsec = 20000000};
     while (atomic_exchange(&mutex->word, 2) != 0)
-        if (gate_futex(&mutex->word, FUTEX_WAIT_PRIVATE, 2, &patience) == -ETIMEDOUT)
+        if (monitor_futex(&mutex->word, FUTEX_WAIT_PRIVATE, 2, &patience) == -ETIMEDOUT)
             monitor_stalled();
 }
 
 void unlock(struct lock *mutex)
 {
     if (atomic_exchange(&mutex->word, 0) == 2)
-        gate_futex(&mutex->word, FUTEX_WAKE_PRIVATE, 1, NULL);
-    gate_count_lock(-1);
+        monitor_futex(&mutex->word, FUTEX_WAKE_PRIVATE, 1, NULL);
+    monitor_count_lock(-1);
 }

@@ -14,8 +14,8 @@ void unlock(struct lock *mutex);
 
 /* Entry points to the layers above. Another process in this memory can be killed while it holds a lock, so
  * each thread counts its own, and a long wait is a reason to look for the dead. */
-void gate_count_lock(int32_t change);
+void monitor_count_lock(int32_t change);
 void monitor_stalled(void);
-int64_t gate_futex(_Atomic uint32_t *word, uint32_t operation, uint32_t value, const void *timeout);
+int64_t monitor_futex(_Atomic uint32_t *word, uint32_t operation, uint32_t value, const void *timeout);
 
 #endif

@@ -122,5 +122,5 @@ void sigstack_finish(void)
             sigstack_unblock();
         }
     }
-    gate_tidy();
+    gate_clean(thread);
 }

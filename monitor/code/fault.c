@@ -1,17 +1,13 @@
-/* Faults that the monitor has caused, and stops that the program must not see where they happened. */
-#include "gate/program.h"
+/* Turns a page of generated code writable or executable on demand. See fault.h. */
+#include "monitor/code/fault.h"
+
 #include "monitor/code/code.h"
-#include "monitor/code/fixup.h"
-#include "monitor/code/function_hooks.h"
-#include "monitor/code/rewrite.h"
 #include "monitor/code/xol_area.h"
-#include "monitor/core/space.h"
 #include "monitor/core/task.h"
-#include "monitor/plugins/tsc.h"
+#include "scanner/decode.h"
 
 #include <sys/mman.h>
 
-enum { TRAP_PROTECTION = 13, TRAP_PAGE = 14 };
 enum { ERROR_WRITE = 2, ERROR_FETCH = 16 };
 
 /* A page that had to run out of line is tried in place again this often, since generated code changes. */
@@ -57,11 +53,8 @@ static bool is_first_retry(uint64_t address)
     return first;
 }
 
-static bool page_faulted(uint64_t address, uint64_t error)
+bool fault_on_code(uint64_t address, uint64_t error)
 {
-    if (!regions_reach(address, address + 1, REGION_PENDING))
-        return false;
-    sigstack_unblock();
     lock(&code_lock);
     const uint32_t before = regions_version();
     const enum region_kind kind = error & ERROR_FETCH ? allow_fetch(address) : REGION_PLAIN;
@@ -72,10 +65,9 @@ static bool page_faulted(uint64_t address, uint64_t error)
     return kind == REGION_XOL ? xol_enter(careful) : served;
 }
 
-bool monitor_store_faulted(uint64_t address, uint64_t size)
+bool fault_on_store(uint64_t address, uint64_t size)
 {
-    if (thread_self()->locks != 0 || address + size < address ||
-        !regions_reach(address, address + size, REGION_CODE))
+    if (address + size < address || !regions_reach(address, address + size, REGION_CODE))
         return false;
     bool changed = false;
     lock(&code_lock);
@@ -83,21 +75,4 @@ bool monitor_store_faulted(uint64_t address, uint64_t size)
         changed |= page_at(page).kind == REGION_CODE && allow_write(page);
     unlock(&code_lock);
     return changed;
-}
-
-bool monitor_faulted(const siginfo_t *info, const struct fault *fault)
-{
-    if (info->si_signo != SIGSEGV)
-        return false;
-    if (fault->trap == TRAP_PAGE && info->si_code == SEGV_ACCERR)
-        return page_faulted((uint64_t)info->si_addr, fault->error);
-    return fault->trap == TRAP_PROTECTION && info->si_code == SI_KERNEL &&
-           (rewrite_trapped() || function_hooks_trapped() || tsc_trapped());
-}
-
-bool monitor_rewind(uint32_t site, bool stepping)
-{
-    if (site == NO_SITE && space_overlaps(program_registers()->rip, 1))
-        monitor_tampered("it jumped into the monitor");
-    return xol_rewind(stepping) && rewrite_rewind(site, stepping);
 }

@@ -1,6 +1,5 @@
 #include "monitor/code/rewrite.h"
 
-#include "gate/gate.h"
 #include "gate/program.h"
 #include "monitor/code/fixup.h"
 #include "monitor/code/readers.h"
@@ -137,22 +136,20 @@ static struct site *site_of(uint32_t index)
     return &sites[index];
 }
 
-void monitor_enter(uint32_t index)
+bool rewrite_entered(uint32_t index)
 {
     const struct site *site = site_of(index);
-    program_registers()->rip = site->address;
-    if (site->kind == INSTRUCTION_SYSCALL) {
-        program_registers()->rip += SYSCALL_SIZE;
-        dispatch();
-    } else {
+    const bool is_call = site->kind == INSTRUCTION_SYSCALL;
+    program_registers()->rip = site->address + (is_call ? SYSCALL_SIZE : 0);
+    if (!is_call) {
         unspill(true);
         fixup_emulate(&site->replaced);
     }
+    return is_call;
 }
 
 bool rewrite_trapped(void)
 {
-    sigstack_unblock();
     lock(&code_lock);
     struct site *site = site_find(program_registers()->rip);
     const bool ours = site != NULL && (site->kind == INSTRUCTION_WRPKRU || site->kind == INSTRUCTION_XRSTOR);
@@ -194,7 +191,6 @@ static bool rewind_stub(struct site *site, uint64_t offset, bool stepping)
     if (!stepping)
         return true;
     /* A program that steps through itself would be wound back for ever. */
-    sigstack_unblock();
     site_unpatch(site);
     site->hits = HOT;
     return offset > 0 || site->jumps;

@@ -15,6 +15,10 @@ void rewrite_count(uint64_t address);
 /* Patches a site that has not run yet. Needs code_lock, and borrowed vector registers and %fs. */
 void rewrite_now(uint64_t address, uint64_t function);
 
+/* A stub has come through the gate, with an index that is not yet checked. Sets the saved %rip. Returns true
+ * if the site is a `syscall`, which the caller is to run; an XRSTOR has been emulated. */
+bool rewrite_entered(uint32_t index);
+
 /* The program has had a protection fault. True if a trap stands there for an instruction, which is now done.
  */
 bool rewrite_trapped(void);

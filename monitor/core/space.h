@@ -10,6 +10,7 @@
 #define LZBOX_MONITOR_CORE_SPACE_H
 
 #include "abi/settings.h"
+#include "gate/keys.h"
 
 #define SPACE_SIZE (UINT64_C(1) << 40)
 #define STAGING_MAX (SPACE_SIZE / 4)

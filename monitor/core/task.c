@@ -1,7 +1,5 @@
 #include "monitor/core/task.h"
 
-#include "gate/backend.h"
-#include "gate/call.h"
 #include "monitor/core/pin.h"
 #include "monitor/core/space.h"
 #include "runtime/format.h"
@@ -112,7 +110,7 @@ static bool is_dead(const struct task *task)
            AS_MONITOR(SYS_readlink, path, &unused, 1) == -ENOENT && task->tid == tid;
 }
 
-void monitor_stalled(void)
+void tasks_check_lock_holders(void)
 {
     for (const struct task *task = newest; task != NULL; task = task->older)
         if (task->thread.locks != 0 && is_dead(task))
@@ -132,7 +130,7 @@ static void clean_up(struct task *task)
 {
     require_no_lock(task);
     pins_forget(task);
-    gate_forget(&task->thread);
+    gate_clean(&task->thread);
     if (task->spare_size > SPARE_KEPT)
         drop_spare(task);
     uncount(task);
@@ -152,7 +150,7 @@ static void collect_leavers(void)
             clean_up(task);
         else
             exiting--;
-        gate_forget(&task->thread);
+        gate_clean(&task->thread);
         push(&free_tasks, task);
     }
 }
@@ -192,7 +190,7 @@ void task_leave(struct task *task, bool exits)
 
 void tasks_sweep(void)
 {
-    if (exiting == 0 || backend()->close == NULL)
+    if (exiting == 0 || backend()->clean == NULL)
         return;
     lock(&tasks_lock);
     collect_leavers();
@@ -222,7 +220,6 @@ void tasks_after_fork(bool child)
         for (struct task *task = newest; task != NULL; task = task->older)
             if (task != task_self()) {
                 task->counted = false;
-                task->thread.gadgets = (struct gadget_state){0}; /* the backend has wiped them */
                 push(&free_tasks, task);
             }
         running = 1;

@@ -49,6 +49,9 @@ void task_leave(struct task *task, bool exits);
 /* A thread cannot wipe the gadget that it exits through, so the next call of another does. */
 void tasks_sweep(void);
 
+/* For a long wait on a lock. Kills the process if a task has died while it held one. */
+void tasks_check_lock_holders(void);
+
 /* For a claim that has been waiting for long. */
 void tasks_drop_dead_pins(void);
 

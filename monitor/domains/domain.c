@@ -6,7 +6,6 @@
 #include "monitor/core/space.h"
 #include "monitor/reports/decision.h"
 #include "runtime/string.h"
-#include "sigstack/sigstack.h"
 
 #include <sys/mman.h>
 
@@ -30,7 +29,7 @@ static uint64_t map_for(uint32_t domain, uint64_t size)
     return 0;
 }
 
-uint64_t monitor_domain_stack(uint32_t domain)
+uint64_t domain_map_stack(uint32_t domain)
 {
     const uint64_t start = map_for(domain, STACK_SIZE);
     return start != 0 ? start + STACK_SIZE - PARKING_SIZE : 0;
@@ -120,13 +119,4 @@ bool domain_may_call(uint32_t number)
         return true;
     refuse(EPERM, "only the program can make it", "call %u in the domain %s", number, name_of(domain));
     return false;
-}
-
-int64_t monitor_domain_call(const struct registers *registers)
-{
-    const struct call call = {
-        (uint32_t)registers->rax,
-        {registers->rdi, registers->rsi, registers->rdx, registers->r10, registers->r8, registers->r9},
-    };
-    return domain_may_call(call.number) ? dispatch_call(&call) : -EPERM;
 }

@@ -6,8 +6,11 @@
 
 #include <stdbool.h>
 
-/* Puts each under its own key. After keys_allocate, and before the image is sealed. */
+/* Puts each under its own key. After the monitor's keys are allocated, and before the image is sealed. */
 bool domains_protect(void);
+
+/* Maps a stack for the calling thread in a domain. Returns its top, or 0. */
+uint64_t domain_map_stack(uint32_t domain);
 
 /* The handler of LZ_DOMAIN_FIND_CALL. */
 int64_t domain_find(const struct call *call);

@@ -118,10 +118,9 @@ void plugins_exit(const struct call *call)
     tracer_note(whole ? TRACE_EXITED : TRACE_THREAD_EXITED, int_arg(call, 0));
 }
 
-void monitor_signalled(const siginfo_t *info)
+void plugins_signalled(int32_t number)
 {
-    tracer_signal(info);
-    tell(LZ_SIGNAL, info->si_signo);
+    tell(LZ_SIGNAL, number);
 }
 
 static struct attempt_key key_of(uint64_t number, const uint64_t arg[6])

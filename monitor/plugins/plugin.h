@@ -46,6 +46,7 @@ void plugins_start(struct startup *startup);
 /* The first act of a new thread or process, and the last. These also tell the tracer. */
 void plugins_born(bool forked);
 void plugins_exit(const struct call *call);
+void plugins_signalled(int32_t number);
 
 /* The two halves of the chain. The first returns the call to make, or NULL if a plugin has answered it. The
  * second takes and returns what a handler does. */

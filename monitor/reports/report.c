@@ -118,7 +118,7 @@ void report_fatal(int32_t code, const char *pattern, ...)
 
 /* Takes no lock, since the thread may hold any. Of threads that come at once, the first writes the line and
  * kills; the others give it time for that. */
-void monitor_tampered(const char *what)
+void report_and_kill(const char *what)
 {
     static const struct timespec grace = {.tv_sec = 1};
     static _Atomic int64_t doomed; /* a pid, since other processes may share this memory */

@@ -21,4 +21,7 @@ __attribute__((format(printf, 2, 3))) _Noreturn void report_fatal(int32_t code, 
 /* Text for the errors that starting a program can give. */
 const char *error_text(int64_t result);
 
+/* Writes one line and kills the process. Callers use monitor_tampered, which every layer can reach. */
+_Noreturn void report_and_kill(const char *what);
+
 #endif

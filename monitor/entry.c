@@ -1,0 +1,150 @@
+/* Every way into the monitor's C code from the layers below it: gate/, sigstack/ and runtime/. Each function
+ * here only chooses the subsystem that does the work. The headers of those layers declare them.
+ *
+ * On entry to all of them, PKRU is the monitor's, the thread is on its monitor stack, the selector is open,
+ * and the vector registers hold the program's values. No handler of the program's runs until the thread has
+ * left the monitor again. The rest differs:
+ *
+ *     upcall                   called by                  signal mask                  locks held
+ *     monitor_begin            a new thread               blocked                      none; a fork's (1)
+ *     monitor_enter            the gate, from a stub      open                         none
+ *     monitor_trapped          SIGSYS                     open; rt_sigreturn: any (2)  none
+ *     monitor_faulted          a fault of the program     blocked, and it opens it     none
+ *     monitor_rewind           any signal's delivery      any; it opens it to step     none
+ *     monitor_signalled        any signal's delivery      any                          none
+ *     monitor_store_faulted    program_store              open                         any
+ *     monitor_domain_stack     a domain's first call      blocked                      none
+ *     monitor_domain_call      lz_domain_syscall          open                         none
+ *     monitor_count_lock       lock and unlock            any                          any
+ *     monitor_futex            lock and unlock            any                          any
+ *     monitor_stalled          a long wait in lock        any                          any
+ *     monitor_tampered         a failed check             any                          any
+ *
+ * The mask is the kernel's. "Open" means that the reserved signals are not blocked, so a fault on the
+ * program's memory comes back as an error. While they are blocked, the kernel kills the process for such a
+ * fault. That is safe, but no honest program may meet it, so code that follows a pointer of the program's
+ * needs the mask open. sigstack_unblock opens it, and sigstack_block blocks it.
+ *
+ * (1) The child of a fork starts with every lock below held, and clone_begin releases them.
+ * (2) A return through the frame that was written last skips the opening, since it sets the mask itself.
+ *
+ * The lock order: code_lock, then the lock of the task lists, then the locks of the pins, then the lock of
+ * the signal actions. A thread that holds one takes only later ones. */
+#include "gate/gate.h"
+#include "gate/program.h"
+#include "monitor/boot.h"
+#include "monitor/calls/clone.h"
+#include "monitor/code/fault.h"
+#include "monitor/code/function_hooks.h"
+#include "monitor/code/region.h"
+#include "monitor/code/rewrite.h"
+#include "monitor/core/space.h"
+#include "monitor/core/task.h"
+#include "monitor/domains/domain.h"
+#include "monitor/plugins/plugin.h"
+#include "monitor/plugins/tsc.h"
+#include "monitor/reports/report.h"
+#include "monitor/reports/tracer.h"
+
+#include <linux/sched.h>
+
+enum { TRAP_PROTECTION = 13, TRAP_PAGE = 14 };
+
+void monitor_begin(void)
+{
+    static bool booted;
+    if (booted) {
+        clone_begin();
+        plugins_born((task_self()->birth.flags & CLONE_VM) == 0);
+    } else {
+        booted = true;
+        boot_finish();
+    }
+}
+
+void monitor_enter(uint32_t site)
+{
+    if (rewrite_entered(site))
+        dispatch();
+}
+
+void monitor_trapped(bool native_abi)
+{
+    struct registers *registers = program_registers();
+    if (!native_abi) {
+        registers->rax = -ENOSYS;
+        return;
+    }
+    if ((uint32_t)registers->rax != SYS_rt_sigreturn)
+        rewrite_count(registers->rip - SYSCALL_SIZE);
+    dispatch();
+}
+
+/* A fault that cannot be the monitor's doing costs no change of the mask. */
+bool monitor_faulted(const siginfo_t *info, const struct fault *fault)
+{
+    const uint64_t address = (uint64_t)info->si_addr;
+    const bool on_code = fault->trap == TRAP_PAGE && info->si_code == SEGV_ACCERR &&
+                         regions_reach(address, address + 1, REGION_PENDING);
+    const bool on_trap = fault->trap == TRAP_PROTECTION && info->si_code == SI_KERNEL;
+    if (info->si_signo != SIGSEGV || (!on_code && !on_trap))
+        return false;
+    sigstack_unblock();
+    return on_code ? fault_on_code(address, fault->error)
+                   : rewrite_trapped() || function_hooks_trapped() || tsc_trapped();
+}
+
+bool monitor_rewind(uint32_t site, bool stepping)
+{
+    if (site == NO_SITE && space_overlaps(program_registers()->rip, 1))
+        monitor_tampered("it jumped into the monitor");
+    if (stepping)
+        sigstack_unblock();
+    return xol_rewind(stepping) && rewrite_rewind(site, stepping);
+}
+
+void monitor_signalled(const siginfo_t *info)
+{
+    tracer_signal(info);
+    plugins_signalled(info->si_signo);
+}
+
+/* The cure takes code_lock, which comes first in the order. */
+bool monitor_store_faulted(uint64_t address, uint64_t size)
+{
+    return thread_self()->locks == 0 && fault_on_store(address, size);
+}
+
+uint64_t monitor_domain_stack(uint32_t domain)
+{
+    return domain_map_stack(domain);
+}
+
+int64_t monitor_domain_call(const struct registers *registers)
+{
+    const struct call call = {
+        (uint32_t)registers->rax,
+        {registers->rdi, registers->rsi, registers->rdx, registers->r10, registers->r8, registers->r9},
+    };
+    return domain_may_call(call.number) ? dispatch_call(&call) : -EPERM;
+}
+
+void monitor_count_lock(int32_t change)
+{
+    thread_self()->locks = (uint16_t)(thread_self()->locks + change);
+}
+
+int64_t monitor_futex(_Atomic uint32_t *word, uint32_t operation, uint32_t value, const void *timeout)
+{
+    return AS_MONITOR(SYS_futex, word, operation, value, timeout);
+}
+
+void monitor_stalled(void)
+{
+    tasks_check_lock_holders();
+}
+
+void monitor_tampered(const char *what)
+{
+    report_and_kill(what);
+}
