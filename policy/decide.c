@@ -35,6 +35,26 @@ bool policy_may_show_memory(const char *name, size_t length)
            ends_with(name, length, "/kcore") || ends_with(name, length, "/pagemap");
 }
 
+static bool starts_with(const char *name, size_t length, const char *start)
+{
+    return length >= strlen(start) && memcmp(name, start, strlen(start)) == 0;
+}
+
+static bool is_set_aside(const char *name, size_t length)
+{
+    size_t last = length;
+    while (last > 0 && name[last - 1] != '/')
+        last--;
+    return starts_with(name + last, length - last, MOVING_PREFIX);
+}
+
+/* The name of a memfd looks like a path, but the program has chosen all of it. */
+static bool has_path(const struct target *file)
+{
+    return file->name[0] == '/' && !(starts_with(file->name, file->length, "/memfd:") &&
+                                     undeleted_length(file->name, file->length) < file->length);
+}
+
 static struct verdict decide_path(const struct policy *policy, const char *path, size_t length,
                                   uint32_t right)
 {
@@ -46,7 +66,7 @@ static struct verdict decide_path(const struct policy *policy, const char *path,
 
 static struct verdict decide_file(const struct policy *policy, const struct target *file, uint32_t right)
 {
-    if (file->name[0] != '/') { /* a pipe and its like have the rights of the root */
+    if (!has_path(file)) { /* a pipe and its like have the rights of the root */
         const struct verdict root = decide_path(policy, "/", 1, right);
         return root.decision == ALLOWED ? root : refused_if(true, "the descriptor is not open for that");
     }
@@ -85,15 +105,13 @@ static bool gains_rights(const struct policy *policy, enum operation op, const s
     const uint32_t gained = decide_path(policy, file->new_name, strlen(file->new_name), 0).access &
                             ~decide_file(policy, file, ACCESS_LIST).access;
     return (gained & RIGHTS_FILE) != 0 ||
-           (file->name[0] == '/' && policy_move_may_gain(policy, file->name, file->new_name, false));
+           (has_path(file) && policy_move_may_gain(policy, file->name, file->new_name, false));
 }
 
 static struct verdict decide_address(const struct policy *policy, enum net_op op, const struct target *target)
 {
     const struct net_target *address = target->address;
-    const size_t reserved = strlen(RENDEZVOUS_PREFIX);
-    if (address->kind == NET_ABSTRACT && address->name_length >= reserved &&
-        memcmp(address->name, RENDEZVOUS_PREFIX, reserved) == 0)
+    if (address->kind == NET_ABSTRACT && starts_with(address->name, address->name_length, RENDEZVOUS_PREFIX))
         return refused_if(true, "such names serve lzbox's reports");
     const char *rule = address->kind == NET_UNIX
                            ? decide_path(policy, address->name, address->name_length, ACCESS_READ).rule
@@ -126,10 +144,13 @@ struct verdict policy_decide(const struct policy *policy, uint32_t subject, enum
         return allowed_if(rule == NULL, rule);
     }
     case OP_SYMLINK:
-        return refused_if(policy_link_forbidden(policy, target->name, target->length),
+        return refused_if(policy_link_forbidden(policy, target->name, target->length) ||
+                              is_set_aside(target->name, target->length),
                           "the next start would follow it");
     case OP_LINK:
     case OP_RENAME:
+        if (is_set_aside(target->new_name, strlen(target->new_name)))
+            return refused_if(true, "lzbox uses such names itself");
         return refused_if(gains_rights(policy, op, target), "the rules for the two names differ");
     default:
         return decide_file(policy, target, operation_right(op));

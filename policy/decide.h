@@ -10,6 +10,9 @@
 /* The subject of a decision is the program, or a domain by its number. */
 #define SUBJECT_PROGRAM 0U
 
+/* A rename may set its source aside under a name that starts so. The program can give no file such a name. */
+#define MOVING_PREFIX ".lzbox-moving-"
+
 /* What an operation acts on. Each operation reads only the fields that concern it. */
 struct target {
     const char *name; /* a path as for policy_path; for OP_SYSCALL, the call's name */

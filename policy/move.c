@@ -42,6 +42,21 @@ static struct unmatched unmatched_below(struct walk walk, const struct walk *oth
     return sum;
 }
 
+/* A redirect covers what lies at its source. If a folder above that moved, the file would be out in the open.
+ */
+static bool holds_redirect(const struct policy *policy, const char *folder)
+{
+    const struct policy_redirect *redirects = POLICY_SECTION(policy, struct policy_redirect, redirects);
+    const size_t length = strlen(folder);
+    for (uint32_t i = 0; i < policy->redirects.count; i++) {
+        const char *source = policy_text(policy, redirects[i].source.first);
+        if (redirects[i].source.count > length && source[length] == '/' &&
+            memcmp(source, folder, length) == 0)
+            return true;
+    }
+    return false;
+}
+
 bool policy_move_may_gain(const struct policy *policy, const char *from, const char *to, bool tree)
 {
     if (strcmp(from, to) == 0)
@@ -52,8 +67,8 @@ bool policy_move_may_gain(const struct policy *policy, const char *from, const c
     const struct policy_effect after = walk_effect(policy, to, strlen(to));
     if ((effect_rights(after) & ~effect_rights(before) & rights) != 0)
         return true;
-    if (!tree)
-        return false;
+    if (!tree || holds_redirect(policy, from))
+        return tree;
 
     const struct walk source = walk_start(policy, from, strlen(from));
     const struct walk target = walk_start(policy, to, strlen(to));

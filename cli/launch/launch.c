@@ -86,13 +86,21 @@ static void execute(int image, const struct launch_request *request)
     free(environment);
 }
 
+/* The monitor's matchers check no bounds, and one of their loops ends only in a valid image. */
+static bool is_valid(struct compiled compiled)
+{
+    return compiled.size <= UINT32_MAX && policy_valid(compiled.policy, compiled.size);
+}
+
 void launch(const struct launch_request *request)
 {
     const struct settings wanted = settings_for(request);
     struct machine found = {.keys = request->keys, .avx2 = CPU_FEATURE_ACTIVE(AVX2)};
     const char *failed = NULL;
     errno = 0;
-    if (!frame_probe(&found))
+    if (!is_valid(request->profile) || (request->guards.policy != NULL && !is_valid(request->guards)))
+        failed = "the compiled profile is not valid; it may be too large";
+    else if (!frame_probe(&found))
         failed = "this processor's signal frames hold no XSAVE area of a known size";
     else if (found.keys && (found.xfeatures & XFEATURE_APX) != 0)
         failed = "the scanner does not know APX, which has other spellings of the banned instructions; pass "

@@ -2,8 +2,10 @@
 #include "abi/settings.h"
 #include "gate/program.h"
 #include "monitor/calls/handlers.h"
+#include "monitor/core/task.h"
 #include "monitor/paths/held_file.h"
 #include "monitor/reports/decision.h"
+#include "runtime/format.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -160,14 +162,46 @@ int64_t sys_linkat(const struct call *call)
     return make_link(int_arg(call, 0), call->arg[1], int_arg(call, 2), call->arg[3], int_arg(call, 4));
 }
 
-static int64_t check_move(const struct held_file *from, const struct held_file *to)
+/* Renames to a name where no symbolic link may be. Another process could put a link in the source's place
+ * after a look at it. So the source first goes to a name where the sandbox can put nothing, and is looked at
+ * there. */
+static int64_t move_unless_symlink(const struct held_file *from, const struct held_file *to, uint32_t flags)
 {
-    const struct target target = held_target(to);
-    const int64_t result = check_new_name(OP_RENAME, from, to);
-    return result == 0 && decide(OP_SYMLINK, &target).decision != ALLOWED &&
-                   is_symlink(from->pin.fd, from->last)
-               ? check_symlink_name(to)
-               : result;
+    char aside[sizeof MOVING_PREFIX + 16];
+    format(aside, sizeof aside, MOVING_PREFIX "%d", task_self()->tid);
+    int64_t result = AS_MONITOR(SYS_renameat, from->pin.fd, from->last, from->pin.fd, aside);
+    if (result < 0)
+        return result;
+    const bool refused = is_symlink(from->pin.fd, aside);
+    if (!refused)
+        result = AS_MONITOR(SYS_renameat2, from->pin.fd, aside, to->pin.fd, to->last, flags);
+    /* A file is left there after a failure, after an exchange, and if both names were links to one file. */
+    AS_MONITOR(SYS_renameat, from->pin.fd, aside, from->pin.fd, from->last);
+    return refused ? check_symlink_name(to) : result;
+}
+
+static bool takes_no_symlink(const struct held_file *name)
+{
+    const struct target target = held_target(name);
+    return decide(OP_SYMLINK, &target).decision != ALLOWED;
+}
+
+static int64_t move(const struct held_file *from, const struct held_file *to, uint32_t flags)
+{
+    const bool exchange = (flags & RENAME_EXCHANGE) != 0;
+    const bool source_guarded = takes_no_symlink(from);
+    const bool target_guarded = takes_no_symlink(to);
+    if (!held_is_dots(from) && !held_is_dots(to)) {
+        if (target_guarded && is_symlink(from->pin.fd, from->last))
+            return check_symlink_name(to);
+        if (source_guarded && exchange && is_symlink(to->pin.fd, to->last))
+            return check_symlink_name(from);
+        if (target_guarded && !source_guarded)
+            return move_unless_symlink(from, to, flags);
+        if (source_guarded && !target_guarded && exchange)
+            return move_unless_symlink(to, from, flags);
+    }
+    return AS_MONITOR(SYS_renameat2, from->pin.fd, from->last, to->pin.fd, to->last, flags);
 }
 
 static int64_t move_name(int32_t old_dir, uint64_t old_path, int32_t dir, uint64_t path, uint32_t flags)
@@ -182,10 +216,10 @@ static int64_t move_name(int32_t old_dir, uint64_t old_path, int32_t dir, uint64
     if (result == 0)
         result = writable_name(&to, text, dir, path, flags & RENAME_NOREPLACE ? NEW : EITHER);
     if (result == 0)
-        result = check_move(&from, &to);
+        result = check_new_name(OP_RENAME, &from, &to);
     if (result == 0 && (flags & RENAME_EXCHANGE) != 0)
-        result = check_move(&to, &from);
-    return result < 0 ? result : AS_MONITOR(SYS_renameat2, from.pin.fd, from.last, to.pin.fd, to.last, flags);
+        result = check_new_name(OP_RENAME, &to, &from);
+    return result < 0 ? result : move(&from, &to, flags);
 }
 
 int64_t sys_rename(const struct call *call)

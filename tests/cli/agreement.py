@@ -60,6 +60,48 @@ class Agreement(probe.Case):
                     self.assertIn(answer.stdout.partition(": ")[2], self.stderr, (self.profile, answer))
         self.assertEqual(len(verdicts), 2 * len({op for op, _, _ in cases}))
 
+    def assert_agree(self, cases):
+        """`cases` are as from questions(), with the verdict and a part of its reason after each."""
+        outcomes = self.outcomes([case[2] for case in cases])
+        for (op, target, _, denied, reason), outcome in zip(cases, outcomes):
+            answer = self.lzbox("--explain", op, target)
+            self.assertEqual((answer.returncode, outcome in ("EACCES", "EPERM")), (denied, denied), (answer, outcome))
+            self.assertIn(reason, answer.stdout)
+            if denied:
+                self.assertIn(reason, self.stderr)
+
+    def test_refusals(self):
+        self.make("mem")
+        self.profile = "files: {read: [/proc, .]}\nnetwork: {connect: any}\n"
+        memory = [f"/proc/self/{name}" for name in ("mem", "pagemap", "syscall")] + [f"/proc/{os.getpid()}/mem"]
+        socket = "socket.socket(1).connect('\\0lzbox-reports-x')"
+        self.assert_agree(
+            [("read", name, f"read({name!r})", True, "it would show the monitor's memory") for name in memory]
+            + [("read", "mem", "read('mem')", False, "allowed by p.yaml:2")]
+            + [("connect", "unix:@lzbox-reports-x", socket, True, "such names serve lzbox's reports")]
+            + [("syscall", "reboot", "ctypes.CDLL(None).syscall(169, 0) and 'EPERM'", True, "no profile can allow")]
+        )
+
+    def test_redirects(self):
+        self.make("real/x.txt", "real/y.key", "other/x.txt")
+        self.profile = "files: {read: seen, deny: 'seen/*.key', redirect: {seen: real, unseen: other}}\n"
+        self.assert_agree(
+            [
+                ("read", "seen/x.txt", "read('seen/x.txt')", False, f"{self.folder}/real/x.txt"),
+                ("read", "seen/y.key", "read('seen/y.key')", True, f"{self.folder}/real/y.key"),
+                ("read", "unseen/x.txt", "read('unseen/x.txt')", True, f"--read {self.folder}/other/x.txt"),
+            ]
+        )
+
+    def test_hidden_names(self):
+        self.make("g/folder/x.txt", "g/file", "hidden/file")
+        (self.folder / "hidden/link").symlink_to("../g/folder/x.txt")
+        self.profile = "files: {hide_metadata: true, read: 'g/**/*.txt'}\n"
+        stats = {"g/folder": False, "g/file": True, "g/file/x.txt": True, "hidden/file": True, "hidden/link": True}
+        self.assert_agree(
+            [("stat", name, f"os.stat({name!r})", denied, f"{self.folder}/{name}") for name, denied in stats.items()]
+        )
+
     def test_the_suggested_line_works_as_an_option_and_in_a_profile(self):
         names = ["a b", "x*[y]?{a,b}", "it's", "${HOME}", "end ", "back\\slash", "new\nline", "\udcff", "a: #b"]
         self.make(*names, "folder/file")
