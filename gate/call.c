@@ -1,3 +1,5 @@
+/* Chooses the routine of kernel.S for each way of call.h, and sends it through the backend if that wants it.
+ */
 #include "gate/call.h"
 
 #include "gate/domain_switch.h"
@@ -58,7 +60,8 @@ void gate_resume(const void *frame)
     __builtin_trap();
 }
 
-/* Each of these windows lies between a test of `interrupt` and what that test guards. */
+/* Each of these ranges lies between a test of `interrupt` and the step that the test guards. A signal there
+ * has come too late for the test, so the thread is sent to where the test would have sent it. */
 uint64_t gate_after_interrupt(uint64_t address, uint64_t rbx)
 {
     const uint64_t place = backend()->locate != NULL ? backend()->locate(address, rbx) : address;

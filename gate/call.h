@@ -1,4 +1,6 @@
-/* The ways to make a system call. Each returns the kernel's result: a negative errno on failure. */
+/* The ways in which the monitor makes a system call. They differ in whose PKRU the kernel follows the
+ * pointers under, and in whether a signal cuts the call short. Each returns the kernel's result, which is a
+ * negative errno on failure. They work only inside the monitor, where the selector is open. */
 #ifndef LZBOX_GATE_CALL_H
 #define LZBOX_GATE_CALL_H
 
@@ -34,13 +36,13 @@ struct thread;
 int64_t gate_spawn(uint64_t a, uint64_t b, uint64_t c, uint64_t d, uint64_t e, struct thread *child,
                    uint64_t number);
 
-/* Takes a prepared context, and calls monitor_begin on its stack. */
+/* Makes a prepared context the calling thread's, and calls monitor_begin on its stack. */
 _Noreturn void gate_begin(struct thread *thread);
 
 /* rt_sigreturn, with a frame that the kernel wrote. */
 _Noreturn void gate_resume(const void *frame);
 
-/* Where the monitor is to go on after a signal, given the interrupted %rip and %rbx. */
+/* Returns where the monitor is to resume after a signal, given the interrupted %rip and %rbx. */
 uint64_t gate_after_interrupt(uint64_t address, uint64_t rbx);
 
 /* A call that never returns, such as rt_sigreturn or exit, can leave something that the program must not

@@ -1,12 +1,15 @@
-/* The way into a domain and back. A domain is trusted no more than the program: GS_IN_MONITOR stays clear, the
- * selector stays closed, and GS_DOMAIN says whose registers these are. sigstack/domain_switch.c takes every signal
- * that arrives in here, and knows the windows by their labels. A `hlt` asks it for help. */
+/* The way into a domain and back. A domain is trusted no more than the program: the thread counts as outside
+ * the monitor, its selector stays closed, and GS_DOMAIN says whose registers these are. Any byte here may be
+ * jumped to with any registers.
+ *
+ * sigstack/domain_switch.c takes every signal that arrives in this code, and tells its stages apart by their
+ * labels. Where the code needs the monitor it runs `hlt`, whose fault goes there too. */
 #include "gate/rights.inc"
 
 #define MXCSR_DEFAULT 0x1f80
 
-/* All that a domain can have changed, short of AMX and APX, which no program gets. XGETBV could tell what is in
- * use, but takes nearly as long as two WRPKRU. */
+/* Clears every vector register that a domain can have changed; no program gets AMX or APX. XGETBV could tell which
+ * are in use, but it takes nearly as long as two WRPKRU. */
 .macro scrub_vectors
         vzeroall
         fnstsw %ax
@@ -50,7 +53,7 @@ label domain_switch_enter
         mov %gs:GS_DOMAIN_STACKS - 8(, %rax, 8), %r12
         test %r12, %r12
         jnz 1f
-label domain_switch_stuck
+label domain_switch_stuck                       /* the handle is bad, or the thread has no stack there yet */
         hlt
 1:      mov %rsp, %gs:GS_CALLER_RSP
         mov %rbp, %gs:GS_CALLER_RBP
@@ -100,10 +103,10 @@ label domain_switch_left
         lower wrpkru_outside
         mov %rsi, %rax
         jmp *%r11
-label domain_switch_owing
+label domain_switch_owing                       /* a signal may be held, which the monitor must deliver */
         hlt
 
-/* From lz_domain_syscall, with the registers of a `syscall`, and in %r11 where to go on. */
+/* lz_domain_syscall jumps here, with the registers of a `syscall`, and the address to resume at in %r11. */
 label domain_switch_syscall
         hlt
 
@@ -138,18 +141,7 @@ label domain_switch_resuming
         cmpb $0, %gs:GS_INTERRUPT
         jne domain_switch_resume
         mov %rdi, %rsp
-        mov %gs:GS_INSIDE(GS_RBX), %rbx
-        mov %gs:GS_INSIDE(GS_RBP), %rbp
-        mov %gs:GS_INSIDE(GS_RSI), %rsi
-        mov %gs:GS_INSIDE(GS_RDI), %rdi
-        mov %gs:GS_INSIDE(GS_R8), %r8
-        mov %gs:GS_INSIDE(GS_R9), %r9
-        mov %gs:GS_INSIDE(GS_R10), %r10
-        mov %gs:GS_INSIDE(GS_R11), %r11
-        mov %gs:GS_INSIDE(GS_R12), %r12
-        mov %gs:GS_INSIDE(GS_R13), %r13
-        mov %gs:GS_INSIDE(GS_R14), %r14
-        mov %gs:GS_INSIDE(GS_R15), %r15
+        move_registers load, (GS_INSIDE(GS_R8))
         movb $SELECTOR_CLOSED, %gs:GS_SELECTOR
         movb $0, %gs:GS_IN_MONITOR
 /* From here to domain_switch_end, a signal finds the registers saved already. */

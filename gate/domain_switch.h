@@ -1,19 +1,19 @@
-/* What crossing.S reads, and its addresses. Domains are numbered from 1; 0 stands for the program. */
+/* What C needs to know of domain_switch.S: the table of entry points that it reads, and its labels. */
 #ifndef LZBOX_GATE_DOMAIN_SWITCH_H
 #define LZBOX_GATE_DOMAIN_SWITCH_H
 
 #include "abi/domain_table.h"
 #include "gate/thread.h"
 
-#define DOMAIN_JUMP_SIZE 8
+#define DOMAIN_JUMP_SIZE 8 /* the length of the jump in lz_domain_call */
 _Static_assert(sizeof(struct domain_entry) == 1 << DOMAIN_ENTRY_SHIFT &&
                    offsetof(struct domain_entry, handle) == DOMAIN_ENTRY_HANDLE &&
                    offsetof(struct domain_entry, address) == DOMAIN_ENTRY_ADDRESS &&
                    offsetof(struct domain_entry, pkru) == DOMAIN_ENTRY_PKRU &&
                    offsetof(struct domain_entry, domain) == DOMAIN_ENTRY_DOMAIN,
-               "as crossing.S reads it");
+               "as domain_switch.S reads it");
 
-/* Set once, before the program starts. */
+/* These are set once, before the program starts, and so need no lock. */
 extern const struct domain_entry *domain_entries;
 extern uint32_t domain_entry_count;
 
@@ -23,6 +23,7 @@ extern const uint8_t domain_switch_leave[], domain_switch_left[], domain_switch_
     domain_switch_syscall[];
 extern const uint8_t domain_switch_resuming[], domain_switch_resumed[], domain_switch_end[];
 
+/* Leaves the monitor for the domain whose registers are saved in the thread's context. */
 _Noreturn void domain_switch_resume(void);
 
 #endif

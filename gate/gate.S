@@ -33,17 +33,7 @@ label gate_entered
         bswap %rdx
         mov %rdx, %gs:GS_RAX
         mov %r11, %gs:GS_RDX
-        mov %rbx, %gs:GS_RBX
-        mov %rbp, %gs:GS_RBP
-        mov %rsi, %gs:GS_RSI
-        mov %rdi, %gs:GS_RDI
-        mov %r8, %gs:GS_R8
-        mov %r9, %gs:GS_R9
-        mov %r10, %gs:GS_R10
-        mov %r12, %gs:GS_R12
-        mov %r13, %gs:GS_R13
-        mov %r14, %gs:GS_R14
-        mov %r15, %gs:GS_R15
+        move_registers save, GS_R8
         movq $USER_CS, %gs:GS_CS
         shr $32, %rcx
         mov %ecx, %edi
@@ -62,18 +52,7 @@ label gate_entered
         mov %gs:GS_RAX, %rax
         mov %gs:GS_RCX, %rcx
         mov %gs:GS_RDX, %rdx
-        mov %gs:GS_RBX, %rbx
-        mov %gs:GS_RBP, %rbp
-        mov %gs:GS_RSI, %rsi
-        mov %gs:GS_RDI, %rdi
-        mov %gs:GS_R8, %r8
-        mov %gs:GS_R9, %r9
-        mov %gs:GS_R10, %r10
-        mov %gs:GS_R11, %r11
-        mov %gs:GS_R12, %r12
-        mov %gs:GS_R13, %r13
-        mov %gs:GS_R14, %r14
-        mov %gs:GS_R15, %r15
+        move_registers load, GS_R8
 .endm
 
 /* Inside the monitor, at the top of its stack. Goes on with the program's saved registers. */

@@ -1,4 +1,5 @@
-/* Addresses in gate.S, which says what holds between them. */
+/* What C needs to know of gate.S: its labels, and the functions that it calls. A signal's handler compares
+ * the interrupted address with the labels; gate.S says what holds between them. */
 #ifndef LZBOX_GATE_GATE_H
 #define LZBOX_GATE_GATE_H
 
@@ -13,7 +14,7 @@ static inline bool between(uint64_t address, const uint8_t *start, const uint8_t
     return address >= (uint64_t)start && address < (uint64_t)end;
 }
 
-/* Entry points to the layers above. */
+/* Upcalls. monitor/entry.c defines the first two, and says what holds on entry. */
 
 /* A stub has come through the gate. The index is not to be trusted; %rcx, %r11 and %rip are not yet saved. */
 void monitor_enter(uint32_t site);

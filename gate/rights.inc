@@ -36,5 +36,19 @@
         jne gate_tampered
 .endm
 
+/* Saves or loads the twelve registers that WRPKRU does not use. They begin `struct registers`, in this order.
+ * `base` is that structure's offset from %gs. */
+.macro move_registers way, base
+        .set .Lplace, \base
+        .irp name, r8, r9, r10, r11, r12, r13, r14, r15, rdi, rsi, rbp, rbx
+        .ifc \way, save
+        mov %\name, %gs:.Lplace
+        .else
+        mov %gs:.Lplace, %\name
+        .endif
+        .set .Lplace, .Lplace + 8
+        .endr
+.endm
+
         .section .note.GNU-stack, "", @progbits
         .text

@@ -1,3 +1,4 @@
+/* Saves, resets and restores the vector registers. See vector.h. */
 #include "gate/vector.h"
 
 #include "gate/call.h"

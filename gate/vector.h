@@ -17,12 +17,13 @@ static inline uint64_t vector_features(uint64_t features)
 /* XRSTOR from the monitor's own memory. In access.S. */
 void vector_load(const void *from, uint64_t features);
 
-/* The state that a signal handler and a new program start with. */
+/* Loads the state that a signal handler and a new program start with. */
 void vector_reset(void);
 
+/* The program's state, while the monitor uses those registers itself. */
 struct borrowed {
     _Alignas(64) uint8_t xstate[XSTATE_MAX];
-    uint64_t fs;
+    uint64_t fs; /* the %fs base, if has_fs */
     bool has_fs;
 };
 

@@ -1,3 +1,4 @@
+/* Encodes and decodes the string that handover.h describes. */
 #include "monitor/handover.h"
 
 #include "runtime/format.h"

@@ -12,12 +12,13 @@
 #include "abi/settings.h"
 #include "sigstack/sigstack.h"
 
+/* The command has started this monitor. */
 #define HANDOVER_FIRST (-1)
-#define HANDOVER_RETRY                                                                                       \
-    (-2) /* the descriptor table was full, so the new monitor opens and judges the program */
+/* The descriptor table was full, so the new monitor opens and checks the program itself. */
+#define HANDOVER_RETRY (-2)
 
 struct handover {
-    int32_t fd; /* the program, which has been judged; or one of the above */
+    int32_t fd; /* the program, which has been checked; or one of the above */
     uint32_t path_length;
     struct exec_signals signals;
 };

@@ -1,3 +1,4 @@
+/* The formatting and parsing of format.h. */
 #include "runtime/format.h"
 
 #include "runtime/printable.h"

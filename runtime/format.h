@@ -1,4 +1,5 @@
-/* Text to and from numbers. */
+/* Converts between text and numbers, in place of libc's stdio. These functions keep no state, take no lock
+ * and never write past the size that they are given, so the monitor may call them anywhere. */
 #ifndef LZBOX_RUNTIME_FORMAT_H
 #define LZBOX_RUNTIME_FORMAT_H
 

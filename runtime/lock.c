@@ -1,3 +1,4 @@
+/* The mutex of lock.h: a short spin, and then a sleep on a futex. */
 #include "runtime/lock.h"
 
 #include <errno.h>

@@ -1,4 +1,5 @@
-/* A mutex. No program code runs on a thread that holds one, since signals wait until the monitor is left. */
+/* The monitor's mutex. No code of the program's runs on a thread that holds one, because signals wait until
+ * the thread leaves the monitor. It is not recursive. monitor/entry.c gives the order of the locks. */
 #ifndef LZBOX_RUNTIME_LOCK_H
 #define LZBOX_RUNTIME_LOCK_H
 
@@ -12,8 +13,9 @@ struct lock {
 void lock(struct lock *mutex);
 void unlock(struct lock *mutex);
 
-/* Entry points to the layers above. Another process in this memory can be killed while it holds a lock, so
- * each thread counts its own, and a long wait is a reason to look for the dead. */
+/* Upcalls, which monitor/entry.c defines. Another process that shares this memory can be killed while it
+ * holds a lock. So each thread counts the locks that it holds, and a thread that has waited long looks for a
+ * dead holder. */
 void monitor_count_lock(int32_t change);
 void monitor_stalled(void);
 int64_t monitor_futex(_Atomic uint32_t *word, uint32_t operation, uint32_t value, const void *timeout);

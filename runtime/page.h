@@ -1,3 +1,5 @@
+/* Arithmetic on pages and sizes. page_up wraps to 0 in the last page, which callers check where it matters.
+ */
 #ifndef LZBOX_RUNTIME_PAGE_H
 #define LZBOX_RUNTIME_PAGE_H
 

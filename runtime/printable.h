@@ -1,4 +1,5 @@
-/* What counts as text in a name: valid UTF-8, less the control characters. */
+/* Decides which bytes of a name may be shown as they are: valid UTF-8, less the control characters. The
+ * program chooses the names, so anything else could forge a line of a report. */
 #ifndef LZBOX_RUNTIME_PRINTABLE_H
 #define LZBOX_RUNTIME_PRINTABLE_H
 

@@ -1,8 +1,9 @@
+/* The generator of random.h. */
 #include "runtime/random.h"
 
-#include <stddef.h>
+#include "runtime/string.h"
 
-#define HALVES 32
+#define HALVES 32 /* 16-bit draws in a block */
 
 static inline uint32_t rotate(uint32_t word, uint32_t bits)
 {
@@ -19,25 +20,12 @@ static inline void quarter_round(uint32_t *x, size_t a, size_t b, size_t c, size
 
 static void refill(struct random *random)
 {
-    const uint32_t *key = random->key;
-    const uint64_t counter = random->blocks++;
-    const uint32_t start[16] = {0x61707865,
-                                0x3320646e,
-                                0x79622d32,
-                                0x6b206574,
-                                key[0],
-                                key[1],
-                                key[2],
-                                key[3],
-                                key[4],
-                                key[5],
-                                key[6],
-                                key[7],
-                                (uint32_t)counter,
-                                (uint32_t)(counter >> 32)};
+    uint32_t start[16] = {0x61707865, 0x3320646e, 0x79622d32, 0x6b206574}; /* "expand 32-byte k" */
     uint32_t x[16];
-    for (size_t i = 0; i < 16; i++)
-        x[i] = start[i];
+    memcpy(start + 4, random->key, sizeof random->key);
+    memcpy(start + 12, &random->blocks, sizeof random->blocks);
+    memcpy(x, start, sizeof x);
+    random->blocks++;
     for (size_t round = 0; round < 20; round += 2) {
         quarter_round(x, 0, 4, 8, 12);
         quarter_round(x, 1, 5, 9, 13);

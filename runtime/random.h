@@ -1,4 +1,5 @@
-/* A cryptographic generator: the ChaCha20 block function (RFC 8439) over a counter. */
+/* A cryptographic random number generator: the ChaCha20 block function (RFC 8439) over a counter. A generator
+ * belongs to one thread, and so has no lock. Its owner seeds it by filling in the key. */
 #ifndef LZBOX_RUNTIME_RANDOM_H
 #define LZBOX_RUNTIME_RANDOM_H
 
@@ -6,8 +7,8 @@
 
 struct random {
     uint32_t key[8];
-    uint64_t blocks; /* made so far */
-    uint32_t left;   /* halves of words in `block` that have not been drawn */
+    uint64_t blocks; /* the counter: how many blocks it has made */
+    uint32_t left;   /* how many 16-bit draws `block` still holds */
     uint32_t block[16];
 };
 

@@ -1,3 +1,5 @@
+/* The string functions of the monitor. They use no vector register, because those hold the program's values.
+ */
 #include "runtime/string.h"
 
 #include <stdint.h>

@@ -1,5 +1,7 @@
-/* Virtual handlers. The kernel is given the program's own SIG_DFL and SIG_IGN, except for reserved signals.
- */
+/* The program's signal handlers, which are virtual. For a signal with a handler, and for every reserved
+ * signal, the kernel is given sigstack_entry. Otherwise it is given the program's own SIG_DFL or SIG_IGN, so
+ * that default actions take their native course. The table and the kernel's actions change together, under
+ * the table's lock. */
 #include "gate/call.h"
 #include "gate/program.h"
 #include "sigstack/internal.h"
@@ -11,14 +13,14 @@
 #define KNOWN_FLAGS                                                                                          \
     (KERNEL_FLAGS | SA_SIGINFO | SA_ONSTACK | SA_NODEFER | SA_RESETHAND | SA_RESTORER | SA_EXPOSE_TAGBITS)
 
-/* With the lock held. `wanted` may be NULL. */
+/* Sets an action if `wanted` is not NULL, and returns the one before it. The caller holds the lock. */
 static int64_t exchange(int32_t number, const struct action *wanted, struct action *old)
 {
     const struct action *given = wanted;
     struct action real;
     if (wanted != NULL && (wanted->handler > HANDLER_IGNORE || is_reserved(number))) {
         const uint64_t flags = wanted->handler > HANDLER_IGNORE ? wanted->flags & KERNEL_FLAGS : SA_RESTART;
-        /* The restorer is never used, but it is what overwrites the marker. */
+        /* The restorer never runs. The kernel writes it over the marker that entry.S checks. */
         real = (struct action){(uint64_t)sigstack_entry, flags | SA_SIGINFO | SA_ONSTACK | SA_RESTORER,
                                (uint64_t)sigstack_entry, UINT64_MAX};
         given = &real;

@@ -1,4 +1,8 @@
-/* Holds signals, and hands them to the program's handlers. */
+/* Holds the signals that arrive while a thread is inside the monitor, and delivers them on its way out, when
+ * the saved registers are the program's again.
+ *
+ * The slots for held signals belong to one thread, but its own signal handler can fill one at any
+ * instruction. So a slot counts as full while its si_signo is not 0, and that field is cleared last. */
 #include "gate/call.h"
 #include "gate/gate.h"
 #include "sigstack/internal.h"

@@ -15,7 +15,7 @@ static void become_program(void)
     thread->domain = 0;
     thread->domain_switch.disturbed = false;
     thread->visible.pkru = PKRU_PROGRAM;
-    thread->interrupt = true; /* for what was held in the domain */
+    thread->interrupt = true; /* a signal may have been held while the domain ran */
 }
 
 /* Returns 0 if the call can be tried again, or the error that it ends with. */
@@ -31,7 +31,7 @@ static int64_t unstick(uint64_t handle)
     return *stack != 0 ? 0 : -ENOMEM;
 }
 
-/* To the caller's jump, or with an error to just after it. */
+/* Puts the thread back at the caller's jump, or with an error just after it. */
 static void wind_back(struct registers *registers, int64_t error)
 {
     registers->rip = registers->r11 - (error == 0 ? DOMAIN_JUMP_SIZE : 0);
@@ -39,6 +39,7 @@ static void wind_back(struct registers *registers, int64_t error)
     registers->rbx = registers->r12 = 0;
 }
 
+/* Completes a return from a domain, with no register of the domain's but the result. */
 static void roll_forward(struct registers *registers)
 {
     const struct domain_switch *domain_switch = &thread_self()->domain_switch;
@@ -49,7 +50,7 @@ static void roll_forward(struct registers *registers)
                                     .flags = PLAIN_FLAGS};
 }
 
-/* A signal that is held keeps all others waiting, as it does inside the monitor. */
+/* While a signal is held the others stay blocked, as they do inside the monitor, since there is one slot. */
 static void unblock_inside(void)
 {
     const struct signal_state *state = signal_state();
@@ -57,7 +58,7 @@ static void unblock_inside(void)
     AS_MONITOR(SYS_rt_sigprocmask, SIG_SETMASK, &real, NULL, sizeof real);
 }
 
-/* No handler can run first, so a call that a signal has kept from being made is made again. */
+/* No handler of the program's can run inside a domain, so an interrupted call is made again at once. */
 static void serve_call(struct registers *registers)
 {
     int64_t result = INTERRUPTED;
@@ -82,7 +83,7 @@ static _Noreturn void stay_inside(const struct frame *frame, bool asked)
     domain_switch->disturbed = true;
     if (!asked)
         hold(&frame->info);
-    unblock_inside(); /* the frame is gone after this */
+    unblock_inside(); /* the next signal may overwrite the frame */
     if (between(registers->rip, domain_switch_enter, domain_switch_entered))
         wind_back(registers, -EDEADLK);
     else if (asked)
@@ -90,7 +91,8 @@ static _Noreturn void stay_inside(const struct frame *frame, bool asked)
     domain_switch_resume();
 }
 
-/* Whoever stands at one of these does want help, so it is no matter if the fault is forged. */
+/* Each of these labels is a `hlt` that calls for the monitor. A forged fault does no harm there, since the
+ * thread's next instruction would raise the real one. */
 static bool asks_for_help(const struct frame *frame)
 {
     const uint8_t *address = (const uint8_t *)frame->context.registers.rip;

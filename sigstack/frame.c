@@ -1,4 +1,6 @@
-/* Frames on the program's stack, laid out as the kernel lays them out. The kernel never reads them. */
+/* Writes signal frames on the program's stack, laid out as the kernel's are, and emulates rt_sigreturn from
+ * them. The kernel never reads these frames. They are the program's memory, so they are reached only under
+ * its PKRU, and nothing is restored from them that the program could not set by itself. */
 #include "gate/call.h"
 #include "gate/program.h"
 #include "gate/vector.h"

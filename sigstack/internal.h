@@ -1,4 +1,4 @@
-/* What the files of this layer share. */
+/* What the files of sigstack/ share among themselves. sigstack.h describes the layer. */
 #ifndef LZBOX_SIGSTACK_INTERNAL_H
 #define LZBOX_SIGSTACK_INTERNAL_H
 
@@ -60,8 +60,8 @@ _Noreturn void action_die(const siginfo_t *info);
 bool altstack_holds(uint64_t address);
 int64_t altstack_set(const stack_t *wanted);
 
-/* crossing.c. For a frame that is not the monitor's. Does not return if the thread stays in a domain; else
- * makes the frame the program's, and returns false if its signal was only a request for help. */
+/* domain_switch.c. For a frame that is not the monitor's. Does not return if the thread stays in a domain;
+ * else makes the frame the program's, and returns false if its signal was only a request for help. */
 bool domain_switch_arrive(struct frame *frame);
 
 /* deliver.c */

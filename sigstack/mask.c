@@ -1,12 +1,13 @@
-/* Virtual masks. */
+/* The program's signal mask, which is virtual. While the program runs, the kernel's mask is the program's
+ * less the reserved signals. Inside the monitor the two may differ, and `stale` then says so. */
 #include "gate/call.h"
 #include "gate/program.h"
 #include "sigstack/internal.h"
 
 #include <errno.h>
 
-/* The real mask changes only while nothing is held, so the signal in `held` was taken under the virtual one.
- */
+/* The kernel's mask changes only while no signal is held. So a held signal always arrived under the mask that
+ * the program still has. */
 int64_t mask_set(uint64_t mask)
 {
     struct signal_state *state = signal_state();

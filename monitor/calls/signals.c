@@ -1,4 +1,5 @@
-/* The system calls for signals, which sigstack emulates. */
+/* The system calls for signals, which sigstack/ emulates, and the calls that wait under a temporary mask. The
+ * kernel gets a copy of that mask without the reserved signals, which the program cannot change. */
 #include "gate/program.h"
 #include "monitor/calls/handlers.h"
 #include "sigstack/sigstack.h"
