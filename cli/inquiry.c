@@ -80,9 +80,11 @@ static struct target target_at(const struct inquiry *inquiry, const char *path)
                                         system.f_type == PROC_SUPER_MAGIC};
 }
 
-static bool is_hidden(const struct inquiry *inquiry, const char *path)
+/* A name that has others below it counts as a folder, also if it does not exist yet. */
+static bool is_hidden(const struct inquiry *inquiry, const char *path, bool has_more_below)
 {
-    const struct target target = target_at(inquiry, path);
+    struct target target = target_at(inquiry, path);
+    target.is_folder |= has_more_below;
     return ask(inquiry, OP_STAT, &target).decision != ALLOWED;
 }
 
@@ -93,7 +95,7 @@ static struct target target_behind(const struct inquiry *inquiry, const struct r
     struct target target = target_at(inquiry, path->real);
     for (size_t i = 0; i < path->links.count; i++) {
         struct target link = target_at(inquiry, path->links.items[i]);
-        link.blocked = is_hidden(inquiry, link.name);
+        link.blocked = is_hidden(inquiry, link.name, false);
         if (link.blocked)
             return link;
         const struct verdict verdict = ask(inquiry, OP_FOLLOW, &link);
@@ -103,7 +105,7 @@ static struct target target_behind(const struct inquiry *inquiry, const struct r
         }
     }
     for (const char *name = path->real; strcmp(name, "/") != 0; name = path_parent(inquiry->context, name))
-        target.blocked |= is_hidden(inquiry, name);
+        target.blocked |= is_hidden(inquiry, name, name != path->real);
     return target;
 }
 
