@@ -7,20 +7,15 @@ import signal
 import unittest
 from pathlib import Path
 
-import namespaces
 import nginx_site
 import sandbox
 
 PID_FILE = Path("/run/nginx.pid")
 LOGS = Path("/var/log/nginx")
-DEFAULT_PAGE = Path("/var/www/html/index.nginx-debian.html")
 
 
 def setUpModule():
-    """Moves this process where port 80, the pid file and the logs are not the machine's own."""
-    sandbox.require_program("nginx")
-    namespaces.enter()
-    namespaces.empty(PID_FILE.parent, LOGS, "/var/lib/nginx")
+    nginx_site.replace_stock_folders()
 
 
 def user_ids(pid):
@@ -57,8 +52,9 @@ class StockConfiguration(unittest.TestCase):
         self.assertEqual(result.returncode, 0, output.read_text())
 
         master = sandbox.wait_until(written_pid, "the pid file")
-        self.assertEqual(os.getsid(master), master)
-        self.assertEqual(nginx_site.get(80), (200, DEFAULT_PAGE.read_bytes()))
+        # The parent may write the pid file before the daemon has run at all.
+        sandbox.wait_until(lambda: os.getsid(master) == master, "the master to start a session of its own")
+        self.assertEqual(nginx_site.get(80), (200, nginx_site.PAGE))
 
         def workers_are_www_data():
             users = [user_ids(worker) for worker in nginx_site.leaves_below(master)]

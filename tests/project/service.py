@@ -8,7 +8,6 @@ import signal
 import unittest
 from pathlib import Path
 
-import namespaces
 import nginx_site
 import sandbox
 
@@ -16,9 +15,7 @@ UNIT = sandbox.SOURCE / "packaging/lzbox-nginx.service"
 
 
 def setUpModule():
-    sandbox.require_program("nginx")
-    namespaces.enter()
-    namespaces.empty("/run", "/var/log/nginx", "/var/lib/nginx", "/usr/local/bin")
+    nginx_site.replace_stock_folders("/usr/local/bin")
     shutil.copy(sandbox.binary(), "/usr/local/bin")
 
 

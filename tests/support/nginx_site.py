@@ -9,11 +9,13 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import namespaces
 import sandbox
 
 HOST = "127.0.0.1"
 EXAMPLE = sandbox.SOURCE / "examples/nginx"
 PAGE = (EXAMPLE / "www/index.html").read_bytes()
+STOCK_PAGE = Path("/var/www/html/index.html")
 
 
 class ServerError(Exception):
@@ -46,6 +48,15 @@ class Request:
 
 def get(port: int, path: str = "/") -> Answer:
     return Request(port, path).finish()
+
+
+def replace_stock_folders(*others: str) -> None:
+    """Moves this process where port 80, the pid file, the logs and the web root are not the machine's own."""
+    sandbox.require_program("nginx")
+    namespaces.enter()
+    namespaces.empty("/run", "/var/log/nginx", "/var/lib/nginx", STOCK_PAGE.parent, *others)
+    STOCK_PAGE.write_bytes(PAGE)
+    STOCK_PAGE.chmod(0o644)
 
 
 def live_parents() -> dict[int, int]:
@@ -159,4 +170,4 @@ class Server:
             os.kill(master, signal.SIGTERM)
         # If it hangs, sandbox.start kills the whole group.
         with contextlib.suppress(subprocess.TimeoutExpired):
-            self.process.wait(5)
+            self.process.wait(sandbox.TIMEOUT)

@@ -10,6 +10,7 @@ import contextlib
 import functools
 import os
 import pwd
+import random
 import shutil
 import signal
 import socket
@@ -124,10 +125,21 @@ def wait_until(condition, what, timeout=TIMEOUT):
 
 
 def free_port():
-    """A TCP port on 127.0.0.1 that nothing uses just now."""
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+    """A port on 127.0.0.1 that nothing uses, and that neither the kernel nor another test will hand out.
+
+    It lies outside the range from which the kernel chooses. An abstract socket reserves it until this process ends.
+    """
+    low, high = map(int, Path("/proc/sys/net/ipv4/ip_local_port_range").read_text().split())
+    ports = [*range(20000, low), *range(high + 1, 65536)] or range(low, high)
+    for port in random.sample(ports, len(ports)):
+        reservation = socket.socket(socket.AF_UNIX)
+        atexit.register(reservation.close)
+        with contextlib.suppress(OSError), socket.socket() as tcp, socket.socket(type=socket.SOCK_DGRAM) as udp:
+            reservation.bind(f"\0lzbox-test-port-{port}")
+            tcp.bind(("127.0.0.1", port))
+            udp.bind(("127.0.0.1", port))
+            return port
+    raise AssertionError("no port is free")
 
 
 def require_program(name):
