@@ -102,11 +102,11 @@ foreach(script IN LISTS scripts)
     LZBOX=${lzbox_path} PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/support)
 endforeach()
 
-# The example has its own Makefile. This only tells clang-tidy how its files are compiled.
+# The example has its own Makefile, and a test builds the sample. This only tells clang-tidy how they are compiled.
 find_sources(sources ${PROJECT_SOURCE_DIR}/examples/signer/*.c)
-add_library(example_signer OBJECT EXCLUDE_FROM_ALL ${sources})
-target_link_libraries(example_signer PRIVATE strict)
-target_include_directories(example_signer PRIVATE ${PROJECT_SOURCE_DIR}/include)
+add_library(built_elsewhere OBJECT EXCLUDE_FROM_ALL ${sources} samples/plugin-1/sample.c)
+target_link_libraries(built_elsewhere PRIVATE strict)
+target_include_directories(built_elsewhere PRIVATE ${PROJECT_SOURCE_DIR}/include)
 
 find_sources(sources plugins/*.c)
 foreach(source IN LISTS sources)
