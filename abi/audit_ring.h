@@ -1,8 +1,9 @@
-/* The memory that all monitors of a sandbox share with the keeper, which writes the reports.
+/* The memory that all monitors of a sandbox share with the supervisor, which writes the reports.
  *
- * A writer takes a free slot, fills it, and waits until the keeper has dealt with it. So the program learns
- * the outcome of a call only once its line is written, and a full ring makes it wait. Slots do not depend on
- * each other: a writer that is killed halfway holds up nobody, and the keeper takes its slot back. */
+ * A writer takes a free slot, fills it, and waits until the supervisor has dealt with it. So the program
+ * learns the outcome of a call only once its line is written, and a full ring makes it wait. Slots do not
+ * depend on each other: a writer that is killed halfway holds up nobody, and the supervisor takes its slot
+ * back. */
 #ifndef LZBOX_ABI_AUDIT_RING_H
 #define LZBOX_ABI_AUDIT_RING_H
 
@@ -14,7 +15,7 @@
 #define RING_SLOTS 16
 #define NO_CALL (-1)
 
-/* The keeper hands the ring out on an abstract socket whose name starts so. No program may use such a name.
+/* The supervisor hands the ring out on an abstract socket with this prefix. The program may use no such name.
  */
 #define RENDEZVOUS_PREFIX "lzbox-reports-"
 
@@ -39,14 +40,14 @@ struct record {
 };
 
 struct slot {
-    _Atomic int32_t writer; /* its thread id, or 0; only the keeper clears it */
-    _Atomic uint32_t turn;  /* odd from when the record is complete until the keeper is done with it */
+    _Atomic int32_t writer; /* the thread that has the slot, or 0; only the supervisor clears it */
+    _Atomic uint32_t turn;  /* odd from when the record is complete until the supervisor is done with it */
     struct record record;
 };
 
 struct ring {
     _Atomic uint32_t
-        supervisor; /* a robust futex, so the kernel sets FUTEX_OWNER_DIED when the keeper ends */
+        supervisor; /* a robust futex, so the kernel sets FUTEX_OWNER_DIED when the supervisor ends */
     _Atomic uint32_t bell;
     struct slot slots[RING_SLOTS];
     struct trace_ring trace; /* no page of it is touched unless there is a trace */

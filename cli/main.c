@@ -20,7 +20,8 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-/* What such an option allows has to be learned like the rest, or the new profile would lack it. */
+/* Under --learn, an option that allows something is ignored. The access is then learned like any other, so
+ * that the new profile has it. */
 static bool is_to_be_learned(enum entry_kind kind)
 {
     return kind == ENTRY_READ || kind == ENTRY_WRITE || kind == ENTRY_EXEC || kind == ENTRY_LIST ||

@@ -6,7 +6,7 @@
 
 bool capabilities_add(struct context *context, const struct entry *entry, uint64_t *kept);
 
-/* Drops all others for good. no_new_privs must be set. */
+/* Permanently drops every capability that is not in `kept`. no_new_privs must be set. */
 bool capabilities_restrict(struct context *context, uint64_t kept);
 
 #endif

@@ -1,5 +1,5 @@
-/* The command's way to Zydis, for --scan and for checking plugins. It loads the copy that is embedded for the
- * monitor, and only when it is first needed, so lzbox does not depend on the library being installed. */
+/* The command's access to Zydis, for --scan and for checking plugins. It loads the copy that is embedded for
+ * the monitor, and only when it is first needed, so lzbox does not depend on the library being installed. */
 #include "cli/base/context.h"
 
 #include <Zydis/Decoder.h>

@@ -117,8 +117,9 @@ static void add_needs(struct context *context, const char *path, char *const *en
     close(fd);
 }
 
-/* The program wrote these names, and an exec rule also grants reading. So only a file that can be executed
- * gets one. What is wrong with any other, the monitor finds when it loads the program. */
+/* The names of interpreters come from the program's file, and an exec rule also grants reading. So only a
+ * file that can be executed gets one. The monitor reports what is wrong with any other file when it loads the
+ * program. */
 bool program_add_rules(struct context *context, const char *path, char *const *environment,
                        struct rules *rules)
 {

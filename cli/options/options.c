@@ -171,7 +171,7 @@ static const struct option table[] = {
      .choices = {"sud", "seccomp"}},
     {"--site-counts", NULL, "at exit, show how often each site took the slow path", set_flag,
      FLAG(site_counts)},
-    {"--scan", NULL, "list the banned bytes in the files that follow, with their remedies", set_flag,
+    {"--scan", NULL, "list the banned bytes in the files that follow, with their fixups", set_flag,
      FLAG(scan)},
     {"--doctor", NULL, "show what this machine supports", set_flag, FLAG(doctor)},
     {"--help", NULL, "show this text", set_flag, FLAG(help)},

@@ -16,7 +16,8 @@ struct options {
     string_list plugins;
     const char *explain_op, *explain_target;
     bool help, version, scan, doctor, check;
-    bool permissive, quiet, no_mpk, intercept_all, rewrite_off, site_counts, gadgets;
+    bool permissive, quiet, no_mpk, intercept_all, rewrite_off, site_counts;
+    bool gadgets; /* --backend seccomp */
 };
 
 static inline bool options_trace(const struct options *options)

@@ -76,7 +76,7 @@ static bool read_scalar(struct parser *parser, struct value *value)
     value->kind = value->plain && is_null(value->text) ? VALUE_EMPTY : VALUE_TEXT;
     if (strlen(value->text) != length)
         return FAIL(parser->context, &value->origin, "a value cannot hold a NUL");
-    /* Text that is pasted from a web page has them, and YAML does not take them for spaces. */
+    /* Text that is pasted from a web page has no-break spaces, which YAML does not take for spaces. */
     if (value->plain && strstr(value->text, "\u00a0") != NULL)
         return FAIL(parser->context, &value->origin,
                     "a no-break space stands here; use a plain space, or quotes");

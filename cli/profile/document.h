@@ -1,4 +1,5 @@
-/* YAML text as a tree whose values know their place. Input past a limit is refused as soon as it is met. */
+/* YAML text as a tree in which each value has its line and column. Input past a limit is refused as soon as
+ * it is met. */
 #ifndef LZBOX_CLI_PROFILE_DOCUMENT_H
 #define LZBOX_CLI_PROFILE_DOCUMENT_H
 

@@ -36,7 +36,8 @@ static bool starts_with_quote(const char *text)
     return strncmp(text, "\u201c", strlen("\u201c")) == 0 || strncmp(text, "\u2018", strlen("\u2018")) == 0;
 }
 
-/* Each of these is a valid path, but hardly ever the one that was meant, and a deny would miss in silence. */
+/* Each form refused here is a valid path, but hardly ever the one that was meant. A deny rule with such a
+ * mistake would silently protect nothing. */
 static const char *likely_slip(const char *text)
 {
     const size_t length = strlen(text);

@@ -5,7 +5,7 @@
 #include "cli/profile/rules.h"
 #include "cli/profile/variables.h"
 
-/* `rule` brings the rights and the origin. */
+/* Adds the rules for `text`, with the rights and the origin that `rule` holds. */
 bool file_rule_add(struct context *context, struct variables *variables, const char *text,
                    struct path_rule rule, struct rules *rules);
 

@@ -28,7 +28,7 @@ enum entry_kind {
 
 struct entry {
     enum entry_kind kind;
-    const char *name; /* of an entry that a mapping gave */
+    const char *name; /* the key, if the entry comes from a mapping */
     const char *text;
     struct origin origin;
 };
@@ -36,7 +36,7 @@ struct entry {
 typedef LIST_OF(struct entry) entry_list;
 
 struct profile {
-    entry_list entries; /* of two with one name, the later one holds */
+    entry_list entries; /* of two entries with the same name, the later one wins */
     string_list files;  /* the absolute path of each profile read from a file */
     bool signal_outside;
     bool landlock;

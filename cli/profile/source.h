@@ -14,7 +14,8 @@ struct source {
     size_t length;
 };
 
-/* `from` and `place` say which profile includes it, and where. Both are NULL for --profile. */
+/* `from` is the profile that includes this one, and `place` the position of that include. Both are NULL for
+ * --profile. */
 bool source_find(struct context *context, const char *name, const struct source *from,
                  const struct origin *place, struct source *source);
 

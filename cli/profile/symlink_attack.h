@@ -4,7 +4,8 @@
 
 #include "cli/profile/rules.h"
 
-/* Fails unless other rules allow all that such a rule leads to. If they do, the rule is dropped. */
+/* Fails for such a rule, unless other rules allow everything that it leads to. In that case the rule is
+ * dropped. */
 bool symlink_attack_check(struct context *context, struct rules *rules);
 
 #endif

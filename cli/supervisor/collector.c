@@ -19,7 +19,7 @@
 #define TRACE_DELAY_NS 20000000
 #define IDLE_ROUNDS 25 /* between looks for threads that were killed */
 
-static bool open_door(struct collector *collector)
+static bool open_rendezvous(struct collector *collector)
 {
     struct rendezvous *rendezvous = &collector->rendezvous;
     uint64_t number = 0;
@@ -60,7 +60,7 @@ static bool mark_at_death(struct collector *collector)
 bool collector_open(struct context *context, struct reports reports, struct collector *collector)
 {
     *collector = (struct collector){.reports = reports, .lock = PTHREAD_MUTEX_INITIALIZER};
-    return (open_door(collector) && make_ring(collector) && mark_at_death(collector)) ||
+    return (open_rendezvous(collector) && make_ring(collector) && mark_at_death(collector)) ||
            FAIL(context, NULL, "cannot set up the reports: %s", strerror(errno));
 }
 

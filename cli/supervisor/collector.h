@@ -1,4 +1,5 @@
-/* The keeper's end of the ring: hands it to each new monitor, and passes its records on to the reports. */
+/* The supervisor's end of the ring: hands it to each new monitor, and passes its records on to the reports.
+ */
 #ifndef LZBOX_CLI_SUPERVISOR_COLLECTOR_H
 #define LZBOX_CLI_SUPERVISOR_COLLECTOR_H
 
@@ -40,7 +41,7 @@ void collector_drain(struct collector *collector);
 /* Writes the trace up to now, with the calls that threads have died in. With the lock held. */
 void collector_settle_trace(struct collector *collector);
 
-/* Tells the trace of a process that the keeper has reaped. */
+/* Tells the trace of a process that the supervisor has reaped. */
 void collector_reaped(struct collector *collector, pid_t pid, int status);
 
 #endif

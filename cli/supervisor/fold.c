@@ -136,7 +136,7 @@ static int compare_proposals(const void *a, const void *b)
                       : strcmp(((const struct proposal *)a)->rule, ((const struct proposal *)b)->rule);
 }
 
-static bool is_wished(const proposal_list *sorted, enum operation op, const char *rule)
+static bool is_proposed(const proposal_list *sorted, enum operation op, const char *rule)
 {
     const struct proposal key = {op, .rule = rule};
     return bsearch(&key, sorted->items, sorted->count, sizeof key, compare_proposals) != NULL;
@@ -155,7 +155,7 @@ static bool is_covered(const struct folding *folding, const struct proposal *pro
         for (size_t i = 0; i < COUNT_OF(covering); i++)
             if (implies(covering[i], proposal->op) &&
                 (rule != proposal->rule || covering[i] != proposal->op) &&
-                is_wished(folding->proposals, covering[i], rule))
+                is_proposed(folding->proposals, covering[i], rule))
                 return true;
         if (strcmp(rule, "/") == 0)
             return false;

@@ -1,4 +1,5 @@
-/* Makes a list of wishes short, and never so that a secret or a folder that many programs share is allowed.
+/* Makes a list of proposed rules shorter, without ever allowing a secret or a folder that many programs
+ * share.
  */
 #ifndef LZBOX_CLI_SUPERVISOR_FOLD_H
 #define LZBOX_CLI_SUPERVISOR_FOLD_H

@@ -59,11 +59,11 @@ static const char *inspect(struct learner *learner, const struct profile *profil
 static void protect(const struct learner *learner, struct rules *rules)
 {
     struct context *context = learner->context;
-    struct path_rule drafts = {path_parent(context, learner->path), .remove = ACCESS_WRITE,
-                               .origin.name = PROTECTION, .guard = true};
-    APPEND(context, &drafts.parts,
+    struct path_rule partial = {path_parent(context, learner->path), .remove = ACCESS_WRITE,
+                                .origin.name = PROTECTION, .guard = true};
+    APPEND(context, &partial.parts,
            format(context, "%s" STAGING_SUFFIX "*", pattern_escape(context, basename(learner->path))));
-    APPEND(context, &rules->paths, drafts);
+    APPEND(context, &rules->paths, partial);
     file_rule_protect(context, path_absolute(context, NULL, NULL, learner->options->learn), PROTECTION,
                       rules);
 }
@@ -128,7 +128,7 @@ void learn_note(struct learner *learner, const struct record *record)
 }
 
 /* Returns the name of a complete file beside the profile, or NULL with errno set. */
-static const char *write_draft(struct context *context, const struct learner *learner, const char *text)
+static const char *write_partial(struct context *context, const struct learner *learner, const char *text)
 {
     char *name = format(context, "%s" STAGING_SUFFIX "XXXXXX", learner->path);
     const int fd = mkostemp(name, O_CLOEXEC);
@@ -152,14 +152,14 @@ bool learn_write(struct context *context, struct learner *learner, bool failed, 
         return true;
     proposal_list proposals = proposals_make(context, &learner->seen);
     proposals_fold(context, learner->program, &proposals);
-    const char *draft =
-        write_draft(context, learner, learned_text(context, learner->options, &proposals, failed));
-    if (draft != NULL && failed && learner->existed) {
+    const char *partial =
+        write_partial(context, learner, learned_text(context, learner->options, &proposals, failed));
+    if (partial != NULL && failed && learner->existed) {
         fprintf(stderr, "lzbox: the run failed, so %s stays as it is; what was learned is in %s\n", shown,
-                printable(context, draft));
+                printable(context, partial));
         return true;
     }
-    return (draft != NULL && rename(draft, learner->path) == 0) ||
+    return (partial != NULL && rename(partial, learner->path) == 0) ||
            FAIL(context, NULL, "cannot write the learned profile to %s: %s", learner->options->learn,
                 strerror(errno));
 }

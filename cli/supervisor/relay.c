@@ -38,8 +38,9 @@ static void let_in(int number)
     sigprocmask(SIG_BLOCK, &set, NULL);
 }
 
-/* When the program goes on, the keeper sends news and then SIGCONT, which discards a pending stop. So with
- * the stop made pending first, one of the two is always in time. SIGSTOP cannot wait, so the keeper sends it.
+/* When the program goes on, the supervisor sends news and then SIGCONT, which discards a pending stop. So
+ * with the stop made pending first, either the news or the SIGCONT arrives in time. SIGSTOP cannot be kept
+ * pending, so the supervisor sends it.
  */
 static void stop_likewise(int channel, int number)
 {
@@ -65,7 +66,8 @@ static _Noreturn void end_likewise(int status)
 static void take_news(int channel, pid_t supervisor)
 {
     struct program_news news;
-    /* A keeper that ends with a signal unread resets the connection, and its last news come after that. */
+    /* A supervisor that ends with a signal unread resets the connection, and its last news come after that.
+     */
     if (recv(channel, &news, sizeof news, 0) != sizeof news &&
         recv(channel, &news, sizeof news, MSG_DONTWAIT) != sizeof news)
         give_up("the process that writes the reports has ended, and so the program cannot go on");

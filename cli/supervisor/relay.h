@@ -1,5 +1,5 @@
 /* The process that the caller started, while reports are written. It stands in for the program: it passes
- * signals on to the keeper, and stops and ends as the keeper says that the program did. */
+ * signals on to the supervisor, and stops and ends as the supervisor says that the program did. */
 #ifndef LZBOX_CLI_SUPERVISOR_RELAY_H
 #define LZBOX_CLI_SUPERVISOR_RELAY_H
 

@@ -43,8 +43,8 @@ static bool is_from_terminal(struct relayed_signal signal)
                                         number == SIGWINCH || number == SIGTTIN || number == SIGTTOU);
 }
 
-/* The keeper is in the relay's process group, with every signal blocked. What was sent to the whole group is
- * therefore pending here too, and has reached the program already. */
+/* The supervisor is in the relay's process group, with every signal blocked. What was sent to the whole group
+ * is therefore pending here too, and has reached the program already. */
 static bool went_to_group(struct relayed_signal signal)
 {
     sigset_t set;

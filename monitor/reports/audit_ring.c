@@ -1,3 +1,4 @@
+/* Fetches the ring from the supervisor, and posts records in it. */
 #include "monitor/reports/audit_ring.h"
 
 #include "gate/call.h"
@@ -14,7 +15,7 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 
-#define PATIENCE_NS 20000000L /* between looks at whether the keeper lives */
+#define PATIENCE_NS 20000000L /* between looks at whether the supervisor lives */
 
 static struct ring *ring;
 static uint16_t calls[TASK_MAX]; /* by task: the call's number plus 1 */
@@ -55,7 +56,7 @@ static int64_t fetch_ring(void)
 {
     const int64_t fd = AS_MONITOR(SYS_socket, AF_UNIX, SOCK_DGRAM, 0);
     int64_t result = fd >= 0 && connect_to_supervisor((int32_t)fd) ? -EAGAIN : -ECONNREFUSED;
-    while (result == -EAGAIN || result == -EINTR) /* a keeper that has ended refuses the next knock */
+    while (result == -EAGAIN || result == -EINTR) /* a supervisor that has ended refuses the next knock */
         result = knock((int32_t)fd);
     AS_MONITOR(SYS_close, fd);
     return result;
