@@ -12,6 +12,7 @@ option(BUILD_TESTING "Build the tests and the benchmark" ON)
 include(cmake/flags.cmake)
 
 add_subdirectory(runtime)
+add_subdirectory(abi)
 add_subdirectory(policy)
 add_subdirectory(scanner)
 add_subdirectory(tools)

@@ -12,6 +12,6 @@ set(command_sources
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.c)
 list(REMOVE_ITEM sources ${command_sources})
 add_library(cli STATIC ${sources} ${CMAKE_CURRENT_BINARY_DIR}/shipped.c)
-target_link_libraries(cli PRIVATE strict PUBLIC policy scanner ${YAML_LIBRARY})
+target_link_libraries(cli PRIVATE strict PUBLIC abi policy scanner ${YAML_LIBRARY})
 
 include(${CMAKE_CURRENT_SOURCE_DIR}/launch.cmake)

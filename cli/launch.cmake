@@ -5,7 +5,7 @@ set(monitor_file ${PROJECT_BINARY_DIR}/monitor/monitor.stripped)
 set(plugins ${PROJECT_BINARY_DIR}/plugins)
 
 add_executable(usual_filter ${PROJECT_SOURCE_DIR}/tools/usual_filter.c launch/filter_numbers.c)
-target_link_libraries(usual_filter PRIVATE strict ${SECCOMP_SHARED})
+target_link_libraries(usual_filter PRIVATE strict abi ${SECCOMP_SHARED})
 add_custom_command(OUTPUT usual_filter.c COMMAND usual_filter usual_filter.c DEPENDS usual_filter)
 
 add_executable(lzbox ${command_sources} launch/embedded.S ${CMAKE_CURRENT_BINARY_DIR}/usual_filter.c)

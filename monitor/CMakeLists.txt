@@ -1,7 +1,7 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c *.S)
 add_executable(monitor ${sources})
 target_link_libraries(monitor PRIVATE freestanding
-  monitor_runtime monitor_policy monitor_scanner monitor_gate monitor_sigstack ${ZYDIS_LIBRARY})
+  monitor_runtime monitor_abi monitor_policy monitor_scanner monitor_gate monitor_sigstack ${ZYDIS_LIBRARY})
 
 # The command is the only dynamic linker that this file ever meets: see cli/launch/link.c.
 target_link_options(monitor PRIVATE -nostdlib -pie -fno-sanitize=all

@@ -1,7 +1,9 @@
-#include "monitor/calls/handlers.h"
-
+/* Takes each call to the handler that its row of the syscall table names. The order is fixed: the tracer, the
+ * plugins, the profile's rule for the number, and then the handler. So a call that a plugin has changed is
+ * checked as it will be made. No lock is held on entry. monitor/core/call.h declares the ways in. */
 #include "abi/settings.h"
 #include "include/lzbox/domain.h"
+#include "monitor/calls/handlers.h"
 #include "monitor/core/task.h"
 #include "monitor/domains/domain.h"
 #include "monitor/plugins/plugin.h"
@@ -11,21 +13,17 @@
 #include "runtime/string.h"
 #include "sigstack/sigstack.h"
 
-static int64_t refuse_call(const char *name, int32_t error)
+int64_t sys_refused(const struct call *call)
 {
+    const struct syscall_row *row = syscall_row(call->number);
     /* ENOSYS is what a kernel without the call says, and programs fall back without the user's help. */
-    return error == EPERM ? refuse(error, "no profile can allow this call", "%s", name) : -error;
+    return row->value == EPERM ? refuse(EPERM, "no profile can allow this call", "%s", row->name)
+                               : -row->value;
 }
 
 int64_t dispatch_require(uint32_t number)
 {
-    static const char names[][24] = {
-#define FREE(number, name) [number] = #name,
-#define MEDIATED(number, name, handler) FREE(number, name)
-#include "abi/syscalls.def"
-    };
-    return enforce(OP_SYSCALL,
-                   &(struct target){number < COUNT_OF(names) ? names[number] : "", .number = number});
+    return enforce(OP_SYSCALL, &(struct target){syscall_row(number)->name, .number = number});
 }
 
 static int64_t run(const struct call *call)
@@ -34,15 +32,9 @@ static int64_t run(const struct call *call)
         return -EPERM;
     /* NOLINTBEGIN(bugprone-branch-clone): rows share handlers */
     switch (call->number) {
-#define FREE(number, name) case number:
-#include "abi/syscalls.def"
-        return pass(call);
-#define MEDIATED(number, name, handler)                                                                      \
+#define ROW(number, name, handler, ...)                                                                      \
     case number:                                                                                             \
         return handler(call);
-#define REFUSED(number, name, error)                                                                         \
-    case number:                                                                                             \
-        return refuse_call(#name, error);
 #include "abi/syscalls.def"
     default:
         return call->number == LZ_DOMAIN_FIND_CALL ? domain_find(call) : -ENOSYS;
@@ -50,17 +42,12 @@ static int64_t run(const struct call *call)
     /* NOLINTEND(bugprone-branch-clone) */
 }
 
-static inline int64_t run_named(const struct call *call)
+inline __attribute__((always_inline)) int64_t dispatch_unhooked(const struct call *call)
 {
     audit_ring_set_call((int32_t)call->number);
     const int64_t result = run(call);
     audit_ring_set_call(NO_CALL);
     return result;
-}
-
-int64_t dispatch_unhooked(const struct call *call)
-{
-    return run_named(call);
 }
 
 /* The trace shows the call as the program made it, and the result that the program gets. The hooks return
@@ -70,13 +57,13 @@ inline __attribute__((always_inline)) int64_t dispatch_call(const struct call *c
     static const struct call_hooks none;
     const struct call_hooks *hooks = settings.hooks != NULL ? hooks_of(settings.hooks, call->number) : &none;
     tasks_sweep();
-    if (hooks != &none &&
-        call->number == SYS_rt_sigreturn) /* all signals are blocked, and a hook may fault */
+    /* All signals are blocked on entry to rt_sigreturn, and a hook may fault. */
+    if (hooks != &none && call->number == SYS_rt_sigreturn)
         sigstack_unblock();
     if (hooks->traced)
         tracer_enter(call);
     const struct call *made = hooks->plugins != 0 ? plugins_before(call) : call;
-    int64_t result = made != NULL ? run_named(made) : 0;
+    int64_t result = made != NULL ? dispatch_unhooked(made) : 0;
     if (hooks->plugins != 0)
         result = plugins_after(call, made != NULL, result);
     if (hooks->traced)

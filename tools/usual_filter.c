@@ -7,7 +7,7 @@
 int main(int argc, char **argv)
 {
     static struct sock_filter program[BPF_MAXINSNS];
-    const size_t length = filter_numbers(table_rows, program, BPF_MAXINSNS);
+    const size_t length = filter_numbers((const bool[SYSCALL_LIMIT]){0}, program, BPF_MAXINSNS);
     FILE *file = argc == 2 && length > 0 ? fopen(argv[1], "w") : NULL;
     if (file == NULL) {
         fputs("usual_filter: cannot make or write the filter\n", stderr);

@@ -4,32 +4,34 @@
 
 #include <string.h>
 
-/* The row under this profile. A denied call is mediated: the monitor refuses it, and may need it itself. */
-static struct row row_for(const struct launch_request *request, struct row row)
+/* True for a call that the table lets run in place, and this run does not. A denied call is mediated: the
+ * monitor refuses it, and may need it itself. */
+static bool loses_freedom(const struct launch_request *request, uint32_t number)
 {
+    const enum syscall_class class = syscall_row(number)->class;
+    if (class != CLASS_FREE && class != CLASS_FREE_IF && class != CLASS_METADATA)
+        return false;
     const char *denied_by = NULL;
-    const struct call_hooks *hooks = request->hooks != NULL ? hooks_of(request->hooks, row.number) : NULL;
-    if (request->intercept_all || (hooks != NULL && (hooks->plugins != 0 || hooks->traced)) ||
-        !policy_call(request->profile.policy, row.number, &denied_by) ||
-        (row.free == UNLESS_VIRTUAL_PATHS && request->virtual_paths))
-        row.free = NEVER;
-    return row;
+    const struct call_hooks *hooks = request->hooks != NULL ? hooks_of(request->hooks, number) : NULL;
+    return request->intercept_all || (hooks != NULL && (hooks->plugins != 0 || hooks->traced)) ||
+           !policy_call(request->profile.policy, number, &denied_by) ||
+           (class == CLASS_METADATA && request->virtual_paths);
 }
 
 void filter_mark_gated(const struct launch_request *request, struct hooks *hooks)
 {
-    for (size_t i = 0; i < table_row_count; i++)
-        if (table_rows[i].number < HOOKED_CALLS)
-            hooks->calls[table_rows[i].number].gated = row_for(request, table_rows[i]).free == NEVER;
+    for (uint32_t number = 0; number < SYSCALL_LIMIT; number++)
+        hooks->calls[number].gated =
+            syscall_row(number)->class == CLASS_MEDIATED || loses_freedom(request, number);
 }
 
 static size_t compile_numbers(struct sock_filter *program, size_t room, const struct launch_request *request)
 {
-    struct row rows[ROWS_MAX];
-    for (size_t i = 0; i < table_row_count; i++)
-        rows[i] = row_for(request, table_rows[i]);
-    if (memcmp(rows, table_rows, table_row_count * sizeof *rows) != 0 || usual_filter_length > room)
-        return filter_numbers(rows, program, room);
+    bool gated[SYSCALL_LIMIT];
+    for (uint32_t number = 0; number < SYSCALL_LIMIT; number++)
+        gated[number] = loses_freedom(request, number);
+    if (memchr(gated, true, sizeof gated) != NULL || usual_filter_length > room)
+        return filter_numbers(gated, program, room);
     memcpy(program, usual_filter, usual_filter_length * sizeof *program);
     return usual_filter_length;
 }

@@ -1,34 +1,25 @@
 #include "cli/launch/filter_numbers.h"
 
-#include "runtime/string.h"
-
 #include <seccomp.h>
-#include <stdbool.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-const struct row table_rows[] = {
-#define FREE(number, name) {number, ALWAYS, 0},
-#define MEDIATED(number, name, handler) {number, NEVER, 0},
-#define FREE_IF(number, name, index, value, handler) {number, index, value},
-#define METADATA(number, name, handler) {number, UNLESS_VIRTUAL_PATHS, 0},
-#include "abi/syscalls.def"
-};
-const size_t table_row_count = COUNT_OF(table_rows);
-_Static_assert(COUNT_OF(table_rows) <= ROWS_MAX, "room for the rows");
-
-static bool add_row(scmp_filter_ctx filter, struct row row)
+static bool add_row(scmp_filter_ctx filter, int32_t number, bool gated)
 {
-    if (row.free < 0)
-        return seccomp_rule_add(filter, row.free == NEVER ? IF_FROM_MONITOR : SCMP_ACT_ALLOW, row.number,
-                                0) == 0;
-    return seccomp_rule_add(filter, SCMP_ACT_ALLOW, row.number, 1,
-                            SCMP_CMP(row.free, SCMP_CMP_EQ, row.value, 0)) == 0 &&
-           seccomp_rule_add(filter, IF_FROM_MONITOR, row.number, 1,
-                            SCMP_CMP(row.free, SCMP_CMP_NE, row.value, 0)) == 0;
+    const struct syscall_row *row = syscall_row(number);
+    if (row->class == CLASS_UNKNOWN || row->class == CLASS_REFUSED)
+        return true;
+    if (gated || row->class == CLASS_MEDIATED)
+        return seccomp_rule_add(filter, IF_FROM_MONITOR, number, 0) == 0;
+    if (row->class != CLASS_FREE_IF)
+        return seccomp_rule_add(filter, SCMP_ACT_ALLOW, number, 0) == 0;
+    return seccomp_rule_add(filter, SCMP_ACT_ALLOW, number, 1,
+                            SCMP_CMP(row->index, SCMP_CMP_EQ, row->value, 0)) == 0 &&
+           seccomp_rule_add(filter, IF_FROM_MONITOR, number, 1,
+                            SCMP_CMP(row->index, SCMP_CMP_NE, row->value, 0)) == 0;
 }
 
-size_t filter_numbers(const struct row *rows, struct sock_filter *program, size_t room)
+size_t filter_numbers(const bool gated[SYSCALL_LIMIT], struct sock_filter *program, size_t room)
 {
     scmp_filter_ctx filter = seccomp_init(SCMP_ACT_TRAP);
     const int file = memfd_create("filter", MFD_CLOEXEC);
@@ -36,8 +27,8 @@ size_t filter_numbers(const struct row *rows, struct sock_filter *program, size_
     bool made = filter != NULL && file >= 0 &&
                 seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_TRAP) == 0 &&
                 seccomp_attr_set(filter, SCMP_FLTATR_CTL_OPTIMIZE, 2) == 0;
-    for (size_t i = 0; i < table_row_count && made; i++)
-        made = add_row(filter, rows[i]);
+    for (int32_t number = 0; number < SYSCALL_LIMIT && made; number++)
+        made = add_row(filter, number, gated[number]);
     const ssize_t size =
         made && seccomp_export_bpf(filter, file) == 0 ? pread(file, program, room * sizeof *program, 0) : 0;
     seccomp_release(filter);

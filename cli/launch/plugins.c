@@ -1,10 +1,10 @@
 #include "cli/launch/plugins.h"
 
+#include "cli/launch/trace_limits.h"
 #include "cli/launch/vectors.h"
 #include "cli/profile/calls.h"
 #include "cli/profile/path.h"
 #include "cli/profile/suggestion.h"
-#include "cli/supervisor/signature.h"
 #include "runtime/string.h"
 
 #include <inttypes.h>
@@ -142,20 +142,20 @@ static bool read_settings(struct request *request, const char *text, struct plug
 }
 
 static bool choose_calls(struct context *context, const struct origin *origin, const char *text,
-                         bool chosen[HOOKED_CALLS])
+                         bool chosen[SYSCALL_LIMIT])
 {
     const string_list names = split(context, text, " +,");
     for (size_t i = 0; i < names.count; i++)
         if (strcmp(names.items[i], "all") == 0)
-            memset(chosen, true, HOOKED_CALLS);
-        else if (!calls_choose(context, names.items[i], origin, chosen, HOOKED_CALLS))
+            memset(chosen, true, SYSCALL_LIMIT);
+        else if (!calls_choose(context, names.items[i], origin, chosen, SYSCALL_LIMIT))
             return false;
     return names.count != 0 || FAIL(context, origin, "no system call is named");
 }
 
 static bool add_calls(const struct request *request, struct hooks *hooks)
 {
-    bool chosen[HOOKED_CALLS] = {0};
+    bool chosen[SYSCALL_LIMIT] = {0};
     if (request->self.before == NULL && request->self.after == NULL)
         return *request->calls == '\0' ||
                FAIL(request->context, &request->origin, "it names calls, and has no hook for them");
@@ -163,7 +163,7 @@ static bool add_calls(const struct request *request, struct hooks *hooks)
         return FAIL(request->context, &request->origin, "it needs calls, as in calls=openat+@network");
     if (!choose_calls(request->context, &request->origin, request->calls, chosen))
         return false;
-    for (size_t i = 0; i < HOOKED_CALLS; i++)
+    for (size_t i = 0; i < SYSCALL_LIMIT; i++)
         hooks->calls[i].plugins |= (uint8_t)(chosen[i] << hooks->plugin_count);
     return true;
 }
@@ -207,17 +207,16 @@ static bool add_plugin(struct context *context, const char *text, struct plan *p
 
 static bool add_trace(struct context *context, const struct options *options, struct hooks *hooks)
 {
-    bool chosen[HOOKED_CALLS] = {0};
+    bool chosen[SYSCALL_LIMIT] = {0};
     if (!choose_calls(context, &(struct origin){.name = "--trace"},
                       options->trace != NULL ? options->trace : "all", chosen))
         return false;
     hooks->tracing = true;
     hooks->timed = options->trace_summary;
-    for (uint32_t i = 0; i < HOOKED_CALLS; i++) {
+    for (uint32_t i = 0; i < SYSCALL_LIMIT; i++)
         hooks->calls[i].traced = chosen[i];
-        if (options_trace_lines(options))
-            signature_captures(i, hooks->calls[i].capture);
-    }
+    if (options_trace_lines(options))
+        memcpy(hooks->trace_limits, trace_limits, sizeof trace_limits);
     return true;
 }
 

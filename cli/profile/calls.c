@@ -1,5 +1,6 @@
 #include "cli/profile/calls.h"
 
+#include "abi/syscall_table.h"
 #include "cli/profile/suggestion.h"
 #include "runtime/string.h"
 
@@ -11,33 +12,20 @@
 static const struct row {
     const char *name;
     uint32_t number;
-    bool refused;
 } rows[] = {
-#define GROUP(name) {"@" #name, HEADING, false},
-#define FREE(number, name) {#name, number, false},
-#define MEDIATED(number, name, handler) {#name, number, false},
-#define REFUSED(number, name, error) {#name, number, true},
+#define GROUP(name) {"@" #name, HEADING},
+#define ROW(number, name, ...) {#name, number},
 #include "abi/syscalls.def"
 };
 
-static const struct row *row_of(uint32_t number)
-{
-    for (size_t i = 0; i < COUNT_OF(rows) && number != HEADING; i++)
-        if (rows[i].number == number)
-            return &rows[i];
-    return NULL;
-}
-
 const char *call_name(uint32_t number)
 {
-    const struct row *row = row_of(number);
-    return row != NULL ? row->name : NULL;
+    return syscall_row(number)->class != CLASS_UNKNOWN ? syscall_row(number)->name : NULL;
 }
 
 bool call_is_refused(uint32_t number)
 {
-    const struct row *row = row_of(number);
-    return row == NULL || row->refused;
+    return syscall_row(number)->class == CLASS_UNKNOWN || syscall_row(number)->class == CLASS_REFUSED;
 }
 
 static const struct row *find_row(struct context *context, const char *name, const struct origin *origin)
@@ -88,7 +76,7 @@ static bool is_implied(uint32_t number)
 static void set_verdict(struct context *context, const struct row *row, struct call_rule rule,
                         struct rules *rules)
 {
-    if (row->number == HEADING || row->refused)
+    if (row->number == HEADING || call_is_refused(row->number))
         return;
     while (rules->calls.count <= row->number)
         APPEND(context, &rules->calls, (struct call_rule){CALL_ALLOWED, NULL});

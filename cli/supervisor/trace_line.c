@@ -1,9 +1,8 @@
 #include "cli/supervisor/trace_line.h"
 
-#include "cli/profile/calls.h"
-#include "cli/supervisor/signature.h"
 #include "cli/supervisor/trace_names.h"
 #include "runtime/page.h"
+#include "runtime/string.h"
 
 #include <arpa/inet.h>
 #include <fcntl.h>
@@ -108,7 +107,7 @@ static void put_address(FILE *out, const struct captured *data)
     memcpy(&address, data->bytes, size);
     const sa_family_t family = address.local.sun_family;
     fputs("{sa_family=", out);
-    trace_put_named(out, 'f', family);
+    trace_put_named(out, ARG_FAMILY, family);
     if (family == AF_INET && inet_ntop(family, &address.four.sin_addr, text, sizeof text) != NULL)
         fprintf(out, ", sin_port=htons(%u), sin_addr=inet_addr(\"%s\")", ntohs(address.four.sin_port), text);
     if (family == AF_INET6 && inet_ntop(family, &address.six.sin6_addr, text, sizeof text) != NULL)
@@ -135,7 +134,7 @@ static void put_status(FILE *out, int32_t status)
     }
 }
 
-static void put_structure(FILE *out, char letter, const struct captured *data)
+static void put_structure(FILE *out, enum argument_type type, const struct captured *data)
 {
     union {
         uint64_t mask;
@@ -144,15 +143,15 @@ static void put_structure(FILE *out, char letter, const struct captured *data)
         struct stat file;
     } value = {.file = {0}};
     memcpy(&value, data->bytes, lesser(data->size, sizeof value));
-    if (letter == 'm' || letter == 'N') {
+    if (type == ARG_SIGSET) {
         put_mask(out, value.mask);
-    } else if (letter == 'I') {
+    } else if (type == ARG_FD_PAIR) {
         fprintf(out, "[%d, %d]", value.pair[0], value.pair[1]);
-    } else if (letter == 'w') {
+    } else if (type == ARG_WAIT_STATUS) {
         put_status(out, value.pair[0]);
-    } else if (letter == 'S') {
+    } else if (type == ARG_STAT) {
         fputs("{st_mode=", out);
-        trace_put_named(out, 'S', value.file.st_mode & S_IFMT);
+        trace_put_named(out, ARG_STAT, value.file.st_mode & S_IFMT);
         fprintf(out, "|%#o, st_size=%ld, ...}", value.file.st_mode & ~S_IFMT, value.file.st_size);
     } else {
         fprintf(out, "{tv_sec=%ld, tv_nsec=%ld}", value.time.tv_sec, value.time.tv_nsec);
@@ -160,56 +159,60 @@ static void put_structure(FILE *out, char letter, const struct captured *data)
 }
 
 /* `length` is that of a buffer, or negative if the call gave none. */
-static void put_pointed_to(FILE *out, char letter, uint64_t value, const struct captured *data,
+static void put_pointed_to(FILE *out, enum argument_type type, uint64_t value, const struct captured *data,
                            int64_t length)
 {
-    const bool is_buffer = letter == 'b' || letter == 'B' || letter == 'L';
+    const bool is_buffer = type == ARG_BYTES || type == ARG_TEXT;
     if (data->size == 0 && !(is_buffer && length == 0 && value != 0))
         put_pointer(out, value);
     else if (is_buffer)
         put_quoted(out, data->bytes,
-                   letter == 'L' ? strnlen((const char *)data->bytes, data->size) : data->size,
+                   type == ARG_TEXT ? strnlen((const char *)data->bytes, data->size) : data->size,
                    (uint64_t)length > data->size);
-    else if (letter == 's')
+    else if (type == ARG_PATH || type == ARG_STRING)
         put_string(out, data->bytes, data->size);
-    else if (letter == 'v')
+    else if (type == ARG_ARGV)
         put_strings(out, data);
-    else if (letter == 'a')
+    else if (type == ARG_SOCKADDR)
         put_address(out, data);
     else
-        put_structure(out, letter, data);
+        put_structure(out, type, data);
 }
 
 static void put_clone_flags(FILE *out, uint32_t flags)
 {
     if ((flags & ~CSIGNAL) != 0 || flags == 0)
-        trace_put_named(out, 'C', flags & ~CSIGNAL);
+        trace_put_named(out, ARG_CLONE_FLAGS, flags & ~CSIGNAL);
     if ((flags & CSIGNAL) != 0)
         trace_put_signal(out, flags > CSIGNAL ? "|SIG" : "SIG", (int32_t)(flags & CSIGNAL));
 }
 
-static void put_argument(FILE *out, char letter, const struct traced_call *call, size_t index, int64_t result)
+static void put_argument(FILE *out, struct argument argument, const struct traced_call *call, size_t index,
+                         int64_t result)
 {
+    const enum argument_type type = argument.type;
     const uint64_t value = call->arg[index];
-    if (letter == 'd' || letter == 'l')
-        put_signed(out, letter == 'd' ? (int32_t)value : (int64_t)value);
-    else if (letter == 'u')
-        put_decimal(out, value);
-    else if (letter == 'x')
+    if (type == ARG_INT || type == ARG_FD || type == ARG_PID || type == ARG_COMMAND)
+        put_signed(out, (int32_t)value);
+    else if (type == ARG_LONG)
+        put_signed(out, (int64_t)value);
+    else if (type == ARG_SIZE || type == ARG_UINT)
+        put_decimal(out, type == ARG_UINT ? (uint32_t)value : value);
+    else if (type == ARG_HEX || type == ARG_VARIES)
         fprintf(out, "%#" PRIx64, value);
-    else if (letter == 'o' || letter == 'c')
+    else if (type == ARG_MODE || type == ARG_CREATE_MODE)
         fprintf(out, "%#03o", (uint32_t)value);
-    else if (letter == 'p' || (letter == 'w' && result <= 0))
+    else if (type == ARG_POINTER || (type == ARG_WAIT_STATUS && result <= 0))
         put_pointer(out, value);
-    else if (letter == 'g')
+    else if (type == ARG_SIGNAL)
         trace_put_signal(out, "SIG", (int32_t)value);
-    else if (letter == 'C')
+    else if (type == ARG_CLONE_FLAGS)
         put_clone_flags(out, (uint32_t)value);
-    else if (strchr("svbBLamNtZISw", letter) != NULL)
-        put_pointed_to(out, letter, value, &call->captured[index],
-                       letter == 'b' ? (int64_t)call->arg[index + 1] : result);
+    else if (argument.flow != 0)
+        put_pointed_to(out, type, value, &call->captured[index],
+                       argument.flow == FLOW_IN ? (int64_t)call->arg[argument.counter] : result);
     else
-        trace_put_named(out, letter, (uint32_t)value);
+        trace_put_named(out, type, (uint32_t)value);
 }
 
 static void put_result(FILE *out, int64_t result, bool is_address)
@@ -227,33 +230,32 @@ static void put_result(FILE *out, int64_t result, bool is_address)
 
 void trace_put_name(FILE *out, uint32_t number)
 {
-    static const char *names[HOOKED_CALLS];
-    if (number < HOOKED_CALLS && names[number] == NULL)
-        names[number] = call_name(number);
-    if (number < HOOKED_CALLS && names[number] != NULL)
-        fputs(names[number], out);
+    if (syscall_row(number)->class != CLASS_UNKNOWN)
+        fputs(syscall_row(number)->name, out);
     else
         fprintf(out, "syscall_%#x", number);
 }
 
 void trace_put_call(FILE *out, const struct traced_call *call, const int64_t *result)
 {
-    const char *letters = signature_of(call->number);
-    const bool gives_address = *letters == '*';
-    letters += gives_address;
+    const struct syscall_row *row = syscall_row(call->number);
     trace_put_name(out, call->number);
     putc('(', out);
-    for (size_t i = 0; letters[i] != '\0'; i++) {
-        if (letters[i] == 'c' && (call->arg[i - 1] & O_CREAT) == 0 &&
+    for (size_t i = 0; i < COUNT_OF(row->arg); i++) {
+        const struct argument argument =
+            row->class != CLASS_UNKNOWN ? row->arg[i] : (struct argument){.type = ARG_HEX};
+        if (argument.type == ARG_NONE)
+            break;
+        if (argument.type == ARG_CREATE_MODE && (call->arg[i - 1] & O_CREAT) == 0 &&
             (call->arg[i - 1] & O_TMPFILE) != O_TMPFILE)
             break;
         if (i != 0)
             fputs(", ", out);
-        put_argument(out, letters[i], call, i, result != NULL ? *result : -1);
+        put_argument(out, argument, call, i, result != NULL ? *result : -1);
     }
     fputs(") = ", out);
     if (result != NULL)
-        put_result(out, *result, gives_address);
+        put_result(out, *result, (row->flags & RETURNS_ADDRESS) != 0);
     else
         putc('?', out);
     putc('\n', out);

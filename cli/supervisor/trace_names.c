@@ -78,24 +78,24 @@ static const struct name folders[] = {NAMED(AT_FDCWD), {0}};
 static const struct vocabulary {
     uint32_t mask;
     const struct name *values, *flags;
-} vocabularies[128] = {
-    ['D'] = {UINT32_MAX, folders, NULL},
-    ['O'] = {O_ACCMODE, open_modes, open_flags},
-    ['e'] = {0, NULL, open_flags},
-    ['T'] = {0, NULL, at_flags},
-    ['R'] = {0, NULL, access_modes},
-    ['P'] = {0, NULL, protections},
-    ['M'] = {0, NULL, map_flags},
-    ['V'] = {UINT32_MAX, advice, NULL},
-    ['C'] = {0, NULL, clone_flags},
-    ['W'] = {UINT32_MAX, whences, NULL},
-    ['F'] = {UINT32_MAX, fcntl_commands, NULL},
-    ['f'] = {UINT32_MAX, families, NULL},
-    ['k'] = {0xf, socket_types, socket_flags},
-    ['h'] = {UINT32_MAX, mask_changes, NULL},
-    ['X'] = {0x7f, futex_operations, futex_flags},
-    ['K'] = {UINT32_MAX, clocks, NULL},
-    ['S'] = {S_IFMT, file_types, NULL},
+} vocabularies[ARG_TYPES] = {
+    [ARG_DIR_FD] = {UINT32_MAX, folders, NULL},
+    [ARG_OPEN_FLAGS] = {O_ACCMODE, open_modes, open_flags},
+    [ARG_FD_FLAGS] = {0, NULL, open_flags},
+    [ARG_AT_FLAGS] = {0, NULL, at_flags},
+    [ARG_ACCESS_MODE] = {0, NULL, access_modes},
+    [ARG_PROTECTION] = {0, NULL, protections},
+    [ARG_MAP_FLAGS] = {0, NULL, map_flags},
+    [ARG_ADVICE] = {UINT32_MAX, advice, NULL},
+    [ARG_CLONE_FLAGS] = {0, NULL, clone_flags},
+    [ARG_WHENCE] = {UINT32_MAX, whences, NULL},
+    [ARG_FCNTL_COMMAND] = {UINT32_MAX, fcntl_commands, NULL},
+    [ARG_FAMILY] = {UINT32_MAX, families, NULL},
+    [ARG_SOCKET_TYPE] = {0xf, socket_types, socket_flags},
+    [ARG_MASK_CHANGE] = {UINT32_MAX, mask_changes, NULL},
+    [ARG_FUTEX_COMMAND] = {0x7f, futex_operations, futex_flags},
+    [ARG_CLOCK] = {UINT32_MAX, clocks, NULL},
+    [ARG_STAT] = {S_IFMT, file_types, NULL},
 };
 
 static const char *name_of(const struct name *names, uint32_t value)
@@ -117,9 +117,13 @@ static void put_flags(FILE *out, const struct name *names, uint32_t flags, const
         fprintf(out, "%s%#" PRIx32, separator, flags);
 }
 
-void trace_put_named(FILE *out, char letter, uint32_t value)
+void trace_put_named(FILE *out, enum argument_type type, uint32_t value)
 {
-    const struct vocabulary *words = &vocabularies[(uint8_t)letter];
+    const struct vocabulary *words = &vocabularies[type];
+    if (words->values == NULL && words->flags == NULL) {
+        fprintf(out, "%#" PRIx32, value);
+        return;
+    }
     const struct name *first = words->values != NULL ? words->values : value == 0 ? words->flags : NULL;
     const char *name = first != NULL ? name_of(first, value & words->mask) : NULL;
     if (name != NULL)

@@ -11,7 +11,7 @@
 
 void summary_add(struct summary *summary, uint32_t number, bool failed, uint64_t nanoseconds)
 {
-    struct tally *tally = &summary->tallies[lesser(number, HOOKED_CALLS - 1)];
+    struct tally *tally = &summary->tallies[lesser(number, SYSCALL_LIMIT - 1)];
     tally->number = number;
     tally->calls++;
     tally->errors += failed;
@@ -36,16 +36,16 @@ static void put_figures(FILE *out, const struct tally *tally, const struct tally
 void summary_put(FILE *out, struct summary *summary)
 {
     struct tally total = {0};
-    for (const struct tally *tally = summary->tallies; tally < summary->tallies + HOOKED_CALLS; tally++) {
+    for (const struct tally *tally = summary->tallies; tally < summary->tallies + SYSCALL_LIMIT; tally++) {
         total.calls += tally->calls;
         total.errors += tally->errors;
         total.nanoseconds += tally->nanoseconds;
     }
     if (total.calls == 0)
         return;
-    qsort(summary->tallies, HOOKED_CALLS, sizeof *summary->tallies, longest_first);
+    qsort(summary->tallies, SYSCALL_LIMIT, sizeof *summary->tallies, longest_first);
     fputs("% time     seconds  usecs/call     calls    errors syscall\n" RULE, out);
-    for (const struct tally *tally = summary->tallies; tally < summary->tallies + HOOKED_CALLS; tally++)
+    for (const struct tally *tally = summary->tallies; tally < summary->tallies + SYSCALL_LIMIT; tally++)
         if (tally->calls != 0) {
             put_figures(out, tally, &total);
             trace_put_name(out, tally->number);

@@ -10,7 +10,7 @@ struct summary {
     struct tally {
         uint32_t number;
         uint64_t calls, errors, nanoseconds;
-    } tallies[HOOKED_CALLS];
+    } tallies[SYSCALL_LIMIT];
 };
 
 void summary_add(struct summary *summary, uint32_t number, bool failed, uint64_t nanoseconds);

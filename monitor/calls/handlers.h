@@ -6,7 +6,7 @@
 #include "monitor/core/call.h"
 
 /* NOLINTBEGIN(readability-redundant-declaration): several rows share a handler */
-#define MEDIATED(number, name, handler) int64_t handler(const struct call *call);
+#define ROW(number, name, handler, ...) int64_t handler(const struct call *call);
 #include "abi/syscalls.def"
 /* NOLINTEND(readability-redundant-declaration) */
 

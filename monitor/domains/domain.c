@@ -1,5 +1,6 @@
 #include "monitor/domains/domain.h"
 
+#include "abi/syscall_table.h"
 #include "gate/domain_switch.h"
 #include "gate/program.h"
 #include "include/lzbox/domain.h"
@@ -100,22 +101,12 @@ int64_t domain_find(const struct call *call)
 
 /* These act on the program's registers or its signals, or make the kernel follow the program's robust list
  * under the caller's PKRU. */
-static bool is_the_programs(uint32_t number)
-{
-    static const uint16_t numbers[] = {
-        SYS_clone,          SYS_clone3,        SYS_fork,           SYS_vfork,        SYS_execve,
-        SYS_execveat,       SYS_exit,          SYS_exit_group,     SYS_rt_sigreturn, SYS_sigaltstack,
-        SYS_rt_sigprocmask, SYS_rt_sigsuspend, SYS_rt_sigtimedwait};
-    for (size_t i = 0; i < COUNT_OF(numbers); i++)
-        if (numbers[i] == number)
-            return true;
-    return false;
-}
+#define NOT_FOR_DOMAINS (STARTS_TASK | ENDS_TASK | RUNS_PROGRAM | SETS_MASK | SETS_ALTSTACK)
 
 bool domain_may_call(uint32_t number)
 {
     const uint32_t domain = thread_self()->domain;
-    if (domain == 0 || !is_the_programs(number))
+    if (domain == 0 || (syscall_row(number)->flags & NOT_FOR_DOMAINS) == 0)
         return true;
     refuse(EPERM, "only the program can make it", "call %u in the domain %s", number, name_of(domain));
     return false;

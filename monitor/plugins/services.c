@@ -78,35 +78,20 @@ uint64_t lz_share(const void *from, size_t size)
 /* A free call gives the program nothing that it could not take itself. */
 int64_t lz_own_call(uint32_t number, const uint64_t arg[6])
 {
-    static const bool is_free[HOOKED_CALLS] = {
-#define FREE(number, name) [number] = true,
-#include "abi/syscalls.def"
-    };
-    if (number >= HOOKED_CALLS || !is_free[number] || dispatch_require(number) < 0)
+    if (syscall_row(number)->class != CLASS_FREE || dispatch_require(number) < 0)
         return -EPERM;
     return AS_MONITOR(number, arg[0], arg[1], arg[2], arg[3], arg[4], arg[5]);
 }
 
 /* These would not come back to the hook, or would disturb a signal that is held. */
-static bool is_for_program_only(uint32_t number)
-{
-    static const uint16_t numbers[] = {
-        SYS_clone,         SYS_clone3,         SYS_fork,         SYS_vfork,           SYS_exit,
-        SYS_exit_group,    SYS_execve,         SYS_execveat,     SYS_rt_sigreturn,    SYS_rt_sigaction,
-        SYS_rt_sigsuspend, SYS_rt_sigprocmask, SYS_sigaltstack,  SYS_rt_sigtimedwait, SYS_ppoll,
-        SYS_pselect6,      SYS_epoll_pwait,    SYS_epoll_pwait2,
-    };
-    for (size_t i = 0; i < COUNT_OF(numbers); i++)
-        if (numbers[i] == number)
-            return true;
-    return false;
-}
+#define NOT_FOR_HOOKS                                                                                        \
+    (STARTS_TASK | ENDS_TASK | RUNS_PROGRAM | SETS_MASK | MAY_SET_MASK | SETS_HANDLER | SETS_ALTSTACK)
 
 /* A hook cannot be restarted, so a signal that is held waits, with the others blocked, until it is over. */
 int64_t lz_program_call(uint32_t number, const uint64_t arg[6])
 {
     const struct call call = {number, {arg[0], arg[1], arg[2], arg[3], arg[4], arg[5]}};
-    if (state()->in_event || is_for_program_only(number))
+    if (state()->in_event || (syscall_row(number)->flags & NOT_FOR_HOOKS) != 0)
         return -EPERM;
     int64_t result = INTERRUPTED;
     bool held = false;

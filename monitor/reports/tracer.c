@@ -1,3 +1,4 @@
+/* Writes trace records into the ring. abi/trace_ring.h has the protocol. */
 #include "monitor/reports/tracer.h"
 
 #include "abi/hooks.h"
@@ -73,42 +74,39 @@ static void send_strings(uint32_t index, uint64_t vector)
     }
 }
 
-/* A domain's memory stays out of the trace, which the program may be able to read. */
-static const struct capture *captures_of(const struct call *call)
+/* Sends the start of each buffer that the kernel reads, or with FLOW_OUT, that it has written. A domain's
+ * memory stays out of the trace, which the program may be able to read. */
+static void send_buffers(const struct call *call, enum flow flow, uint64_t result)
 {
-    static const struct capture none[6];
-    return thread_self()->domain == 0 ? hooks_of(settings.hooks, call->number)->capture : none;
+    for (uint32_t i = 0; i < COUNT_OF(call->arg) && thread_self()->domain == 0; i++) {
+        const struct argument argument = syscall_row(call->number)->arg[i];
+        const uint64_t limit = settings.hooks->trace_limits[argument.type];
+        const uint64_t size = element_sizes[argument.type];
+        const uint64_t room = argument.extent == EXTENT_ONE ? 1 : call->arg[argument.counter];
+        const uint64_t count = argument.extent == EXTENT_FILLED ? lesser(room, result) : room;
+        if (argument.flow != flow || argument.extent == EXTENT_SIZED || call->arg[i] == 0 || limit == 0)
+            continue;
+        if (argument.type == ARG_ARGV)
+            send_strings(i, call->arg[i]);
+        else
+            send_bytes(i, call->arg[i], size == 0 ? limit : lesser(limit, count * size), size == 0);
+    }
 }
 
 void tracer_enter(const struct call *call)
 {
-    const struct capture *capture = captures_of(call);
     struct trace_record record = {0};
-    for (uint32_t i = 0; i < COUNT_OF(call->arg); i++) {
-        const uint64_t address = record.arg[i] = call->arg[i];
-        const enum capture_kind kind = address != 0 ? capture[i].kind : CAPTURE_NONE;
-        if (kind == CAPTURE_STRING)
-            send_bytes(i, address, TRACE_STRING_MAX, true);
-        else if (kind == CAPTURE_STRINGS)
-            send_strings(i, address);
-        else if (kind == CAPTURE_FIXED)
-            send_bytes(i, address, capture[i].size, false);
-        else if (kind == CAPTURE_COUNTED && i + 1 < COUNT_OF(call->arg))
-            send_bytes(i, address, lesser(capture[i].size, call->arg[i + 1]), false);
-    }
+    memcpy(record.arg, call->arg, sizeof record.arg);
+    send_buffers(call, FLOW_IN, 0);
     post(&record, TRACE_ENTERED, call->number);
 }
 
 void tracer_leave(const struct call *call, int64_t result)
 {
-    const struct capture *capture = captures_of(call);
     struct trace_record record = {.result =
                                       result == REGISTERS_SET ? (int64_t)program_registers()->rax : result};
-    for (uint32_t i = 0; i < COUNT_OF(call->arg) && record.result >= 0; i++) {
-        const uint64_t filled = capture[i].kind == CAPTURE_FILLED ? (uint64_t)record.result : UINT64_MAX;
-        if (capture[i].kind >= CAPTURE_FILLED && call->arg[i] != 0)
-            send_bytes(i, call->arg[i], lesser(capture[i].size, filled), false);
-    }
+    if (record.result >= 0)
+        send_buffers(call, FLOW_OUT, record.result);
     post(&record, result == INTERRUPTED ? TRACE_INTERRUPTED : TRACE_LEFT, call->number);
 }
 

@@ -1,4 +1,7 @@
-/* The monitor's half of --trace: it copies, and the keeper decodes. */
+/* The monitor's half of --trace: it copies raw arguments into the ring, and the supervisor decodes them.
+ *
+ * Buffers are read under the program's PKRU, so the trace shows nothing that the program could not read.
+ * These functions may wait for room in the ring, so the caller holds no lock. */
 #ifndef LZBOX_MONITOR_REPORTS_TRACER_H
 #define LZBOX_MONITOR_REPORTS_TRACER_H
 

@@ -1,0 +1,1 @@
+pure_layer(abi syscall_table.c)
