@@ -32,7 +32,7 @@ struct record {
     bool refusal; /* no rule can allow it: `op` is unused, `target` says what it was, and `rule` why not */
     enum operation op;
     int32_t pid, call;
-    uint64_t arg[4];
+    uint64_t arg[4]; /* for --learn. They may be a domain's or a plugin's, so no report shows them. */
     char program[16];
     char rule[1024]; /* empty if one is lacking */
     uint32_t length;

@@ -7,7 +7,6 @@
 #include "monitor/core/task.h"
 #include "monitor/domains/domain.h"
 #include "monitor/plugins/plugin.h"
-#include "monitor/reports/audit_ring.h"
 #include "monitor/reports/decision.h"
 #include "monitor/reports/tracer.h"
 #include "runtime/string.h"
@@ -44,9 +43,9 @@ static int64_t run(const struct call *call)
 
 inline __attribute__((always_inline)) int64_t dispatch_unhooked(const struct call *call)
 {
-    audit_ring_set_call((int32_t)call->number);
+    task_self()->call = call;
     const int64_t result = run(call);
-    audit_ring_set_call(NO_CALL);
+    task_self()->call = NULL;
     return result;
 }
 

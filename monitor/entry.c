@@ -54,6 +54,7 @@ void monitor_begin(void)
 {
     static bool booted;
     if (booted) {
+        task_self()->call = NULL; /* a child does not return through its clone */
         clone_begin();
         plugins_born((task_self()->birth.flags & CLONE_VM) == 0);
     } else {

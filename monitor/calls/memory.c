@@ -53,6 +53,8 @@ static int64_t change_begin(struct change *change, uint64_t address, uint64_t si
     change->end = address + page_up(size);
     if (space_overlaps(address, page_up(size)))
         return refuse_range(address, "it is the monitor's");
+    /* A page that is wrongly listed as code gets run from a copy, which would defeat `jit: false`. */
+    always_lock |= !settings.jit;
     if (!change->locked && (always_lock || regions_reach(change->start, change->end, REGION_SHARED))) {
         lock(&code_lock);
         change->locked = true;
@@ -297,6 +299,9 @@ int64_t sys_madvise(const struct call *call)
     int64_t result = change_begin(&change, call->arg[0], call->arg[1], false);
     if (result < 0)
         return result;
+    if (advice == MADV_DONTFORK && !settings.jit && regions_reach(change.start, change.end, REGION_PENDING))
+        return refuse_range(change.start,
+                            "code"); /* in the child it would be a hole that is listed as code */
     if (!change.locked ||
         (advice != MADV_DONTNEED && advice != MADV_FREE && advice != ADVICE_DONTNEED_LOCKED))
         return pass(call);

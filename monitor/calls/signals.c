@@ -2,6 +2,7 @@
  * kernel gets a copy of that mask without the reserved signals, which the program cannot change. */
 #include "gate/program.h"
 #include "monitor/calls/handlers.h"
+#include "monitor/reports/decision.h"
 #include "sigstack/sigstack.h"
 
 int64_t sys_rt_sigaction(const struct call *call)
@@ -54,6 +55,8 @@ static int64_t wait_under(const struct call *call, struct mask_argument mask, si
     changed.arg[index] = mask.address != 0 ? (uint64_t)replacement : 0;
     if (mask.address == 0)
         return pass(&changed);
+    if (thread_self()->domain != 0) /* a handler would run for a signal that the program has blocked */
+        return refuse(EPERM, "only the program can choose one", "a signal mask in a domain's call");
     checked->argument = (struct mask_argument){(uint64_t)&checked->mask, sizeof checked->mask};
     const int64_t result = sigstack_wait_begin(mask.address, mask.size, &checked->mask);
     return result < 0 ? result : sigstack_wait_end(pass(&changed));

@@ -3,6 +3,7 @@
 #define LZBOX_MONITOR_CORE_TASK_H
 
 #include "monitor/code/xol_area.h"
+#include "monitor/core/call.h"
 #include "sigstack/sigstack.h"
 
 struct task {
@@ -24,6 +25,7 @@ struct task {
         uint32_t version;
     } retried; /* the last fault that needed nothing done, and the list of regions at that time */
     uint64_t spare_size;
+    const struct call *call;      /* the one that is being checked, for reports; else NULL */
     struct plugin_state *plugins; /* NULL if there are none */
     struct xol_area slots;
     struct actions actions; /* used only by a process that shares the address space but not the handlers */

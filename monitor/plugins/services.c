@@ -78,9 +78,10 @@ uint64_t lz_share(const void *from, size_t size)
 /* A free call gives the program nothing that it could not take itself. */
 int64_t lz_own_call(uint32_t number, const uint64_t arg[6])
 {
-    if (syscall_row(number)->class != CLASS_FREE || dispatch_require(number) < 0)
-        return -EPERM;
-    return AS_MONITOR(number, arg[0], arg[1], arg[2], arg[3], arg[4], arg[5]);
+    task_self()->call = &(struct call){.number = number};
+    const bool allowed = syscall_row(number)->class == CLASS_FREE && dispatch_require(number) == 0;
+    task_self()->call = NULL;
+    return !allowed ? -EPERM : AS_MONITOR(number, arg[0], arg[1], arg[2], arg[3], arg[4], arg[5]);
 }
 
 /* These would not come back to the hook, or would disturb a signal that is held. */

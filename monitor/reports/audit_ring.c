@@ -18,7 +18,6 @@
 #define PATIENCE_NS 20000000L /* between looks at whether the supervisor lives */
 
 static struct ring *ring;
-static uint16_t calls[TASK_MAX]; /* by task: the call's number plus 1 */
 
 static bool connect_to_supervisor(int32_t fd)
 {
@@ -88,17 +87,6 @@ bool audit_ring_attach(void)
     return fd >= 0 && map_ring(fd);
 }
 
-static uint16_t *own_call(void)
-{
-    return &calls[(uintptr_t)task_self() / TASK_STRIDE % TASK_MAX];
-}
-
-void audit_ring_set_call(int32_t number)
-{
-    if (ring != NULL)
-        *own_call() = (uint16_t)(number + 1U);
-}
-
 struct trace_ring *audit_ring_trace(void)
 {
     return &ring->trace;
@@ -137,10 +125,10 @@ static struct slot *take_slot(void)
 
 static void describe_caller(struct record *record)
 {
-    const struct registers *registers = program_registers();
-    const uint64_t arguments[] = {registers->rdi, registers->rsi, registers->rdx, registers->r10};
-    memcpy(record->arg, arguments, sizeof record->arg);
-    record->call = *own_call() - 1;
+    const struct call *call = task_self()->call;
+    record->call = call != NULL ? (int32_t)call->number : NO_CALL;
+    if (call != NULL)
+        memcpy(record->arg, call->arg, sizeof record->arg);
     record->pid = (int32_t)AS_MONITOR(SYS_getpid);
     AS_MONITOR(SYS_prctl, PR_GET_NAME, record->program);
 }

@@ -10,9 +10,6 @@
 /* Maps the ring. This must run at start-up, while no program shares the descriptor table. */
 bool audit_ring_attach(void);
 
-/* Names the call that this thread is in, or NO_CALL. */
-void audit_ring_set_call(int32_t number);
-
 /* Returns once the supervisor has written the record. Ends the process if the supervisor is gone. */
 void audit_ring_post(enum record_outcome outcome, bool refusal, struct question question, const char *rule);
 

@@ -43,6 +43,10 @@ class Domains(unittest.TestCase):
         for case in CALLS:
             self.expect_done("domain_calls", case)
 
+    @firing.without("monitor/calls/signals.c", "if (thread_self()->domain != 0)", "if (false)")
+    def test_a_domain_cannot_unblock_a_signal(self):
+        self.expect_done("domain_calls", "waits_under_mask")
+
     def test_a_crossing_makes_no_system_call(self):
         result = sandbox.run([sandbox.helper("count_stops"), *vault.command("domain_calls", "many_calls")], cwd=self.folder)
         self.assertEqual(result.returncode, 0, result.stderr)

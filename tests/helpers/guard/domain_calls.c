@@ -109,6 +109,35 @@ static void signal_is_held(void)
     }
 }
 
+/* The program has blocked a signal that is pending, and the domain waits under an empty mask. */
+static void waits_under_mask(void)
+{
+    static const uint64_t empty, usr1 = 1U << (SIGUSR1 - 1);
+    const long mask = (long)&empty;
+    const long moment = (long)(long[]){0, 1000000};
+    const long events = (long)(uint64_t[2]){0};
+    const long epoll = syscall(SYS_epoll_create1, 0);
+    const long waits[][7] = {{SYS_ppoll, 0, 0, moment, mask, sizeof empty},
+                             {SYS_pselect6, 0, 0, 0, 0, moment, (long)(long[]){mask, sizeof empty}},
+                             {SYS_epoll_pwait, epoll, events, 1, 1, mask, sizeof empty},
+                             {SYS_epoll_pwait2, epoll, events, 1, moment, mask, sizeof empty}};
+    handle(SIGUSR1, count_and_call, 0);
+    REQUIRE(syscall(SYS_rt_sigprocmask, SIG_BLOCK, &usr1, NULL, sizeof usr1) == 0 && raise(SIGUSR1) == 0);
+    for (size_t i = 0; i < COUNT_OF(waits); i++) {
+        const long result = VAULT("call_with_six", waits[i][0], &waits[i][1]);
+        REQUIRE(handled == 0 && result == -EPERM);
+    }
+    REQUIRE(VAULT("call", SYS_ppoll, 0, 0, moment) == 0);
+}
+
+/* The domain makes a file as mkstemp does, and a call whose spare arguments are secret. */
+static void reported(void)
+{
+    const long open_new[6] = {
+        (long)"private/tmpAb3xQz", O_RDWR | O_CREAT | O_EXCL, 0600, STAIN, STAIN, STAIN};
+    REQUIRE(VAULT("call_with_six", SYS_open, open_new) >= 0);
+}
+
 static bool is_asleep(pid_t thread)
 {
     char text[256] = {0};
@@ -250,25 +279,13 @@ static void trap_flag(void)
 int main(int argc, char **argv)
 {
     static const struct named_case cases[] = {
-        NAMED(arguments),
-        NAMED(outside_lzbox),
-        NAMED(programs_memory),
-        NAMED(secrets),
-        NAMED(after_exec),
-        NAMED(fresh),
-        NAMED(heap),
-        NAMED(system_calls),
-        NAMED(nested),
-        NAMED(signal_is_held),
-        NAMED(blocking_call),
-        NAMED(threads),
-        NAMED(cancellation),
-        NAMED(forked),
-        NAMED(controls),
-        NAMED(trap_flag),
-        NAMED(under_plugin),
-        NAMED(many_calls),
-        NAMED(jump_from_handler),
+        NAMED(arguments),      NAMED(outside_lzbox),    NAMED(programs_memory),
+        NAMED(secrets),        NAMED(after_exec),       NAMED(fresh),
+        NAMED(heap),           NAMED(system_calls),     NAMED(nested),
+        NAMED(signal_is_held), NAMED(waits_under_mask), NAMED(reported),
+        NAMED(blocking_call),  NAMED(threads),          NAMED(cancellation),
+        NAMED(forked),         NAMED(controls),         NAMED(trap_flag),
+        NAMED(under_plugin),   NAMED(many_calls),       NAMED(jump_from_handler),
     };
     REQUIRE(argc == 2);
     return run_case(cases, COUNT_OF(cases), argv[1]);

@@ -77,6 +77,11 @@ ENTRY(long call(long number, long a, long b, long c))
     return lz_domain_syscall(number, a, b, c, 0, 0, 0);
 }
 
+ENTRY(long call_with_six(long number, const long *arg))
+{
+    return lz_domain_syscall(number, arg[0], arg[1], arg[2], arg[3], arg[4], arg[5]);
+}
+
 /* Returns what `seen` holds after the signal has been sent. */
 ENTRY(long send_signal(long thread, long number, const volatile long *seen))
 {
