@@ -6,6 +6,7 @@
 #include "monitor/calls/handlers.h"
 #include "monitor/core/task.h"
 #include "monitor/domains/domain.h"
+#include "monitor/paths/lookup.h"
 #include "monitor/plugins/plugin.h"
 #include "monitor/reports/decision.h"
 #include "monitor/reports/tracer.h"
@@ -31,9 +32,9 @@ static int64_t run(const struct call *call)
         return -EPERM;
     /* NOLINTBEGIN(bugprone-branch-clone): rows share handlers */
     switch (call->number) {
-#define ROW(number, name, handler, ...)                                                                      \
+#define ROW(number, name, handler, class, ...)                                                               \
     case number:                                                                                             \
-        return handler(call);
+        return (class) == CLASS_METADATA && !paths_are_virtual() ? pass(call) : handler(call);
 #include "abi/syscalls.def"
     default:
         return call->number == LZ_DOMAIN_FIND_CALL ? domain_find(call) : -ENOSYS;

@@ -1,6 +1,6 @@
-/* Calls that read the metadata of a path. They need no rule. But where names are hidden or redirected the
- * kernel cannot be given the program's path, and each acts on a descriptor of the file that was found. */
-#include "abi/settings.h"
+/* Calls that read the metadata of a path. They need no rule, and the dispatcher passes them on unless paths
+ * are virtual. The kernel cannot be given the program's path then, so each acts on a descriptor of the file
+ * found. */
 #include "gate/program.h"
 #include "gate/thread.h"
 #include "monitor/calls/handlers.h"
@@ -39,20 +39,18 @@ static int64_t stat_at(int32_t dir, uint64_t path, uint64_t status, uint32_t fla
 int64_t sys_stat(const struct call *call)
 {
     const uint32_t flags = call->number == SYS_lstat ? AT_SYMLINK_NOFOLLOW : 0;
-    return paths_are_virtual() ? stat_at(AT_FDCWD, call->arg[0], call->arg[1], flags) : pass(call);
+    return stat_at(AT_FDCWD, call->arg[0], call->arg[1], flags);
 }
 
 int64_t sys_newfstatat(const struct call *call)
 {
-    return paths_are_virtual() ? stat_at(int_arg(call, 0), call->arg[1], call->arg[2], int_arg(call, 3))
-                               : pass(call);
+    return stat_at(int_arg(call, 0), call->arg[1], call->arg[2], int_arg(call, 3));
 }
 
 int64_t sys_statx(const struct call *call)
 {
     const uint64_t rest[3] = {call->arg[2] | AT_EMPTY_PATH, call->arg[3], call->arg[4]};
-    return paths_are_virtual() ? ask(SYS_statx, int_arg(call, 0), call->arg[1], int_arg(call, 2), rest)
-                               : pass(call);
+    return ask(SYS_statx, int_arg(call, 0), call->arg[1], int_arg(call, 2), rest);
 }
 
 static int64_t access_at(int32_t dir, uint64_t path, uint64_t mode, uint32_t flags)
@@ -62,19 +60,17 @@ static int64_t access_at(int32_t dir, uint64_t path, uint64_t mode, uint32_t fla
 
 int64_t sys_access(const struct call *call)
 {
-    return paths_are_virtual() ? access_at(AT_FDCWD, call->arg[0], call->arg[1], 0) : pass(call);
+    return access_at(AT_FDCWD, call->arg[0], call->arg[1], 0);
 }
 
 int64_t sys_faccessat(const struct call *call)
 {
     const uint32_t flags = call->number == SYS_faccessat2 ? int_arg(call, 3) : 0;
-    return paths_are_virtual() ? access_at(int_arg(call, 0), call->arg[1], call->arg[2], flags) : pass(call);
+    return access_at(int_arg(call, 0), call->arg[1], call->arg[2], flags);
 }
 
 int64_t sys_statfs(const struct call *call)
 {
-    if (!paths_are_virtual())
-        return pass(call);
     HELD_FILE(file);
     const int64_t result = find(&file, AT_FDCWD, call->arg[0], 0);
     return result < 0 ? result : AS_PROGRAM(SYS_fstatfs, file.pin.fd, call->arg[1]);
@@ -82,8 +78,6 @@ int64_t sys_statfs(const struct call *call)
 
 int64_t sys_list_xattr(const struct call *call)
 {
-    if (!paths_are_virtual())
-        return pass(call);
     HELD_FILE(file);
     const int64_t result =
         find(&file, AT_FDCWD, call->arg[0], call->number == SYS_llistxattr ? AT_SYMLINK_NOFOLLOW : 0);
