@@ -5,6 +5,7 @@
 #include "abi/audit_ring.h"
 
 #define IMAGE_SEGMENTS 70 /* their headers fit in a page */
+#define INHERITED_MAX 32
 #define RESOURCE_COUNT 16
 
 /* Not /proc/self/exe, which is gone once the first thread has exited. */
@@ -37,6 +38,9 @@ struct settings {
     bool privileged;  /* has a capability, and so may get around a file's owner and mode */
     uint32_t uids[3]; /* the only ones that it can hold otherwise */
     int64_t started;  /* in nanoseconds, by the clock that stamps files */
+    /* The change time of each inherited file that is open for writing. Any more move `started` back. */
+    int64_t inherited[INHERITED_MAX];
+    uint32_t inherited_count;
     struct rendezvous rendezvous;
     bool learning; /* what only --permissive allows is expected, and gets no message */
     uint64_t stderr_device, stderr_inode;

@@ -104,6 +104,7 @@ static void start(struct context *context, const struct options *options, const 
         .domains = plan->domains,
         .hooks = plan->hooks,
         .rlimits = &plan->rlimits,
+        .inherited = &inherited,
         .virtual_paths = profile->hide_metadata || plan->rules.redirects.count > 0,
         .kill = profile->kill && !options->permissive,
         .learning = options->learn != NULL,

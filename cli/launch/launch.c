@@ -12,7 +12,6 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
-#include <time.h>
 #include <unistd.h>
 
 #define XFEATURE_APX (UINT64_C(1) << 19)
@@ -57,9 +56,7 @@ static struct settings settings_for(const struct launch_request *request)
 
                               .privileged = may_have_capabilities()};
     struct stat status;
-    struct timespec now;
-    if (clock_gettime(CLOCK_REALTIME_COARSE, &now) == 0)
-        wanted.started = now.tv_sec * 1000000000 + now.tv_nsec;
+    inherited_describe(request->inherited, &wanted);
     copy_rlimits(request->rlimits, &wanted);
     wanted.privileged |= getresuid(&wanted.uids[0], &wanted.uids[1], &wanted.uids[2]) != 0;
     if (fstat(STDERR_FILENO, &status) == 0) {

@@ -7,6 +7,7 @@
 #include "cli/launch/domains.h"
 #include "cli/launch/library.h"
 #include "cli/profile/compile.h"
+#include "cli/profile/inherited.h"
 #include "cli/profile/rlimits.h"
 
 struct launch_request {
@@ -16,6 +17,7 @@ struct launch_request {
     const struct hooks *hooks; /* or NULL */
     struct domains domains;
     const struct rlimits *rlimits;
+    const inherited_list *inherited;
     const char *program; /* as execve would get it: after the search of PATH, links not resolved */
     char *const *argv;
     char *const *envp;

@@ -1,13 +1,21 @@
+/* Finds the other names of files from the table of mounts. See aliases.h. */
 #include "cli/profile/aliases.h"
 
+#include "abi/file_systems.h"
 #include "cli/profile/path.h"
 
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/statfs.h>
+
+/* A guard, because the monitor's safety rests on it. */
+static const struct path_rule aliased = {.grant = ACCESS_ALIASED, .guard = true};
 
 struct aliaser {
     struct context *context;
+    const mount_list *mounts;
     mount_list shared; /* the mounts whose file system has another mount, those of one device side by side */
     struct rules *rules;
 };
@@ -56,10 +64,99 @@ static void add_other_names(struct aliaser *aliaser, const char *path, bool whol
             if (j == i || compare_devices(mount, other) != 0)
                 continue;
             rule.path = translate(aliaser->context, inside, other->root, other->point);
-            /* A name inside the subtree itself is as writable, or as protected, as it is. */
-            if (rule.path != NULL && (!whole || path_below(rule.path, path) == NULL))
+            /* A name inside the subtree itself is as writable, or as protected, as it is, unless its files
+             * have other owners there. */
+            const bool same_owners = !mount->idmapped && !other->idmapped;
+            if (rule.path != NULL && (!whole || !same_owners || path_below(rule.path, path) == NULL))
                 APPEND(aliaser->context, &aliaser->rules->paths, rule);
         }
+    }
+}
+
+static void mark(struct aliaser *aliaser, const char *path)
+{
+    struct path_rule rule = aliased;
+    rule.path = path;
+    APPEND(aliaser->context, &aliaser->rules->paths, rule);
+    add_other_names(aliaser, path, true, aliased);
+}
+
+/* True if the sandbox may be able to write something in the subtree at `path`. */
+static bool holds_writable(const struct aliaser *aliaser, const char *path)
+{
+    for (size_t i = 0; i < aliaser->rules->paths.count; i++) {
+        const struct path_rule *rule = &aliaser->rules->paths.items[i];
+        if ((rule->grant & (ACCESS_WRITE | ACCESS_ALIASED)) != 0 &&
+            (path_below(rule->path, path) != NULL || path_below(path, rule->path) != NULL))
+            return true;
+    }
+    return false;
+}
+
+/* A relative path, or one through a link, may have led elsewhere when it was mounted. */
+static bool is_located(const char *source)
+{
+    char real[PATH_MAX];
+    struct statfs system;
+    return realpath(source, real) != NULL && strcmp(real, source) == 0 && statfs(source, &system) == 0 &&
+           file_system_is_local((uint32_t)system.f_type);
+}
+
+/* The layers of a container's root have the host's paths, and lie outside unless a volume brings them in. A
+ * volume's root is a path within its file system, which the host has mounted at some unknown folder. So this
+ * tries each tail of the source's path, down to its last two names. */
+static bool is_in_writable_volume(const struct aliaser *aliaser, const char *source)
+{
+    const char *whole = *source == '/' ? source : format(aliaser->context, "/%s", source);
+    for (size_t i = 0; i < aliaser->mounts->count; i++) {
+        const struct mount *volume = &aliaser->mounts->items[i];
+        if (strstr("overlay proc sysfs devpts mqueue cgroup2", volume->type) != NULL)
+            continue;
+        for (const char *tail = whole; tail == whole || (tail != NULL && strchr(tail + 1, '/') != NULL);
+             tail = strchr(tail + 1, '/')) {
+            char real[PATH_MAX];
+            const char *path = translate(aliaser->context, tail, volume->root, volume->point);
+            if (path != NULL && holds_writable(aliaser, volume->point) && realpath(path, real) != NULL &&
+                holds_writable(aliaser, real))
+                return true;
+        }
+    }
+    return false;
+}
+
+static bool is_root_file_system(const struct aliaser *aliaser, const struct mount *mount)
+{
+    for (size_t i = 0; i < aliaser->mounts->count; i++)
+        if (strcmp(aliaser->mounts->items[i].point, "/") == 0 &&
+            compare_devices(mount, &aliaser->mounts->items[i]) == 0)
+            return true;
+    return false;
+}
+
+static bool has_writable_source(const struct aliaser *aliaser, const struct mount *mount)
+{
+    for (size_t i = 0; i < mount->sources.count; i++) {
+        const char *source = mount->sources.items[i];
+        if (is_located(source) ? holds_writable(aliaser, source)
+                               : !is_root_file_system(aliaser, mount) ||
+                                     (*source != '\0' && is_in_writable_volume(aliaser, source)))
+            return true;
+    }
+    return false;
+}
+
+/* The whole mount is marked, since an overlay can show a layer's file under another name. It may in turn be
+ * the source of another mount. */
+static void mark_by_sources(struct aliaser *aliaser)
+{
+    bool *marked = allocate(aliaser->context, aliaser->mounts->count + 1);
+    for (bool again = true; again;) {
+        again = false;
+        for (size_t i = 0; i < aliaser->mounts->count; i++)
+            if (!marked[i] && has_writable_source(aliaser, &aliaser->mounts->items[i])) {
+                mark(aliaser, aliaser->mounts->items[i].point);
+                again = marked[i] = true;
+            }
     }
 }
 
@@ -77,8 +174,7 @@ static bool is_process_file(const struct mount *mount)
 void aliases_add(struct context *context, const mount_list *mounts, const inherited_list *inherited,
                  struct rules *rules)
 {
-    struct aliaser aliaser = {context, shared_mounts(context, mounts), rules};
-    const struct path_rule aliased = {.grant = ACCESS_ALIASED};
+    struct aliaser aliaser = {context, mounts, shared_mounts(context, mounts), rules};
     for (size_t i = 0, count = rules->paths.count; i < count; i++) {
         const struct path_rule rule = rules->paths.items[i];
         if ((rule.grant & ACCESS_WRITE) != 0)
@@ -88,11 +184,10 @@ void aliases_add(struct context *context, const mount_list *mounts, const inheri
     }
     for (size_t i = 0; i < inherited->count; i++) {
         const struct inherited_file *file = &inherited->items[i];
-        if (file->writable && file->type == S_IFREG && file->path != NULL) {
-            APPEND(context, &rules->paths, (struct path_rule){.path = file->path, .grant = ACCESS_ALIASED});
-            add_other_names(&aliaser, file->path, true, aliased);
-        }
+        if (file->writable && file->type == S_IFREG && file->path != NULL)
+            mark(&aliaser, file->path);
     }
+    mark_by_sources(&aliaser);
     const struct origin origin = {.name = "the rule against a mounted file of /proc/PID"};
     for (size_t i = 0; i < mounts->count; i++)
         if (is_process_file(&mounts->items[i]))

@@ -1,3 +1,4 @@
+/* Lists the open descriptors from /proc/self/fd. */
 #include "cli/profile/inherited.h"
 
 #include <dirent.h>
@@ -7,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 static void add_descriptor(struct context *context, int folder, const char *name, inherited_list *files)
@@ -40,4 +42,22 @@ bool inherited_find(struct context *context, inherited_list *files)
             add_descriptor(context, dirfd(folder), entry->d_name, files);
     closedir(folder);
     return true;
+}
+
+/* The clock is read first, so that a file which changes after its fstat counts as newer than the sandbox. */
+void inherited_describe(const inherited_list *files, struct settings *wanted)
+{
+    struct timespec now = {0};
+    clock_gettime(CLOCK_REALTIME_COARSE, &now);
+    wanted->started = now.tv_sec * 1000000000 + now.tv_nsec;
+    for (size_t i = 0; i < files->count; i++) {
+        struct stat status;
+        if (!files->items[i].writable || fstat(files->items[i].fd, &status) != 0 || !S_ISREG(status.st_mode))
+            continue;
+        const int64_t changed = status.st_ctim.tv_sec * 1000000000 + status.st_ctim.tv_nsec;
+        if (wanted->inherited_count < INHERITED_MAX)
+            wanted->inherited[wanted->inherited_count++] = changed;
+        else if (changed < wanted->started)
+            wanted->started = changed;
+    }
 }

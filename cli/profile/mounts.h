@@ -9,11 +9,15 @@ struct mount {
     const char *root;   /* what part of the file system is shown */
     const char *point;  /* and where */
     const char *type;
+    bool idmapped; /* it shows other owners than the file system's other mounts do */
+    /* The files and folders that hold its contents: an overlay's layers and work folder, or an image. Each is
+     * spelt as whoever mounted it did, perhaps from another root or working folder. */
+    string_list sources;
 };
 
 typedef LIST_OF(struct mount) mount_list;
 
-/* Each layer of an overlay that can be reached from here is listed as one more mount of that overlay. */
+/* Each layer of an overlay that can be reached from here is also listed as one more mount of that overlay. */
 bool mounts_read(struct context *context, mount_list *mounts);
 
 /* Changes `text`, and points into it. False if a line is not understood. */

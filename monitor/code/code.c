@@ -2,11 +2,12 @@
 
 #include "gate/call.h"
 #include "monitor/code/fixup.h"
+#include "monitor/code/immutable.h"
 #include "monitor/code/readers.h"
 #include "monitor/code/scan_cache.h"
 #include "monitor/code/staging.h"
+#include "monitor/core/procfs.h"
 #include "monitor/core/space.h"
-#include "monitor/paths/lookup.h"
 #include "monitor/reports/decision.h"
 #include "monitor/reports/report.h"
 
@@ -17,60 +18,32 @@
 #include <sys/statfs.h>
 #include <sys/statvfs.h>
 
-/* A file system that keeps no fractions may round down by two seconds. */
-static bool unchanged_since_start(const struct stat *status)
-{
-    const int64_t seconds = status->st_ctim.tv_sec + (status->st_ctim.tv_nsec == 0 ? 2 : 0);
-    return seconds < settings.started / 1000000000 ||
-           (seconds == settings.started / 1000000000 &&
-            status->st_ctim.tv_nsec < settings.started % 1000000000);
-}
-
-/* A private mapping shows later writes to its file, so code stays mapped from one only if the sandbox cannot
- * write it: by the kernel's permissions, or by the rules for its one name. */
-static bool cannot_change(int32_t fd, const struct stat *status)
-{
-    char name[NAME_SIZE];
-    const int64_t length = descriptor_name(fd, name);
-    if (length < 0 || undeleted_length(name, length) < (size_t)length)
-        return false;
-    const uint32_t access = access_of(name, length, true);
-    if ((access & ACCESS_ALIASED) != 0)
-        return false;
-    const uint32_t owner = status->st_uid;
-    if (!settings.privileged && owner != settings.uids[0] && owner != settings.uids[1] &&
-        owner != settings.uids[2] && (status->st_mode & (S_IWGRP | S_IWOTH)) == 0)
-        return true;
-    /* A name that is denied outright may have been renamed there by someone who still has it open. And
-     * a file that has changed since the start may have had a second, writable name. */
-    return status->st_nlink == 1 && unchanged_since_start(status) &&
-           (access & (ACCESS_READ | ACCESS_WRITE)) == ACCESS_READ;
-}
-
-static int64_t staging_file(struct staging *staging, uint64_t address, uint64_t size, int32_t fd,
-                            uint64_t offset, const struct stat *status)
+/* Fills in `file`, and makes the checks that the kernel makes of an executable mapping. */
+static int64_t inspect(struct code_file *file, int32_t fd)
 {
     struct statfs system = {0};
     const int64_t mode = AS_MONITOR(SYS_fcntl, fd, F_GETFL);
-    if (mode < 0 || (mode & O_PATH) != 0)
+    if (mode < 0 || (mode & O_PATH) != 0 || AS_MONITOR(SYS_fstat, fd, &file->status) < 0)
         return -EBADF;
     if ((mode & O_ACCMODE) != O_RDONLY && (mode & O_ACCMODE) != O_RDWR)
         return -EACCES;
-    if (!S_ISREG(status->st_mode))
+    if (!S_ISREG(file->status.st_mode))
         return -ENODEV;
-    if (status->st_nlink == 0 && !settings.jit) /* a memfd, for one */
+    if (file->status.st_nlink == 0 && !settings.jit) /* a memfd, for one */
         return code_refuse_generated();
     if (AS_MONITOR(SYS_fstatfs, fd, &system) < 0 || (system.f_flags & ST_NOEXEC) != 0)
         return -EPERM;
-    /* Pages past the end of the file could not be scanned. */
-    const uint64_t present = page_up(status->st_size) - lesser(offset, page_up(status->st_size));
-    if (size <= present && cannot_change(fd, status))
-        return staging_of_file(staging, address, size, fd, offset);
+    file->open_to_write = (mode & O_ACCMODE) == O_RDWR;
+    file->file_system = (uint32_t)system.f_type;
+    file->name_length = descriptor_name(fd, file->name);
+    return 0;
+}
 
-    const int64_t result = staging_blank(staging, address, size);
-    const struct reader file = file_reader(fd);
-    const uint64_t wanted = lesser(size, status->st_size - lesser(offset, status->st_size));
-    if (result < 0 || reader_exact(&file, offset, staging->bytes, wanted))
+static int64_t stage_copy(struct staging *staging, const struct region *region, const struct reader *file,
+                          uint64_t offset, uint64_t available)
+{
+    const int64_t result = staging_blank(staging, region->start, region->end - region->start);
+    if (result < 0 || reader_exact(file, offset, staging->bytes, lesser(staging->size, available)))
         return result;
     staging_discard(staging);
     return -EIO;
@@ -82,41 +55,43 @@ static int64_t install(struct staging *staging, const struct region *region, con
     return staging_install(staging, region);
 }
 
-static int64_t install_from_file(struct staging *staging, struct region *region, int32_t fd, uint64_t offset)
-{
-    const struct reader file = file_reader(fd);
-    struct elf_file elf;
-    struct elf_memory loaded;
-    uint64_t linked = 0;
-    sites_forget(region->start, region->end);
-    if (!elf_parse(&file, &elf) || !elf_code_address(&elf, offset, &linked))
-        return install(staging, region, &program_reader);
-    function_tables_find(&elf, region->start - linked, &region->functions);
-    elf_memory_init(&loaded, &elf, region->start - linked);
-    return install(staging, region, &loaded.reader);
-}
-
 int64_t code_from_file(uint64_t address, uint64_t size, int32_t fd, uint64_t offset)
 {
-    struct stat status = {0};
-    if (AS_MONITOR(SYS_fstat, fd, &status) < 0)
-        return -EBADF;
+    struct code_file file;
+    int64_t result = inspect(&file, fd);
+    if (result != 0)
+        return result;
+    const struct stat status = file.status;
     const struct code_identity identity = {
         status.st_dev, status.st_ino, status.st_size, status.st_ctim.tv_sec, status.st_ctim.tv_nsec,
         offset,        size};
+    /* Pages past the end of the file could not be scanned. */
+    const uint64_t available = status.st_size - lesser(offset, status.st_size);
+    const bool immutable = size <= page_up(available) && is_immutable(&file);
     struct scan_result cached;
-    const bool is_cached = scan_cache_find(&identity, &cached);
+    const bool is_cached = immutable && scan_cache_find(&identity, &cached); /* only ELF files are there */
     if (is_cached && scan_cache_map(&cached, fd, address))
         return 0;
-    struct staging staging;
-    staging.from_file = false; /* clang-tidy cannot see that a refusal is negative */
+
+    const struct reader reader = file_reader(fd);
     struct region region = {address, address + size, REGION_CODE, .from_file = true};
-    int64_t result = staging_file(&staging, address, size, fd, offset, &status);
+    struct staging staging;
+    struct elf_file elf;
+    struct elf_memory loaded;
+    uint64_t linked = 0;
+    const bool is_elf = elf_parse(&reader, &elf) && elf_code_address(&elf, offset, &linked);
+    result = immutable && is_elf ? staging_of_file(&staging, address, size, fd, offset)
+                                 : stage_copy(&staging, &region, &reader, offset, available);
     if (result < 0)
         return result;
     if (is_cached && staging.from_file)
         staging_narrow(&staging, cached.pages, cached.page_count);
-    result = install_from_file(&staging, &region, fd, offset);
+    if (is_elf) {
+        function_tables_find(&elf, address - linked, &region.functions);
+        elf_memory_init(&loaded, &elf, address - linked);
+    }
+    sites_forget(region.start, region.end);
+    result = install(&staging, &region, is_elf ? &loaded.reader : &program_reader);
     if (result == 0 && staging.from_file && !is_cached)
         scan_cache_remember(&identity, &staging, &region);
     return result;

@@ -37,14 +37,55 @@ TEST(other_names_of_writable_files_are_marked)
     assert_access("/m/disk/bin/file", 0);
 }
 
-TEST(overlay_layers_are_other_names)
+TEST(an_overlay_is_marked_unless_each_layer_is_found_and_closed)
 {
     make_folders(at("upper"));
+    make_folders(at("a"));
+    make_folders(at("b"));
+    make_folders(at("c"));
     load("files: {write: upper/a}");
-    add_aliases("2 1 0:9 / /m rw - overlay overlay rw,lowerdir=/none/a:/none/b,upperdir=@/upper,workdir=/w\n",
+    add_aliases("2 1 0:9 / /written rw - overlay overlay rw,lowerdir=@/a,upperdir=@/upper\n"
+                "3 1 0:10 / /closed rw - overlay overlay ro,lowerdir=@/c::@/c\n"
+                "4 1 0:11 / /lost rw - overlay overlay ro,lowerdir=@/a:/none\n"
+                "5 1 0:12 / /work rw - overlay overlay rw,lowerdir=@/a,upperdir=@/b,workdir=@/upper\n"
+                "6 1 0:13 / /data rw - overlay overlay ro,lowerdir+=@/a,datadir+=@/upper\n"
+                "7 1 0:14 / /remote rw - overlay overlay ro,lowerdir=@/a:/proc\n",
                 NULL);
-    assert_access("/m/a/file", ACCESS_ALIASED);
-    assert_access("/m/b", 0);
+    assert_access("/written/file", ACCESS_ALIASED);
+    assert_access("/closed/file", 0);
+    assert_access("/lost/file", ACCESS_ALIASED);
+    assert_access("/work/file", ACCESS_ALIASED);
+    assert_access("/data/file", ACCESS_ALIASED);
+    assert_access("/remote/file", ACCESS_ALIASED);
+}
+
+#define CONTAINER                                                                                            \
+    "2 1 0:9 / / rw - overlay overlay rw,lowerdir=/host/store/1/fs:2/fs,upperdir=/host/store/3/fs\n"
+
+TEST(a_container_with_a_volume_is_not_marked)
+{
+    make_folders(at("volume/fs"));
+    load("files: {write: volume}");
+    add_aliases(CONTAINER "3 2 8:2 /data @/volume rw - ext4 /dev/b rw\n", NULL);
+    assert_access("/usr/lib/file", 0);
+}
+
+TEST(a_container_whose_layer_is_in_a_volume_is_marked)
+{
+    make_folders(at("volume/1/fs"));
+    load("files: {write: volume}");
+    add_aliases(CONTAINER "3 2 8:2 /store @/volume rw - ext4 /dev/b rw\n", NULL);
+    assert_access("/usr/lib/file", ACCESS_ALIASED);
+}
+
+TEST(a_mount_with_other_owners_is_marked_within_a_write_rule)
+{
+    load("files: {write: .}");
+    add_aliases("2 1 8:1 @/a @/mapped rw,idmapped - ext4 /dev/a rw\n"
+                "3 1 8:1 @/b @/plain rw - ext4 /dev/a rw\n",
+                NULL);
+    assert_true(verdict("a/file").access & verdict("mapped/file").access & ACCESS_ALIASED);
+    assert_false((verdict("b/file").access | verdict("plain/file").access) & ACCESS_ALIASED);
 }
 
 TEST(the_profile_is_protected_under_its_other_names)
@@ -97,7 +138,10 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         FOLDER_TEST(other_names_of_writable_files_are_marked),
-        FOLDER_TEST(overlay_layers_are_other_names),
+        FOLDER_TEST(an_overlay_is_marked_unless_each_layer_is_found_and_closed),
+        FOLDER_TEST(a_container_with_a_volume_is_not_marked),
+        FOLDER_TEST(a_container_whose_layer_is_in_a_volume_is_marked),
+        FOLDER_TEST(a_mount_with_other_owners_is_marked_within_a_write_rule),
         FOLDER_TEST(the_profile_is_protected_under_its_other_names),
         FOLDER_TEST(a_mounted_file_of_a_process_is_denied),
         FOLDER_TEST(a_file_that_is_open_for_writing_is_marked),
