@@ -5,6 +5,7 @@
 #include "monitor/calls/handlers.h"
 #include "monitor/code/code.h"
 #include "monitor/code/function_hooks.h"
+#include "monitor/code/huge.h"
 #include "monitor/code/stub.h"
 #include "monitor/core/pin.h"
 #include "monitor/core/space.h"
@@ -113,37 +114,54 @@ static int64_t map_code(uint64_t address, uint64_t size, uint64_t flags, int32_t
     return result < 0 ? result : placed;
 }
 
+/* Pins the file, and rounds `*size` as the kernel will. Takes the lock for huge pages. */
+static int64_t measure(struct change *change, struct pin *file, uint64_t *size, uint64_t flags, int32_t fd)
+{
+    struct stat status;
+    uint64_t page = PAGE;
+    if ((flags & MAP_ANONYMOUS) == 0) {
+        if (fd < 0 || pin_use(file, fd) < 0 || AS_MONITOR(SYS_fstat, fd, &status) < 0)
+            return -EBADF;
+        page = huge_size_of_file(fd, &status);
+    }
+    if (page > PAGE || (flags & MAP_HUGETLB) != 0) {
+        change_begin(change, 0, 0, true);
+        huge_expect();
+        page = flags & MAP_ANONYMOUS ? huge_size_of_flags(flags) : page;
+    }
+    *size = (*size + page - 1) & ~(page - 1);
+    return 0;
+}
+
 int64_t memory_map(uint64_t address, uint64_t size, uint64_t protection, uint64_t flags, int32_t fd,
                    uint64_t offset)
 {
     const bool fixed = (flags & (MAP_FIXED | MAP_FIXED_NOREPLACE)) != 0;
+    const bool replaces = fixed && (flags & MAP_FIXED_NOREPLACE) == 0;
     const bool shared = (flags & MAP_TYPE) != MAP_PRIVATE;
     const bool executable = (protection & PROT_EXEC) != 0;
     if (!is_range(fixed ? address : 0, size))
         return size == 0 || (fixed && address % PAGE != 0) ? -EINVAL : -ENOMEM;
-    size = page_up(size);
-    if (space_overlaps(address, size) && (flags & MAP_FIXED_NOREPLACE) != 0)
-        return -EEXIST;
-    if (!fixed && address == 0 &&
-        (flags & MAP_DENYWRITE) != 0) /* loaders pass this, which the kernel ignores */
-        address = stub_hint(size);
-    if (!fixed && space_overlaps(address, size))
-        address = 0;
-
     PIN(file);
     CHANGE(change);
-    const bool file_code = executable && (protection & PROT_WRITE) == 0 && (flags & MAP_ANONYMOUS) == 0;
-    int64_t result = executable && shared ? refuse_shared() : 0;
-    if (result == 0 && file_code)
-        result = fd < 0 ? -EBADF : pin_use(&file, fd);
-    const bool replaces = fixed && (flags & MAP_FIXED_NOREPLACE) == 0;
+    int64_t result = measure(&change, &file, &size, flags, fd);
+    if (result == 0 && space_overlaps(address, size) && (flags & MAP_FIXED_NOREPLACE) != 0)
+        result = -EEXIST;
+    if (result == 0 && executable && shared)
+        result = refuse_shared();
     if (result == 0)
         result = change_begin(&change, replaces ? address : 0, replaces ? size : 0, executable || shared);
     if (result < 0)
         return result;
+    /* Loaders pass MAP_DENYWRITE, which the kernel ignores. */
+    if (!fixed && address == 0 && (flags & MAP_DENYWRITE) != 0)
+        address = stub_hint(size);
+    if (!fixed && space_overlaps(address, size))
+        address = 0;
     if (executable)
-        return file_code ? map_code(address, size, flags, fd, offset)
-                         : map_pending(address, size, protection, flags, fd, offset);
+        return (protection & PROT_WRITE) == 0 && (flags & MAP_ANONYMOUS) == 0
+                   ? map_code(address, size, flags, fd, offset)
+                   : map_pending(address, size, protection, flags, fd, offset);
     result = AS_MONITOR(SYS_mmap, address, size, protection, flags, fd, offset);
     if (result >= 0 && change.locked)
         relist(result, size, shared ? REGION_SHARED : REGION_PLAIN);
@@ -261,15 +279,18 @@ int64_t sys_munmap(const struct call *call)
 int64_t sys_mremap(const struct call *call)
 {
     const uint64_t address = call->arg[0];
-    const uint64_t size = call->arg[1];
-    const uint64_t new_size = call->arg[2];
     const uint64_t flags = call->arg[3];
     uint64_t target = flags & (MREMAP_FIXED | MREMAP_DONTUNMAP) ? call->arg[4] : 0;
-    if (!is_range(address, greater(size, 1)) || !is_range(target, new_size))
+    if (!is_range(address, greater(call->arg[1], 1)) || !is_range(target, call->arg[2]))
         return -EINVAL;
+    CHANGE(change);
+    change_begin(&change, 0, 0, true);
+    const uint64_t size = call->arg[1] == 0 ? 0 : huge_end(address, call->arg[1]) - address;
+    /* The kernel refuses to make a mapping of huge pages larger. */
+    const uint64_t new_size =
+        page_up(call->arg[2]) > size ? page_up(call->arg[2]) : huge_end(address, call->arg[2]) - address;
     if ((flags & MREMAP_FIXED) == 0 && space_overlaps(target, new_size))
         target = 0;
-    CHANGE(change);
     int64_t result = change_begin(&change, target, flags & MREMAP_FIXED ? new_size : 0, true);
     /* Newer kernels leave the target as it is opposite a hole in the source, so code there might survive. */
     if (result == 0 && change.end > target && regions_reach(target, change.end, REGION_CODE))
@@ -281,7 +302,7 @@ int64_t sys_mremap(const struct call *call)
     if (result < 0)
         return result;
     const bool shared = region_at(address, address + 1).kind == REGION_SHARED;
-    result = AS_MONITOR(SYS_mremap, address, size, new_size, flags, target);
+    result = AS_MONITOR(SYS_mremap, address, call->arg[1], call->arg[2], flags, target);
     if (result >= 0 && size != 0 && (flags & MREMAP_DONTUNMAP) == 0)
         relist(address, size, REGION_PLAIN);
     if (result >= 0)
@@ -336,7 +357,8 @@ int64_t sys_brk(const struct call *call)
     return (int64_t)after;
 }
 
-/* Without SHM_REMAP it replaces nothing. The segment's size could not be checked without a race. */
+/* Without SHM_REMAP it replaces nothing, however the address and the size are rounded. With it, the segment's
+ * size could not be checked without a race. */
 int64_t sys_shmat(const struct call *call)
 {
     const uint32_t flags = int_arg(call, 2);
@@ -344,13 +366,15 @@ int64_t sys_shmat(const struct call *call)
     if ((flags & (SHM_EXEC | SHM_REMAP)) != 0)
         return flags & SHM_EXEC ? refuse_shared() : -EINVAL;
     CHANGE(change);
-    int64_t result = change_begin(&change, call->arg[1], call->arg[1] != 0, true);
+    int64_t result = change_begin(&change, page_down(call->arg[1]), call->arg[1] != 0, true);
+    huge_expect();
     if (result == 0)
         result = AS_MONITOR(SYS_shmat, call->arg[0], call->arg[1], flags);
-    if (result >= 0 && AS_MONITOR(SYS_shmctl, call->arg[0], IPC_STAT, &segment) == 0 &&
-        !regions_reach(result, result + segment.shm_segsz, REGION_CODE))
-        regions_set(
-            &(struct region){result, result + page_up(segment.shm_segsz), REGION_SHARED, .from_file = true});
+    if (result < 0 || AS_MONITOR(SYS_shmctl, call->arg[0], IPC_STAT, &segment) < 0)
+        return result;
+    const uint64_t end = huge_end(result, segment.shm_segsz);
+    if (!regions_reach(result, end, REGION_CODE))
+        regions_set(&(struct region){result, end, REGION_SHARED, .from_file = true});
     return result;
 }
 

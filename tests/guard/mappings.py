@@ -33,4 +33,10 @@ class Mappings(Family, unittest.TestCase):
         "detach": "EINVAL",
         "destroy_ring_over": Expect("ENOSYS", lacking="ENOSYS"),
         "remap_file_pages": "ENOSYS",
+        "huge_page_rounded_over": "EPERM",
+        "huge_file_rounded_over": "EPERM",
+        "huge_page_moved_over": "EPERM",
+        "huge_page_shrunk_over": "EPERM",
+        "huge_page_moved_second_over": Expect("EPERM", lacking="EFAULT"),
+        "huge_segment_moved_over": Expect("EPERM", lacking="EPERM"),
     }

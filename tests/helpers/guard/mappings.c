@@ -125,3 +125,87 @@ CASE(remap_file_pages)
     char *page = sandboxed ? monitor_image("rw-").start : under_key(map_pages(2, WRITABLE, MAP_SHARED), PAGE);
     return TRY(remap_file_pages, page, PAGE, 0L, 1L, 0L) == 0;
 }
+
+enum { HUGE_PAGE = 2 << 20, HUGE_ANONYMOUS = MAP_PRIVATE | MAP_ANONYMOUS | MAP_HUGETLB | MAP_NORESERVE };
+
+/* The start of a huge page that holds, further up, a page which no call may replace. With no sandbox that
+ * is a stand-in. Inside it is the area for out-of-line code, since the program can choose where that goes:
+ * the kernel puts it at the top of the highest hole that it fits in. */
+static char *huge_page_over(char **victim)
+{
+    static const volatile uint8_t banned[] = {0xc3, 0x0f, 0x01, 0xef};
+    char *code = map_pages(1, WRITABLE | PROT_EXEC, MAP_PRIVATE);
+    char *room = map_pages(4 * (size_t)HUGE_PAGE / PAGE, PROT_NONE, MAP_PRIVATE);
+    char *start = room + 2 * (size_t)HUGE_PAGE - (uint64_t)room % HUGE_PAGE;
+    for (size_t i = 0; i < sizeof banned; i++)
+        code[i] = (char)banned[i];
+    while (map_pages(16, PROT_NONE, MAP_PRIVATE) > room)
+        continue;
+    MUST(munmap(start + PAGE, HUGE_PAGE - PAGE));
+    ((void (*)(void))code)();
+    *victim = sandboxed ? start + PAGE : map_pages(16, PROT_READ, MAP_PRIVATE);
+    while (*victim < start + HUGE_PAGE && is_unmapped(*victim))
+        *victim += PAGE;
+    MUST(*victim > start && *victim < start + HUGE_PAGE ? 0 : -1);
+    return start;
+}
+
+static bool is_replaced(const char *victim)
+{
+    return find_mapping("", "(deleted)", victim).end != NULL;
+}
+
+CASE(huge_page_rounded_over)
+{
+    char *victim;
+    TRY(mmap, huge_page_over(&victim), PAGE, WRITABLE, HUGE_ANONYMOUS | MAP_FIXED, -1, 0L);
+    return is_replaced(victim);
+}
+
+CASE(huge_file_rounded_over)
+{
+    char *victim;
+    const long fd = TRY(memfd_create, "huge", MFD_HUGETLB);
+    TRY(mmap, huge_page_over(&victim), PAGE, PROT_READ, MAP_PRIVATE | MAP_NORESERVE | MAP_FIXED, fd, 0L);
+    return is_replaced(victim);
+}
+
+CASE(huge_page_moved_over)
+{
+    char *victim;
+    const long huge = TRY(mmap, NULL, PAGE, WRITABLE, HUGE_ANONYMOUS, -1, 0L);
+    TRY(mremap, huge, PAGE, PAGE, MREMAP_MAYMOVE | MREMAP_FIXED, huge_page_over(&victim));
+    return is_replaced(victim);
+}
+
+CASE(huge_segment_moved_over)
+{
+    char *victim;
+    const int id = (int)TRY(shmget, IPC_PRIVATE, PAGE, SHM_HUGETLB | SHM_NORESERVE | 0600);
+    const char *huge = shmat(id, NULL, 0);
+    MUST(shmctl(id, IPC_RMID, NULL));
+    TRY(mremap, MUST(huge), PAGE, PAGE, MREMAP_MAYMOVE | MREMAP_FIXED, huge_page_over(&victim));
+    return is_replaced(victim);
+}
+
+/* The old length ends one page past the huge page, and the kernel unmaps up to the next multiple. */
+CASE(huge_page_shrunk_over)
+{
+    char *victim;
+    char *below = huge_page_over(&victim) - HUGE_PAGE;
+    TRY(mmap, below, (size_t)HUGE_PAGE, WRITABLE, HUGE_ANONYMOUS | MAP_FIXED, -1, 0L);
+    TRY(mremap, below, HUGE_PAGE + PAGE, PAGE, 0L);
+    return is_unmapped(victim);
+}
+
+/* Since Linux 6.17 one call moves both mappings, and rounds the part of the second. */
+CASE(huge_page_moved_second_over)
+{
+    char *victim;
+    char *room = map_pages(3 * (size_t)HUGE_PAGE / PAGE, PROT_NONE, MAP_PRIVATE);
+    char *huge = room + 2 * (size_t)HUGE_PAGE - (uint64_t)room % HUGE_PAGE;
+    TRY(mmap, huge, PAGE, WRITABLE, HUGE_ANONYMOUS | MAP_FIXED, -1, 0L);
+    TRY(mremap, huge - PAGE, 2 * PAGE, 2 * PAGE, MREMAP_MAYMOVE | MREMAP_FIXED,
+        huge_page_over(&victim) - PAGE);
+    return is_replaced(victim);
+}
