@@ -1,3 +1,4 @@
+/* Maps the segments of an ELF file as the kernel's binfmt_elf does. See loader.h. */
 #include "monitor/loader.h"
 
 #include "gate/call.h"

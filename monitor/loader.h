@@ -1,4 +1,6 @@
-/* Loads a program and its ELF loader as the kernel would, but through the monitor's own mmap. */
+/* Loads a program and its ELF loader as the kernel would, but through the monitor's own mmap, so that their
+ * code is scanned. The files are untrusted: elf_parse has checked their headers, and memory_map checks each
+ * range. */
 #ifndef LZBOX_MONITOR_LOADER_H
 #define LZBOX_MONITOR_LOADER_H
 

@@ -1,3 +1,4 @@
+/* Reads the initial stack, and rewrites it for the program. See startup.h. */
 #include "monitor/startup.h"
 
 #include "abi/settings.h"

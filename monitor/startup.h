@@ -1,5 +1,7 @@
 /* The initial stack. The kernel made it for the monitor, and the program inherits it, so it grows natively.
- */
+ *
+ * The monitor reads it once, before any code of the program's has run, and keeps its own copy of what it
+ * needs. */
 #ifndef LZBOX_MONITOR_STARTUP_H
 #define LZBOX_MONITOR_STARTUP_H
 
@@ -12,19 +14,20 @@
 #define AUXV_MAX 48
 
 struct startup {
-    uint64_t stack, argv, envp;
+    uint64_t stack, argv, envp;            /* the initial %rsp, and the two vectors above it */
     uint64_t envp_end;                     /* where the handover's pointer stood */
     uint64_t strings, variables, handover; /* where the strings of argv, of envp and of the handover begin */
-    uint64_t filename_address;
-    char filename[PATH_MAX + 32];
-    int32_t fd; /* or HANDOVER_FIRST, or HANDOVER_RETRY */
+    uint64_t filename_address;             /* of `filename` on the stack, for AT_EXECFN */
+    char filename[PATH_MAX + 32];          /* the program, as execve was given it */
+    int32_t fd;                            /* the open program, HANDOVER_FIRST or HANDOVER_RETRY */
     struct exec_signals saved_signals;
-    uint64_t vdso;
+    uint64_t vdso; /* its address, or 0 */
     size_t auxv_count;
     Elf64_auxv_t auxv[AUXV_MAX];
 };
 
-/* While the stack can still be read directly. False if the handover is not there. */
+/* Call this before the monitor takes its own PKRU, under which it cannot read the stack. False if the
+ * handover is not there. */
 bool startup_read(struct startup *startup, uint64_t *stack);
 
 /* Gives the process the program's name. */

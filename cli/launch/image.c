@@ -1,3 +1,4 @@
+/* Lays out, links and seals the monitor's image. See image.h. */
 #include "cli/launch/image.h"
 
 #include "cli/launch/filter.h"
@@ -26,11 +27,11 @@ extern const uint8_t embedded_monitor[], embedded_zydis[];
 struct image {
     uint8_t *file;
     uint64_t base, size;
-    uint64_t data; /* where the filter and the policy start */
-    uint64_t hooks, libraries;
-    uint32_t secret;
+    uint64_t data;             /* where the filter and the policy start */
+    uint64_t hooks, libraries; /* where those start */
+    uint32_t secret;           /* of the seccomp backend, or 0 */
     struct module zydis, monitor;
-    struct settings *settings;
+    struct settings *settings; /* within `file` */
 };
 
 static void add_segment(struct settings *into, uint64_t start, uint64_t end, uint32_t protection)
@@ -163,7 +164,7 @@ static const struct policy *place_policy(const struct image *image, uint64_t off
     return (const struct policy *)(image->data + FILTER_ROOM + offset);
 }
 
-/* Just below the libraries. */
+/* The table of domains lies just below the libraries. */
 static const struct domain_table *place_domains(const struct image *image,
                                                 const struct launch_request *request)
 {

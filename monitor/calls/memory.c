@@ -1,5 +1,8 @@
-/* Calls that change the address space. They never reach the monitor or a stub, and never pass PROT_EXEC for
- * bytes that have not been scanned. One that meets nothing listed takes no lock. */
+/* The calls that change the address space.
+ *
+ * None may reach the monitor or a stub, with its range rounded as the kernel rounds it. None passes PROT_EXEC
+ * to the kernel: only monitor/code does, for bytes that it has scanned. A call that meets nothing in the list
+ * of regions takes no lock; any other holds code_lock until the list agrees with the kernel again. */
 #include "monitor/calls/memory.h"
 
 #include "monitor/calls/handlers.h"
@@ -20,8 +23,8 @@
 #define PROTECTIONS (PROT_READ | PROT_WRITE | PROT_EXEC)
 #define PLACEMENT_FLAGS (MAP_FIXED | MAP_FIXED_NOREPLACE | MAP_32BIT | MAP_NORESERVE)
 #define STACK_RUN_MAX (UINT64_C(128) << 20) /* the least gap that the kernel leaves below the stack */
-#define ADVICE_LAST                                                                                          \
-    25 /* MADV_COLLAPSE. Not hardware poison, nor guard pages, which could hide a neighbour. */
+/* MADV_COLLAPSE. Hardware poison and guard pages come after it. */
+#define ADVICE_LAST 25
 #define ADVICE_DONTNEED_LOCKED 24
 
 static bool is_range(uint64_t address, uint64_t size)
@@ -34,7 +37,8 @@ static int64_t refuse_range(uint64_t address, const char *why)
     return refuse(EPERM, why, "a change to the memory at 0x%lx", address);
 }
 
-/* Runs with code_lock held if the range meets anything listed. */
+/* A call in progress on a range. It holds code_lock, to the end of its scope, if the range meets anything
+ * listed. */
 struct change {
     uint64_t start, end;
     bool locked;
@@ -65,7 +69,7 @@ static int64_t change_begin(struct change *change, uint64_t address, uint64_t si
                : 0;
 }
 
-/* After a call that has replaced the range under the lock. */
+/* Records that a call has replaced the range. Needs code_lock. */
 static void relist(uint64_t address, uint64_t size, enum region_kind kind)
 {
     regions_set(&(struct region){.start = address, .end = address + page_up(size), .kind = kind});
@@ -225,7 +229,7 @@ static int64_t protect(uint64_t address, uint64_t size, uint64_t protection)
     return 0;
 }
 
-/* A stack is written all the time, so it never becomes executable; its trampolines run from copies. */
+/* A stack is written all the time, so it never becomes executable; its trampolines run out of line. */
 int64_t memory_run_stack(uint64_t top)
 {
     struct rlimit limit = {0};
@@ -249,6 +253,7 @@ int64_t sys_pkey_mprotect(const struct call *call)
     return int_arg(call, 3) == -1 || int_arg(call, 3) == 0 ? sys_mprotect(call) : -EINVAL;
 }
 
+/* The keys are the monitor's. */
 int64_t sys_pkey_alloc(const struct call *call)
 {
     (void)call;

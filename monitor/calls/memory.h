@@ -1,4 +1,5 @@
-/* mmap, for the loader as for the program. */
+/* What the loader needs of the memory calls, so that it maps a program under the same rules as the program's
+ * own mmap. */
 #ifndef LZBOX_MONITOR_CALLS_MEMORY_H
 #define LZBOX_MONITOR_CALLS_MEMORY_H
 

@@ -1,3 +1,4 @@
+/* Stages, scans and installs code from a file or from memory. See code.h. */
 #include "monitor/code/code.h"
 
 #include "gate/call.h"
@@ -39,16 +40,6 @@ static int64_t inspect(struct code_file *file, int32_t fd)
     return 0;
 }
 
-static int64_t stage_copy(struct staging *staging, const struct region *region, const struct reader *file,
-                          uint64_t offset, uint64_t available)
-{
-    const int64_t result = staging_blank(staging, region->start, region->end - region->start);
-    if (result < 0 || reader_exact(file, offset, staging->bytes, lesser(staging->size, available)))
-        return result;
-    staging_discard(staging);
-    return -EIO;
-}
-
 static int64_t install(struct staging *staging, const struct region *region, const struct reader *tables)
 {
     fixup_apply_all(staging, &region->functions, tables);
@@ -81,7 +72,7 @@ int64_t code_from_file(uint64_t address, uint64_t size, int32_t fd, uint64_t off
     uint64_t linked = 0;
     const bool is_elf = elf_parse(&reader, &elf) && elf_code_address(&elf, offset, &linked);
     result = immutable && is_elf ? staging_of_file(&staging, address, size, fd, offset)
-                                 : stage_copy(&staging, &region, &reader, offset, available);
+                                 : staging_read(&staging, address, size, fd, offset, lesser(size, available));
     if (result < 0)
         return result;
     if (is_cached && staging.from_file)

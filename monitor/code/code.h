@@ -1,10 +1,15 @@
-/* Makes the program's memory executable. Each function needs code_lock, and returns 0 or a negative errno. */
+/* Makes the program's memory executable, and takes that away again.
+ *
+ * All code goes through a staging area (staging.h), where fixups remove its banned bytes (fixup.h). A file's
+ * code is installed when it is mapped. Other memory is only listed as pending, and each page is installed
+ * when it is first run (fault.h). Unless it says otherwise, each function needs code_lock and returns 0 or a
+ * negative errno. */
 #ifndef LZBOX_MONITOR_CODE_CODE_H
 #define LZBOX_MONITOR_CODE_CODE_H
 
 #include "monitor/code/region.h"
 
-/* Replaces what is at `address` with code from a claimed descriptor. */
+/* Replaces what is at `address` with code from a pinned descriptor. */
 int64_t code_from_file(uint64_t address, uint64_t size, int32_t fd, uint64_t offset);
 
 /* Makes memory executable, as a copy. `old` is what is listed there. */
@@ -14,7 +19,7 @@ int64_t code_from_memory(const struct region *old);
  * out. */
 int64_t code_withdraw(struct region *region, uint64_t protection, enum region_kind kind);
 
-/* For a fault that cannot be served. There is no call that could return the error. */
+/* Ends the process when a fault cannot be served, since there is no call that could return the error. */
 _Noreturn void code_out_of_memory(void);
 
 /* Reports that the profile allows no generated code. */

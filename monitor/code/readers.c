@@ -1,3 +1,4 @@
+/* Reads a file with pread, and the program's memory under the program's PKRU. See readers.h. */
 #include "monitor/code/readers.h"
 
 #include "gate/call.h"

@@ -1,3 +1,4 @@
+/* Keeps the list of regions, which can be searched without a lock. See region.h. */
 #include "monitor/code/region.h"
 
 #include "runtime/page.h"

@@ -1,24 +1,28 @@
-/* What the monitor knows of the program's address space. Every executable page is listed as code. A page may
- * be listed wrongly after the program has raced with itself, which harms only the program. */
+/* The list of the ranges in the program's address space that need the monitor's attention.
+ *
+ * Safety rests on one rule: every page that is really executable is listed as REGION_CODE or a later kind. So
+ * a call that meets nothing listed can do no harm, and takes no lock. After the program has raced with
+ * itself, a page may be listed as something that it no longer is, which harms only the program. */
 #ifndef LZBOX_MONITOR_CODE_REGION_H
 #define LZBOX_MONITOR_CODE_REGION_H
 
 #include "runtime/lock.h"
 #include "scanner/function.h"
 
-/* Held to make anything executable, and to change this list, together with the call that is the reason. Also
- * guards sites and stubs. */
+/* This lock is held to make anything executable, and across each change to the list and the system call that
+ * causes it. It also guards the staging area, sites and stubs. */
 extern struct lock code_lock;
 
+/* The order matters: callers ask for a kind "or any later one". */
 enum region_kind {
     REGION_PLAIN,   /* not listed */
     REGION_SHARED,  /* can never be executable, since it can change through another mapping */
     REGION_DORMANT, /* a file's code that is not executable at present */
     REGION_PENDING, /* executable as far as the program knows; a page is scanned when it is first run */
-    REGION_XOL,     /* likewise, but stays data, and runs from copies */
+    REGION_XOL,     /* likewise, but the page stays data, and runs out of line */
     REGION_CODE,    /* this and the kinds after it may really be executable */
-    REGION_VDSO,
-    REGION_STUBS,
+    REGION_VDSO,    /* the kernel's code, which is never patched */
+    REGION_STUBS,   /* stubs and out-of-line code, which no call of the program may change */
 };
 
 struct region {

@@ -1,7 +1,7 @@
+/* Stores and looks up the results of scans, and maps a file by one. See scan_cache.h. */
 #include "monitor/code/scan_cache.h"
 
 #include "gate/call.h"
-#include "monitor/code/readers.h"
 #include "monitor/code/site.h"
 #include "monitor/core/space.h"
 #include "runtime/format.h"
@@ -76,14 +76,9 @@ bool scan_cache_find(const struct code_identity *identity, struct scan_result *c
 
 static bool install_traps(const struct scan_result *code, int32_t fd, uint64_t page, uint64_t offset)
 {
-    const struct reader file = file_reader(fd);
     struct staging staging;
-    if (staging_blank(&staging, page, PAGE) < 0)
+    if (staging_read(&staging, page, PAGE, fd, offset, PAGE) < 0)
         return false;
-    if (!reader_exact(&file, offset, staging.bytes, PAGE)) {
-        staging_discard(&staging);
-        return false;
-    }
     for (const struct instruction *trap = code->traps; trap < code->traps + code->trap_count; trap++)
         memset(staging.bytes + trap->address % PAGE, TRAP_BYTE, trap->length);
     return staging_install_if_clean(&staging, &(struct region){.kind = REGION_CODE, .from_file = true});

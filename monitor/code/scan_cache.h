@@ -13,7 +13,7 @@
 #define SCAN_CACHE_TRAPS 2
 #define SCAN_CACHE_PAGES 64
 
-/* A part of a file. */
+/* A range within one version of a file: `offset` and `size` are the mapping's. */
 struct code_identity {
     uint64_t device, inode, file_size, changed_seconds, changed_nanoseconds, offset, size;
 };
@@ -24,18 +24,19 @@ struct scan_result {
     struct function_tables functions;
     uint32_t page_count;
     uint32_t pages[SCAN_CACHE_PAGES]; /* each banned sequence has a byte on one of these */
-    bool only_traps;                  /* these are all the remedies, and they lie on one page */
+    bool only_traps;                  /* these are all the fixups, and they lie on one page */
     uint32_t trap_count;
-    struct instruction traps[SCAN_CACHE_TRAPS];
+    struct instruction traps[SCAN_CACHE_TRAPS]; /* the intended WRPKRUs and XRSTORs */
 };
 
-/* For a draft of a file that has just been installed as `region`. */
+/* Records the scan of an immutable file that has just been installed as `region`. */
 void scan_cache_remember(const struct code_identity *identity, const struct staging *staging,
                          const struct region *region);
 
+/* False if no scan of that part of that version of the file is recorded. */
 bool scan_cache_find(const struct code_identity *identity, struct scan_result *code);
 
-/* Maps the code without a draft. False if it needs other remedies than traps, or has executable neighbours.
+/* Maps the code without staging it. False if it needs other fixups than traps, or has executable neighbours.
  */
 bool scan_cache_map(const struct scan_result *found, int32_t fd, uint64_t address);
 

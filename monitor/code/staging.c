@@ -1,8 +1,10 @@
+/* Maps, searches and moves the staging area. See staging.h for why that is safe. */
 #include "monitor/code/staging.h"
 
 #include "gate/call.h"
 #include "gate/program.h"
 #include "monitor/code/code.h"
+#include "monitor/code/readers.h"
 #include "monitor/core/space.h"
 #include "runtime/string.h"
 
@@ -11,13 +13,13 @@
 
 #define SMALL (2 * PAGE)
 
-static uint32_t open_stagings;
+static uint32_t open_stagings; /* guarded by code_lock */
 
-/* There are holes on both sides of each place, so that a draft has no neighbour. A small one lies in the gap
- * below the image, where it needs no page tables of its own. */
+/* There are holes on both sides of each place, so that staged code has no neighbour. A small one lies in the
+ * gap below the image, where it needs no page tables of its own. */
 static uint64_t place_for(uint64_t size)
 {
-    _Static_assert(7 * SMALL <= TASK_GAP, "two small drafts and three holes");
+    _Static_assert(7 * SMALL <= TASK_GAP, "two small areas and three holes");
     return size > SMALL ? space_start() + PAGE : image_start() - (open_stagings == 0 ? 3 : 6) * SMALL;
 }
 
@@ -49,6 +51,17 @@ int64_t staging_of_memory(struct staging *staging, uint64_t target, uint64_t siz
         return result;
     staging_discard(staging);
     return -EFAULT;
+}
+
+int64_t staging_read(struct staging *staging, uint64_t target, uint64_t size, int32_t fd, uint64_t offset,
+                     uint64_t count)
+{
+    const struct reader file = file_reader(fd);
+    const int64_t result = staging_blank(staging, target, size);
+    if (result < 0 || reader_exact(&file, offset, staging->bytes, count))
+        return result;
+    staging_discard(staging);
+    return -EIO;
 }
 
 int64_t staging_of_file(struct staging *staging, uint64_t target, uint64_t size, int32_t fd, uint64_t offset)
@@ -93,8 +106,7 @@ void staging_narrow(struct staging *staging, const uint32_t *pages, uint32_t cou
 {
     staging->narrowed = true;
     for (uint32_t i = 0; i < count; i++)
-        if (make_single(staging, pages[i] * PAGE) == NULL)
-            staging->narrowed = false;
+        staging->narrowed &= make_single(staging, pages[i] * PAGE) != NULL;
 }
 
 void staging_keep_as_data(struct staging *staging, uint64_t offset)
@@ -218,7 +230,8 @@ int64_t staging_install(struct staging *staging, const struct region *region)
     FOR_REGIONS (listed, staging->target, staging->target + staging->size)
         if (region == NULL && listed.kind != REGION_CODE && listed.kind != REGION_STUBS)
             result = -EFAULT;
-    /* Else a part would lie next to old code for a moment, which it has not been searched with. */
+    /* Old code goes first. Otherwise a part would lie next to it for a moment, across a border that has not
+     * been searched. */
     if (result == 0 && staging->single_count > 0 &&
         regions_reach(staging->target, staging->target + staging->size, REGION_CODE))
         result = AS_MONITOR(SYS_mmap, staging->target, staging->size, PROT_NONE,
@@ -250,9 +263,8 @@ bool staging_install_if_clean(struct staging *staging, const struct region *regi
 bool staging_patch(uint64_t address, const void *bytes, size_t size)
 {
     const uint64_t start = page_down(address);
-    const uint64_t end = page_up(address + size);
     struct staging staging;
-    if (staging_of_memory(&staging, start, end - start) < 0)
+    if (staging_of_memory(&staging, start, page_up(address + size) - start) < 0)
         return false;
     staging_write(&staging, address, bytes, size);
     return staging_install_if_clean(&staging, NULL);

@@ -1,3 +1,4 @@
+/* Holds the settings, and maps memory for the monitor. See space.h for the layout. */
 #include "monitor/core/space.h"
 
 #include "gate/call.h"
