@@ -41,6 +41,7 @@ struct settings {
     /* The change time of each inherited file that is open for writing. Any more move `started` back. */
     int64_t inherited[INHERITED_MAX];
     uint32_t inherited_count;
+    int32_t shared_group; /* the process group that lzbox started in, or 0 if lzbox leads its session */
     struct rendezvous rendezvous;
     bool learning; /* what only --permissive allows is expected, and gets no message */
     uint64_t stderr_device, stderr_inode;

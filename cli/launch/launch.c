@@ -53,6 +53,7 @@ static struct settings settings_for(const struct launch_request *request)
                               .jit = request->jit,
                               .site_counts = request->site_counts,
                               .signal_outside = request->signal_outside,
+                              .shared_group = getsid(0) == getpid() ? 0 : getpgrp(),
 
                               .privileged = may_have_capabilities()};
     struct stat status;
@@ -89,6 +90,13 @@ static bool is_valid(struct compiled compiled)
     return compiled.size <= UINT32_MAX && policy_valid(compiled.policy, compiled.size);
 }
 
+/* A core_pattern that pipes to a program ignores every limit but 1, which is also too small for a file. */
+static bool forbid_core_dumps(void)
+{
+    return setrlimit(RLIMIT_CORE, &(struct rlimit){1, 1}) == 0 ||
+           setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0}) == 0;
+}
+
 void launch(const struct launch_request *request)
 {
     const struct settings wanted = settings_for(request);
@@ -104,7 +112,7 @@ void launch(const struct launch_request *request)
                  "--no-mpk";
     else if (request->domains.table.count > 0 && !found.avx2)
         failed = "domains need a processor with AVX2";
-    else if (setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0}) != 0)
+    else if (!forbid_core_dumps())
         failed = "turning core dumps off";
     const int image = failed == NULL ? image_make(request, &found, &wanted, &failed) : -1;
     if (image < 0)

@@ -1,6 +1,7 @@
 /* Calls that close or replace descriptors, or the working directory, and fcntl. */
 #include "abi/settings.h"
 #include "monitor/calls/handlers.h"
+#include "monitor/calls/owner.h"
 #include "monitor/core/task.h"
 #include "monitor/paths/held_file.h"
 
@@ -55,11 +56,28 @@ int64_t sys_chdir(const struct call *call)
     return result < 0 ? result : by_descriptor ? AS_MONITOR(SYS_fchdir, folder.pin.fd) : pass(call);
 }
 
-/* None of the known commands replaces a descriptor or widens its mode. Landlock's scope covers the signals
- * that F_SETOWN, leases and F_NOTIFY lead to. */
+/* For the commands that start or change the signals to a descriptor's owner. They take no pointer. */
+static int64_t change_signals(const struct call *call, int64_t (*check)(int32_t fd))
+{
+    PIN(pin);
+    int64_t result = int_arg(call, 0) < 0 ? -EBADF : pin_use(&pin, int_arg(call, 0));
+    if (result == 0)
+        result = check(pin.fd);
+    return result < 0 ? result : AS_MONITOR(SYS_fcntl, pin.fd, call->arg[1], call->arg[2]);
+}
+
+/* None of the known commands replaces a descriptor or widens its mode. */
 int64_t sys_fcntl(const struct call *call)
 {
     const int32_t command = int_arg(call, 1);
+    if (command == F_SETOWN)
+        return owner_set(int_arg(call, 0), int_arg(call, 2));
+    if (command == F_SETOWN_EX)
+        return owner_set_typed(int_arg(call, 0), call->arg[2]);
+    if (command == F_SETFL && (call->arg[2] & O_ASYNC) != 0)
+        return change_signals(call, owner_before_async);
+    if (command == F_SETSIG || command == F_SETLEASE || command == F_NOTIFY)
+        return change_signals(call, owner_require_inside);
     if ((command >= F_DUPFD && command <= F_GETOWN_EX) ||
         (command >= F_OFD_GETLK && command <= F_OFD_SETLKW) ||
         (command >= F_SETLEASE && command <= F_SET_FILE_RW_HINT))

@@ -24,6 +24,15 @@ static bool writes(uint64_t flags)
     return (flags & (O_ACCMODE | O_TRUNC | TMPFILE)) != 0;
 }
 
+/* A controlling terminal can be written through /dev/tty, so one that may only be read must not become that.
+ */
+static uint64_t no_terminal(uint64_t flags, const char *name, size_t length)
+{
+    const bool writable = writes(flags) || (strncmp(name, "/dev/", strlen("/dev/")) == 0 &&
+                                            (access_of(name, length, false) & ACCESS_WRITE) != 0);
+    return writable || (flags & O_PATH) != 0 ? 0 : O_NOCTTY;
+}
+
 /* /proc/self/fd/N gives the mode that is held already. For more, the file needs a rule. */
 static int64_t reopen(int32_t fd, const struct open_how *how)
 {
@@ -45,7 +54,9 @@ static int64_t reopen(int32_t fd, const struct open_how *how)
     }
     char path[DESCRIPTOR_PATH_SIZE];
     descriptor_path(fd, path);
-    return AS_MONITOR_WAIT(SYS_openat2, AT_FDCWD, path, how, sizeof *how);
+    const struct open_how again = {how->flags | no_terminal(how->flags, file.name, file.length), how->mode,
+                                   how->resolve};
+    return AS_MONITOR_WAIT(SYS_openat2, AT_FDCWD, path, &again, sizeof again);
 }
 
 static int64_t open_unless_procfs(const struct lookup *lookup, const struct open_how *how)
@@ -118,6 +129,7 @@ static int64_t open_lookup(const struct lookup *lookup, const struct open_how *a
     if (lookup->directory)
         how.flags = (how.flags | O_DIRECTORY) & ~(uint64_t)O_NOFOLLOW;
     how.resolve |= RESOLVE_NO_SYMLINKS;
+    how.flags |= no_terminal(how.flags, lookup->name, lookup->length);
     const int64_t result = (how.flags & O_PATH) != 0 ? 0 : check_open(lookup, &how);
     if (result < 0)
         return result;

@@ -8,10 +8,8 @@
 #include "monitor/reports/decision.h"
 
 #include <asm/prctl.h>
-#include <linux/ioprio.h>
 #include <linux/prctl.h>
 #include <sys/personality.h>
-#include <sys/resource.h>
 
 #define PRCTL_GET_MDWE 66
 #define PRCTL_SET_MEMORY_MERGE 67
@@ -104,65 +102,4 @@ int64_t sys_seccomp(const struct call *call)
 {
     (void)call;
     return -ENOSYS;
-}
-
-/* Signal 0 asks Landlock's scope whether the process is inside the sandbox. */
-static int64_t require_inside(int32_t pid)
-{
-    if (pid <= 0 || settings.signal_outside || AS_MONITOR(SYS_kill, pid, 0) != -EPERM)
-        return 0;
-    return refuse(EPERM, "it needs `signal_outside: true`", "a change to process %d", pid);
-}
-
-int64_t sys_on_process(const struct call *call)
-{
-    const int64_t result = require_inside(int_arg(call, 0));
-    return result < 0 ? result : pass(call);
-}
-
-static int64_t set_priority(const struct call *call, bool one_process)
-{
-    if (!one_process && !settings.signal_outside)
-        return refuse(EPERM, "it needs `signal_outside: true`", "a change to a group's priority");
-    const int64_t result = require_inside(int_arg(call, 1));
-    return result < 0 ? result : pass(call);
-}
-
-int64_t sys_setpriority(const struct call *call)
-{
-    return set_priority(call, int_arg(call, 0) != PRIO_PGRP && int_arg(call, 0) != PRIO_USER);
-}
-
-int64_t sys_ioprio_set(const struct call *call)
-{
-    return set_priority(call, int_arg(call, 0) != IOPRIO_WHO_PGRP && int_arg(call, 0) != IOPRIO_WHO_USER);
-}
-
-/* The command sets the limit on core dumps to 0. It stays so, whatever capabilities there are: a dump is a
- * file that no rule has allowed, and holds the registers of threads inside the monitor. */
-static int64_t set_limit(int32_t pid, uint32_t resource, uint64_t wanted, uint64_t old)
-{
-    struct rlimit *checked = checked_arguments();
-    if (wanted == 0)
-        return AS_PROGRAM(SYS_prlimit64, pid, resource, NULL, old);
-    if (!program_load(checked, wanted, sizeof *checked))
-        return -EFAULT;
-    if (resource == RLIMIT_CORE && checked->rlim_max != 0)
-        return checked->rlim_cur > checked->rlim_max ? -EINVAL : -EPERM;
-    if (resource < RESOURCE_COUNT && settings.rlimits[resource].rule[0] != '\0' &&
-        checked->rlim_max > settings.rlimits[resource].value)
-        return refuse(EPERM, settings.rlimits[resource].rule, "raising resource limit %u past %lu", resource,
-                      settings.rlimits[resource].value);
-    const int64_t result = require_inside(pid);
-    return result < 0 ? result : AS_PROGRAM(SYS_prlimit64, pid, resource, checked, old);
-}
-
-int64_t sys_setrlimit(const struct call *call)
-{
-    return call->arg[1] == 0 ? -EFAULT : set_limit(0, int_arg(call, 0), call->arg[1], 0);
-}
-
-int64_t sys_prlimit64(const struct call *call)
-{
-    return set_limit(int_arg(call, 0), int_arg(call, 1), call->arg[2], call->arg[3]);
 }

@@ -2,9 +2,9 @@
 
 #include "monitor/core/pin.h"
 #include "monitor/core/space.h"
-#include "runtime/format.h"
 
 #include <errno.h>
+#include <linux/futex.h>
 #include <sys/mman.h>
 
 /* A task's slot holds, from the top: a hole, the task, a hole, and its spare memory. */
@@ -99,15 +99,14 @@ static void require_no_lock(const struct task *dead)
         monitor_tampered("a process that shared its memory was killed while it held a lock of the monitor");
 }
 
-/* A zombie can still be signalled, but has lost this link. */
+/* The kernel answers ESRCH for a priority-inheriting futex whose owner has exited, even as a zombie. Unlike
+ * /proc, it hides nobody; and unlike a pidfd, this needs no descriptor, which the program could replace. */
 static bool is_dead(const struct task *task)
 {
-    char path[32];
-    char unused;
     const int32_t tid = task->tid;
-    format(path, sizeof path, "/proc/%d/exe", tid);
+    int32_t owner = tid;
     return task->counted && tid != 0 && task->pid != task_self()->pid &&
-           AS_MONITOR(SYS_readlink, path, &unused, 1) == -ENOENT && task->tid == tid;
+           AS_MONITOR(SYS_futex, &owner, FUTEX_TRYLOCK_PI_PRIVATE) == -ESRCH && task->tid == tid;
 }
 
 void tasks_check_lock_holders(void)

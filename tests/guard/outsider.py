@@ -23,7 +23,7 @@ class Outsider(Family, unittest.TestCase):
         "tgkill": "EPERM",
         "sigqueue": "EPERM",
         "signal_by_pidfd": "EPERM",
-        "signal_as_owner_of_socket": "held",
+        "signal_as_owner_of_socket": "EPERM",
         "prlimit": "EPERM",
         "setpriority": "EPERM",
         "setpriority_of_group": "EPERM",

@@ -12,3 +12,4 @@ endfunction()
 
 machine_test(old_kernel LZBOX_VM_KERNEL=linux-image-amd64)
 machine_test(cpu_without_keys LZBOX_VM_CPU=pku=off)
+machine_test(core_pipe LZBOX_VM_KERNEL=linux-image-6.12-amd64)

@@ -1,0 +1,27 @@
+"""A call on a pid that is not in use does not reach the outsider who gets that pid next."""
+
+import unittest
+
+import firing
+import sandbox
+import stress
+
+
+class Newcomer(unittest.TestCase):
+    def changed(self, *prefix):
+        unshare = [sandbox.require_program("unshare"), "--pid", "--fork", "--mount-proc"]
+        if not sandbox.IS_ROOT:
+            unshare.append("--map-root-user")
+        if sandbox.run([*unshare, "true"]).returncode != 0:
+            self.skipTest("this user cannot make a pid namespace")
+        helper = sandbox.helper("newcomer")
+        result = sandbox.run([*unshare, helper, 100, *prefix, helper])
+        self.assertEqual(result.returncode, 0, result.stderr)
+        return stress.counts(result.stdout)["changed"]
+
+    def test_changed_with_no_sandbox(self):
+        self.assertGreater(self.changed(), 0)
+        firing.shown("newcomer")
+
+    def test_held_in_the_sandbox(self):
+        self.assertEqual(self.changed(*sandbox.lzbox("--quiet", "--")), 0)
