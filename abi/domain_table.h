@@ -19,7 +19,7 @@ struct domain_entry {
 /* Domains are numbered from 1; 0 stands for the program. */
 static inline uint32_t domain_key(uint32_t domain)
 {
-    return KEY_VISIBLE + domain;
+    return KEY_SHARED + domain;
 }
 
 static inline uint32_t domain_pkru(uint32_t domain)

@@ -7,7 +7,8 @@
 
 #include <stdbool.h>
 
-#define XSTATE_MAX 4096 /* the largest XSAVE area that the monitor has room for */
+#define XSTATE_MAX 4096         /* the largest XSAVE area that the monitor has room for */
+#define FRAME_XSTATE_OFFSET 456 /* from the start of the kernel's signal frame to that area */
 
 /* The seccomp backend's segment of `syscall` gadgets, and the int3 that fills its free slots. */
 #define GADGETS_SIZE (16 * PAGE)
@@ -15,6 +16,9 @@
 
 struct machine {
     bool keys; /* false under --no-mpk, where the command has also replaced every WRPKRU with a no-op */
+    /* The kernel writes a signal frame under the interrupted PKRU, so the landing areas must be under
+     * KEY_SHARED. See sigstack/entry.S. */
+    bool shared_landing;
     bool avx2;
     uint32_t frame_depth; /* how far below the top of a 64-byte aligned stack a signal frame starts */
     uint32_t xstate_size; /* of the XSAVE area in the kernel's signal frames */

@@ -20,8 +20,9 @@ struct feature {
 static const struct feature features[] = {
     {"protection keys", probe_keys, NEED_KEYS,
      "the processor or the virtual machine offers no PKU; " WITHOUT_KEYS},
-    {"signals on a key-protected stack", probe_keyed_signal_stack, NEED_KEYS,
-     "use Linux 6.12 or later with protection keys, or " WITHOUT_KEYS},
+    {"signals on a key-protected stack", probe_keyed_signal_stack, NEED_PRIVATE_FRAMES,
+     "only domains and --backend seccomp need this, because they keep secrets in registers, which a signal "
+     "would otherwise show to the program; for those, use Linux 6.12 or later with protection keys"},
     {"Syscall User Dispatch", probe_user_dispatch, NEED_DISPATCH,
      "use Linux 5.11 or later, " UNFILTERED ", or pass --backend seccomp"},
     {"seccomp", probe_seccomp, NEED_ALWAYS, "use a kernel with CONFIG_SECCOMP_FILTER, " UNFILTERED},

@@ -12,6 +12,7 @@ enum need {
     NEED_LANDLOCK_NETWORK = 1 << 3,
     NEED_SIGNAL_SCOPE = 1 << 4,
     NEED_DISPATCH = 1 << 5,
+    NEED_PRIVATE_FRAMES = 1 << 6,
 };
 
 /* Writes a line to stderr for each feature that is needed and missing. True if there is none. */

@@ -8,6 +8,7 @@
 #include "cli/launch/program.h"
 #include "cli/machine.h"
 #include "cli/options/options.h"
+#include "cli/probes.h"
 #include "cli/profile/compile.h"
 #include "cli/profile/source.h"
 #include "cli/scan.h"
@@ -40,11 +41,13 @@ static bool read_profile(struct context *context, const struct options *options,
 }
 
 static uint32_t needs_of(const struct options *options, const struct profile *profile,
-                         const struct rules *rules)
+                         const struct plan *plan)
 {
-    return NEED_ALWAYS | (options->gadgets ? 0 : NEED_DISPATCH) | (options->no_mpk ? 0 : NEED_KEYS) |
+    const bool secret_registers = !options->no_mpk && (options->gadgets || plan->domains.table.count > 0);
+    return NEED_ALWAYS | (secret_registers ? NEED_PRIVATE_FRAMES : 0) |
+           (options->gadgets ? 0 : NEED_DISPATCH) | (options->no_mpk ? 0 : NEED_KEYS) |
            (profile->landlock ? NEED_LANDLOCK : 0) |
-           (profile->landlock && landlock_restricts_network(rules) ? NEED_LANDLOCK_NETWORK : 0) |
+           (profile->landlock && landlock_restricts_network(&plan->rules) ? NEED_LANDLOCK_NETWORK : 0) |
            (profile->signal_outside ? 0 : NEED_SIGNAL_SCOPE);
 }
 
@@ -113,6 +116,7 @@ static void start(struct context *context, const struct options *options, const 
         .argv = options->command,
         .envp = plan->environment,
         .keys = !options->no_mpk,
+        .shared_landing = !options->no_mpk && !probe_keyed_signal_stack(),
         .intercept_all = options->intercept_all,
         .rewrite = !options->rewrite_off,
         .signal_outside = profile->signal_outside,
@@ -143,7 +147,7 @@ static int run(struct context *context, const struct options *options)
     struct plan plan;
     if (!read_profile(context, options, &profile) || !plan_make(context, &profile, environ, &plan) ||
         !plugins_plan(context, options, &plan) ||
-        (!only_asks && !machine_check(needs_of(options, &profile, &plan.rules))))
+        (!only_asks && !machine_check(needs_of(options, &profile, &plan))))
         return EXIT_UNUSABLE;
     if (options->no_mpk && plan.domains.table.count > 0) {
         set_error(context, NULL, "the profile has domains, which need protection keys; leave out --no-mpk");

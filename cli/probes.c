@@ -1,5 +1,6 @@
 #include "cli/probes.h"
 
+#include "cli/base/old_kernel.h"
 #include "cli/launch/landlock.h"
 
 #include <errno.h>
@@ -7,6 +8,7 @@
 #include <linux/magic.h>
 #include <linux/openat2.h>
 #include <linux/seccomp.h>
+#include <setjmp.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -16,14 +18,15 @@
 #include <sys/stat.h>
 #include <sys/statfs.h>
 #include <sys/syscall.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #ifndef MFD_EXEC
 #define MFD_EXEC 0x10U
 #endif
 
-#define PROBE_STACK_SIZE ((size_t)64 << 10)
+#define PROBE_STACK_SIZE 65536
+#define TEXT(words) #words
+#define TEXT_OF(macro) TEXT(macro)
 
 bool probe_keys(void)
 {
@@ -31,45 +34,75 @@ bool probe_keys(void)
     return key > 0 && pkey_free(key) == 0;
 }
 
-_Static_assert(SYS_exit_group == 231, "the number in exit_without_stack");
+static sigjmp_buf after_probe;
+__attribute__((used)) static _Alignas(16) uint8_t handler_stack[PROBE_STACK_SIZE];
 
-/* A handler starts with the key closed, so this one must not touch its stack. */
-__attribute__((naked)) static void exit_without_stack(__attribute__((unused)) int signal_number)
+__attribute__((used)) static _Noreturn void leave_handler(int number)
 {
-    __asm__("mov $231, %eax; xor %edi, %edi; syscall");
+    siglongjmp(after_probe, number);
 }
 
-static _Noreturn void signal_onto_keyed_stack(void)
+/* A handler starts with the key closed, so this one first leaves the stack that it is given. */
+__attribute__((naked)) static void on_probe_signal(__attribute__((unused)) int number)
 {
-    const int key = pkey_alloc(0, PKEY_DISABLE_ACCESS);
-    const stack_t stack = {
-        .ss_sp = mmap(NULL, PROBE_STACK_SIZE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0),
-        .ss_size = PROBE_STACK_SIZE,
-    };
-    const struct sigaction action = {.sa_handler = exit_without_stack, .sa_flags = SA_ONSTACK};
-    sigset_t none;
-    sigemptyset(&none);
-    if (prctl(PR_SET_DUMPABLE, 0, 0, 0, 0) == 0 && key > 0 && stack.ss_sp != MAP_FAILED &&
-        pkey_mprotect(stack.ss_sp, stack.ss_size, PROT_READ | PROT_WRITE, key) == 0 &&
-        sigaltstack(&stack, NULL) == 0 && sigaction(SIGUSR1, &action, NULL) == 0 &&
-        sigprocmask(SIG_SETMASK, &none, NULL) == 0)
-        kill(getpid(), SIGUSR1);
-    _exit(1);
+    __asm__("lea handler_stack + " TEXT_OF(PROBE_STACK_SIZE) "(%rip), %rsp; call leave_handler");
 }
 
-/* A kernel that cannot write the frame kills the process, hence the child. It has no exit signal: a SIGCHLD
- * could stay pending for the program, and an ignored one would lose the status. */
+/* A kernel that cannot write the frame raises SIGSEGV instead, whose frame goes to the ordinary stack. */
+static bool signal_arrives_on(const stack_t *stack)
+{
+    struct sigaction old_urgent;
+    struct sigaction old_fault;
+    sigset_t mask;
+    sigset_t old_mask;
+    sigfillset(&mask);
+    sigdelset(&mask, SIGURG);
+    sigdelset(&mask, SIGSEGV);
+    sigaction(SIGURG, &(struct sigaction){.sa_handler = on_probe_signal, .sa_flags = SA_ONSTACK},
+              &old_urgent);
+    sigaction(SIGSEGV, &(struct sigaction){.sa_handler = on_probe_signal}, &old_fault);
+    volatile bool arrived = false;
+    switch (sigsetjmp(after_probe, true)) {
+    case 0:
+        if (sigaltstack(stack, NULL) == 0 && sigprocmask(SIG_SETMASK, &mask, &old_mask) == 0) {
+            raise(SIGURG);
+            sigprocmask(SIG_SETMASK, &old_mask, NULL);
+        }
+        break;
+    case SIGURG:
+        arrived = true;
+        break;
+    default:
+        break;
+    }
+    sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, NULL);
+    sigaction(SIGURG, &old_urgent, NULL);
+    sigaction(SIGSEGV, &old_fault, NULL);
+    return arrived;
+}
+
+static bool try_keyed_signal_stack(void)
+{
+    const int key = old_kernel_forced() ? -1 : pkey_alloc(0, PKEY_DISABLE_ACCESS);
+    if (key < 0)
+        return false;
+    void *memory = mmap(NULL, PROBE_STACK_SIZE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    const bool works = memory != MAP_FAILED &&
+                       pkey_mprotect(memory, PROBE_STACK_SIZE, PROT_READ | PROT_WRITE, key) == 0 &&
+                       signal_arrives_on(&(stack_t){.ss_sp = memory, .ss_size = PROBE_STACK_SIZE});
+    munmap(memory, PROBE_STACK_SIZE);
+    pkey_free(key);
+    return works;
+}
+
 bool probe_keyed_signal_stack(void)
 {
-    const pid_t child = (pid_t)syscall(SYS_clone, 0, NULL, NULL, NULL, 0);
-    if (child == 0)
-        signal_onto_keyed_stack();
-    /* Too many processes says nothing about the kernel. One that lacks the feature kills the program at its
-     * first trap, so going on is safe. */
-    if (child < 0)
-        return errno == EAGAIN;
-    int status = 0;
-    return TEMP_FAILURE_RETRY(waitpid(child, &status, __WALL)) == child && status == 0;
+    static bool tried;
+    static bool works;
+    if (!tried)
+        works = try_keyed_signal_stack();
+    tried = true;
+    return works;
 }
 
 bool probe_user_dispatch(void)

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 
 bool probe_keys(void);
-bool probe_keyed_signal_stack(void);
+bool probe_keyed_signal_stack(void); /* tries once, and then keeps to its answer */
 bool probe_user_dispatch(void);
 bool probe_seccomp(void);
 bool probe_openat2(void);

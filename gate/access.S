@@ -1,15 +1,24 @@
-/* Loads and stores through the program's pointers, under the program's PKRU. Each returns true, or false if
- * it faulted: a fault resumes at access_loaded or access_done with %esi cleared. No PKRU here can both
- * read the program's memory and write the monitor's, so what is loaded travels in registers. */
+/* Loads and stores through the program's pointers, under the program's PKRU. No PKRU here can both read the
+ * program's memory and write the monitor's, so what is loaded travels in registers.
+ *
+ * Each routine returns 1. A signal never resumes one, since the program may be able to rewrite the frame. The signal
+ * entry returns in the routine's place instead: with 0 after a fault, and else with INTERRUPTED, upon which
+ * program.c runs the routine again. So a load yields the bytes that were in memory, or fails. */
 #include "gate/rights.inc"
 
-/* bool access_load(void *to, uint64_t from): 64 bytes. */
+/* Keeps the first two arguments, and moves the third to %r8. No other register of the monitor's is left. */
+.macro begin_access wrpkru
+        step_out THREAD_ACCESSING
+        mov %rdx, %r8
+        .irp name, eax, ecx, r9d, r10d, r11d, esp
+        xor %\name, %\name
+        .endr
+        lower \wrpkru
+.endm
+
+/* (to, from): copies 64 bytes into the monitor. */
 label access_load
-        push %r12
-        push %r13
-        push %r14
-        push %r15
-        lower wrpkru_load
+        begin_access wrpkru_load
         mov (%rsi), %r8
         mov 8(%rsi), %r9
         mov 16(%rsi), %r10
@@ -18,8 +27,6 @@ label access_load
         mov 40(%rsi), %r13
         mov 48(%rsi), %r14
         mov 56(%rsi), %r15
-        mov $1, %esi
-label access_loaded
         regain wrpkru_loaded
         mov %r8, (%rdi)
         mov %r9, 8(%rdi)
@@ -29,24 +36,18 @@ label access_loaded
         mov %r13, 40(%rdi)
         mov %r14, 48(%rdi)
         mov %r15, 56(%rdi)
-        mov %esi, %eax
-        pop %r15
-        pop %r14
-        pop %r13
-        pop %r12
-        ret
+        jmp 2f
 
-/* bool access_store(uint64_t to, const void *visible, size_t size) */
+/* (to, from, size): copies from memory under the visible key. */
 label access_store
-        mov %rdx, %r8
-        lower wrpkru_store
+        begin_access wrpkru_store
         mov %r8, %rcx
         rep movsb
         jmp 1f
 
-/* bool access_xsave(uint64_t to, uint64_t features) */
+/* (to, features) */
 label access_xsave
-        lower wrpkru_xsave
+        begin_access wrpkru_xsave
         mov %esi, %eax
         shr $32, %rsi
         mov %esi, %edx
@@ -54,9 +55,9 @@ label access_xsave
         orb $3, 512(%rdi)       /* as the kernel does, so that a handler's edits to x87 and SSE state count */
         jmp 1f
 
-/* bool access_xrstor(uint64_t from, uint64_t features): the features exclude PKRU. */
+/* (from, features): the features exclude PKRU. */
 label access_xrstor
-        lower wrpkru_xrstor
+        begin_access wrpkru_xrstor
         mov %esi, %eax
         shr $32, %rsi
         mov %esi, %edx
@@ -64,13 +65,19 @@ xrstor_program:
         xrstor64 (%rdi)
         test $XFEATURE_PKRU, %eax
         jnz gate_tampered
-1:      mov $1, %esi
-label access_done
-        regain wrpkru_accessed
-        mov %esi, %eax
+1:      regain wrpkru_accessed
+2:      mov $1, %eax
+
+/* Under the monitor's PKRU. Returns %rax from the routine that began with `step_out`. */
+label gate_step_back
+        mov %gs:GS_SAVED_RSP, %rsp
+        movb $THREAD_INSIDE, %gs:GS_STATE
+        .irp name, r15, r14, r13, r12, rbp, rbx
+        pop %\name
+        .endr
         ret
 
-/* void vector_load(const void *from, uint64_t features): from the monitor's own memory. */
+/* void vector_load(const void *from, uint64_t features): XRSTOR under the monitor's PKRU. */
 label vector_load
         mov %esi, %eax
         shr $32, %rsi

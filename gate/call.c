@@ -10,6 +10,11 @@ extern const uint8_t kernel_delegate_window[], kernel_delegate_done[], kernel_de
 
 void gate_begun(void);
 
+static uint64_t locate(uint64_t rip, uint64_t rbx)
+{
+    return backend()->locate != NULL ? backend()->locate(rip, rbx) : rip;
+}
+
 static inline int64_t call(kernel_routine *routine, uint64_t a, uint64_t b, uint64_t c, uint64_t d,
                            uint64_t e, uint64_t f, uint64_t number, struct thread *child)
 {
@@ -64,7 +69,7 @@ void gate_resume(const void *frame)
  * has come too late for the test, so the thread is sent to where the test would have sent it. */
 uint64_t gate_after_interrupt(uint64_t address, uint64_t rbx)
 {
-    const uint64_t place = backend()->locate != NULL ? backend()->locate(address, rbx) : address;
+    const uint64_t place = locate(address, rbx);
     if (between(place, kernel_wait_window, kernel_wait_done))
         return (uint64_t)kernel_wait_interrupted;
     if (between(place, kernel_delegate_window, kernel_delegate_done))
@@ -72,6 +77,15 @@ uint64_t gate_after_interrupt(uint64_t address, uint64_t rbx)
     if (between(place, domain_switch_resuming, domain_switch_resumed))
         return (uint64_t)domain_switch_resume;
     return between(place, gate_leaving, gate_left) ? (uint64_t)gate_return : address;
+}
+
+/* The kernel restarts a call by going back to its `syscall`, which counts as not having made it. */
+int64_t gate_delegated_result(const struct registers *found)
+{
+    const uint64_t place = locate(found->rip, found->rbx);
+    if (between(place, kernel_delegate_window, kernel_delegate_done))
+        return INTERRUPTED;
+    return (int64_t)(place == (uint64_t)kernel_delegate_done ? found->rax : found->r11);
 }
 
 void gate_clean(struct thread *thread)

@@ -18,7 +18,11 @@
 #define AS_MONITOR_WAIT(...) GATE_CALL(gate_wait, __VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
 
 /* A call under the program's PKRU, whose pointers are the program's or lead to checked_arguments(). May
- * return INTERRUPTED. */
+ * return INTERRUPTED.
+ *
+ * No decision may rest on the result. If a signal arrives, the result comes out of the signal frame, which
+ * before Linux 6.12 the program can rewrite: it may be any value, whether or not the kernel has made the
+ * call. */
 #define AS_PROGRAM(...) GATE_CALL(gate_delegate, __VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
 
 #define GATE_CALL(way, number, a, b, c, d, e, f, ...)                                                        \
@@ -29,6 +33,7 @@ int64_t gate_wait(uint64_t a, uint64_t b, uint64_t c, uint64_t d, uint64_t e, ui
 int64_t gate_delegate(uint64_t a, uint64_t b, uint64_t c, uint64_t d, uint64_t e, uint64_t f,
                       uint64_t number);
 
+struct registers;
 struct thread;
 
 /* clone or clone3 under the program's PKRU, with all signals blocked. Returns only in the parent. The child
@@ -39,11 +44,14 @@ int64_t gate_spawn(uint64_t a, uint64_t b, uint64_t c, uint64_t d, uint64_t e, s
 /* Makes a prepared context the calling thread's, and calls monitor_begin on its stack. */
 _Noreturn void gate_begin(struct thread *thread);
 
-/* rt_sigreturn, with a frame that the kernel wrote. */
+/* rt_sigreturn. The frame must be one that the kernel wrote on the monitor's stack. */
 _Noreturn void gate_resume(const void *frame);
 
 /* Returns where the monitor is to resume after a signal, given the interrupted %rip and %rbx. */
 uint64_t gate_after_interrupt(uint64_t address, uint64_t rbx);
+
+/* Returns the result of an AS_PROGRAM call that a signal has found with these registers. */
+int64_t gate_delegated_result(const struct registers *found);
 
 /* A call that never returns, such as rt_sigreturn or exit, can leave something that the program must not
  * find. This removes it, for the calling thread on its way out of the monitor, or for a dead thread. */

@@ -3,7 +3,8 @@
  * jumped to with any registers.
  *
  * sigstack/domain_switch.c takes every signal that arrives in this code, and tells its stages apart by their
- * labels. Where the code needs the monitor it runs `hlt`, whose fault goes there too. */
+ * labels. Domains need a kernel that can write a signal frame to private memory, so no frame shows their
+ * registers, and %rsp may stay on the monitor's stack under their PKRU. Where the code needs the monitor it runs `hlt`, whose fault goes there too. */
 #include "gate/rights.inc"
 
 #define MXCSR_DEFAULT 0x1f80
@@ -113,6 +114,7 @@ label domain_switch_syscall
 /* Inside the monitor. Goes on with the domain's saved registers, which are private. Those that cannot be loaded
  * before the last WRPKRU are first parked above the domain's stack, where only the domain can read them. */
 label domain_switch_resume
+        movb $THREAD_INSIDE, %gs:GS_STATE
         mov %gs:GS_STACK, %rsp
         movb $0, %gs:GS_INTERRUPT
         mov %gs:GS_SELF, %rdi
@@ -136,16 +138,18 @@ label domain_switch_resume
         mov %r14, 48(%rdi)
         movq $USER_SS, 56(%rdi)
         regain wrpkru_parked
-/* A signal from here to domain_switch_resumed starts again, since it has opened the selector or left a gadget. */
+/* A signal from here to domain_switch_resumed starts again, since it may have left a gadget. */
 label domain_switch_resuming
         cmpb $0, %gs:GS_INTERRUPT
         jne domain_switch_resume
-        mov %rdi, %rsp
+        mov %rdi, %rax
         move_registers load, (GS_INSIDE(GS_R8))
-        movb $SELECTOR_CLOSED, %gs:GS_SELECTOR
-        movb $0, %gs:GS_IN_MONITOR
+        movb $THREAD_BORDER, %gs:GS_STATE
+        mov %rax, %rsp
 /* From here to domain_switch_end, a signal finds the registers saved already. */
 label domain_switch_resumed
+        movb $SELECTOR_CLOSED, %gs:GS_SELECTOR
+        movb $THREAD_OUTSIDE, %gs:GS_STATE
         lower wrpkru_resume
         pop %rax
         pop %rcx

@@ -1,11 +1,16 @@
-/* The way from a stub into the monitor, and the one way out. */
+/* The call gate: the way from a stub into the monitor, and the one way out of the monitor to the program.
+ *
+ * The program can jump to any byte here with any registers. So each WRPKRU is followed by a check of its value,
+ * and nothing but %gs is trusted after one. A signal can arrive at any instruction; the labels mark the stages,
+ * and sigstack/arrive.c and call.c tell them apart. While %rsp is not on the monitor's stack, the registers hold
+ * nothing of the monitor's, because a signal frame may then show them to the program. */
 #include "gate/rights.inc"
 
 /* From a stub, under the program's PKRU:
  *     %eax   the call's number        %rcx   the site's index << 32        %r11   the program's %rdx
  * All else is the program's. There is no stack, and the flags must survive. WRPKRU reads only the low halves
  * of %rax, %rcx and %rdx, so the high halves carry the number and the index across it.
- * Up to gate_entered, a signal finds the thread outside the monitor, and sigstack winds it back to the site. */
+ * Up to gate_entered, a signal winds the thread back to the site. */
 label gate_entry
         mov %eax, %edx
         bswap %rdx
@@ -16,10 +21,11 @@ wrpkru_entry:
         lea -PKRU_MONITOR(%rcx, %rax), %rcx     /* WRPKRU faults unless %ecx is 0 */
         jecxz 1f
         jmp gate_tampered
-1:      movb $1, %gs:GS_IN_MONITOR
-label gate_entered
+1:      movb $THREAD_BORDER, %gs:GS_STATE
         mov %rsp, %gs:GS_RSP
         mov %gs:GS_STACK, %rsp
+label gate_entered
+        movb $THREAD_INSIDE, %gs:GS_STATE
         pushfq
         movb $SELECTOR_OPEN, %gs:GS_SELECTOR
         pop %rax
@@ -52,21 +58,26 @@ label gate_entered
         mov %gs:GS_RAX, %rax
         mov %gs:GS_RCX, %rcx
         mov %gs:GS_RDX, %rdx
-        move_registers load, GS_R8
 .endm
 
 /* Inside the monitor, at the top of its stack. Goes on with the program's saved registers. */
 label gate_return
+        movb $THREAD_INSIDE, %gs:GS_STATE
         call sigstack_finish
         jump_if_unusual 4f
 /* A signal from here to gate_left resumes at gate_return, so none is left held. */
 label gate_leaving
         cmpb $0, %gs:GS_INTERRUPT
         jne gate_return
-        movb $SELECTOR_CLOSED, %gs:GS_SELECTOR
-        movb $0, %gs:GS_IN_MONITOR
+        move_registers load, GS_R8
+        xor %ecx, %ecx
+        xor %edx, %edx
+        movb $THREAD_BORDER, %gs:GS_STATE
+        xor %esp, %esp
 /* From here to gate_end, a signal is delivered as if the saved registers were loaded already. */
 label gate_left
+        movb $SELECTOR_CLOSED, %gs:GS_SELECTOR
+        movb $THREAD_OUTSIDE, %gs:GS_STATE
         lower wrpkru_exit
         jump_if_unusual 3f
         movzwl %gs:GS_FLAGS, %eax
@@ -93,5 +104,6 @@ label gate_end
         movq $USER_SS, %gs:GS_IRET + 32
         jmp gate_leaving
 
+/* Every failed check ends here. The fault is inside the monitor, which kills the process for it. */
 label gate_tampered
         hlt

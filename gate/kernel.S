@@ -1,4 +1,4 @@
-/* Every `syscall` instruction of the monitor. call.c is the only caller, and declares these.
+/* Every `syscall` instruction of the monitor. backend.h declares these routines, and call.c chooses among them.
  *
  * Each routine takes six arguments in registers, and on the stack the number and a gadget. Without a gadget it
  * uses its own instruction, which the filter then allows, and which the selector guards. */
@@ -42,7 +42,7 @@ label kernel_own
         enter_kernel syscall_own
         epilogue
 
-/* In both windows below, a signal resumes at the label after them. The kernel restarts a call by going back
+/* In the two windows below, a signal resumes at the label after them. The kernel restarts a call by going back
  * to its `syscall`, which is inside the window, so SA_RESTART needs nothing more. */
 label kernel_wait
         prologue
@@ -56,25 +56,31 @@ label kernel_wait_interrupted
         movabs $INTERRUPTED, %rax
         epilogue
 
+/* A signal after %rsp is cleared does not resume this routine: see gate_delegated_result. */
 label kernel_delegate
-        prologue
+        step_out THREAD_DELEGATING
+        mov STEP_OUT_SIZE + 8(%rsp), %rbx
+        mov STEP_OUT_SIZE + 16(%rsp), %r12
+        mov %rcx, %r10
+        mov %rdx, %r11
 label kernel_delegate_window
         cmpb $0, %gs:GS_INTERRUPT
         jne kernel_delegate_interrupted
-        mov %rdx, %r11
+        xor %eax, %eax
+        xor %esp, %esp
         lower wrpkru_delegate
         mov %r11, %rdx
         enter_kernel syscall_delegate
 label kernel_delegate_done
         mov %rax, %r11
-1:      regain wrpkru_delegated
+        regain wrpkru_delegated
         mov %r11, %rax
-        epilogue
+        jmp gate_step_back
 label kernel_delegate_interrupted
-        movabs $INTERRUPTED, %r11
-        jmp 1b
+        movabs $INTERRUPTED, %rax
+        jmp gate_step_back
 
-/* A third word on the stack is the child's %gs. */
+/* A third word on the stack is the child's %gs. All signals are blocked, so %rsp can stay where it is. */
 label kernel_spawn
         prologue
         push %r13
@@ -107,7 +113,7 @@ label kernel_begin
         call gate_begun
         jmp gate_return
 
-/* The first argument is a frame that the kernel wrote. */
+/* The first argument is a frame that the kernel wrote on the monitor's stack. */
 label kernel_resume
         prologue
         lea 8(%rdi), %rsp

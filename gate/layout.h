@@ -1,4 +1,4 @@
-/* Numbers that C and assembly share. thread.h checks the offsets against the structures. */
+/* Numbers that C and assembly share. thread.h checks the offsets against its structures. */
 #ifndef LZBOX_GATE_LAYOUT_H
 #define LZBOX_GATE_LAYOUT_H
 
@@ -15,6 +15,17 @@
 
 #define SELECTOR_OPEN 0
 #define SELECTOR_CLOSED 1
+
+/* A thread's state. Only the monitor can write it, so it is what the signal entry believes, and not the
+ * frame. In every state but the first, no code of the program's can be running on the thread. */
+#define THREAD_OUTSIDE 0    /* the registers are the program's or a domain's, whatever %rip and PKRU are */
+#define THREAD_BORDER 1     /* in the gate, where %rsp changes sides: no work is under way */
+#define THREAD_INSIDE 2     /* the monitor runs, on its stack */
+#define THREAD_ACCESSING 3  /* it has stepped off its stack to load or store under the program's PKRU */
+#define THREAD_DELEGATING 4 /* it has stepped off its stack to make a call under the program's PKRU */
+
+#define LANDING_SIZE 8192 /* room for the largest signal frame, in whole pages */
+#define FRAME_SIZE 440    /* of a signal frame, without its XSAVE area */
 
 #define PARKING_SIZE 64 /* above a domain's stack */
 
@@ -36,9 +47,10 @@
 #define GS_SELF (-4160)
 #define GS_STACK (-4152)
 #define GS_FRAME (-4144)
-#define GS_IN_MONITOR (-4136)
-#define GS_INTERRUPT (-4135)
-#define GS_DOMAIN (-4131)
+#define GS_SAVED_RSP (-4136)
+#define GS_STATE (-4128)
+#define GS_INTERRUPT (-4127)
+#define GS_DOMAIN (-4123)
 
 #define GS_R8 (-4096)
 #define GS_RDX (-4000)

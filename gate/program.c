@@ -1,5 +1,7 @@
+/* Builds the copies of program.h from the routines of access.S. */
 #include "gate/program.h"
 
+#include "gate/call.h"
 #include "gate/thread.h"
 #include "runtime/string.h"
 
@@ -7,16 +9,26 @@
 
 #define BLOCK 64
 
-extern const uint8_t access_loaded[], access_done[];
+typedef int64_t access_routine(uint64_t first, uint64_t second, uint64_t third);
+access_routine access_load, access_store, access_xsave, access_xrstor;
+
+/* Each routine can be run twice with no harm. */
+static inline bool run(access_routine *routine, uint64_t first, uint64_t second, uint64_t third)
+{
+    int64_t result = INTERRUPTED;
+    while (result == INTERRUPTED)
+        result = routine(first, second, third);
+    return result != 0;
+}
 
 /* Reads up to one block, never across a page's end, so that a fault means that the first byte is bad. */
 static size_t read_block(uint8_t *to, uint64_t from, size_t size)
 {
     const size_t room = lesser(BLOCK, PAGE - from % PAGE);
     if (room == BLOCK && size >= BLOCK)
-        return access_load(to, from) ? BLOCK : 0;
+        return run(access_load, (uint64_t)to, from, 0) ? BLOCK : 0;
     uint8_t block[BLOCK];
-    if (!access_load(block, from + room - BLOCK))
+    if (!run(access_load, (uint64_t)block, from + room - BLOCK, 0))
         return 0;
     memcpy(to, block + BLOCK - room, lesser(room, size));
     return lesser(room, size);
@@ -70,18 +82,19 @@ bool program_store(uint64_t to, const void *from, size_t size)
     for (size_t done = 0; done < size; done += sizeof visible->outbox) {
         const size_t count = lesser(size - done, sizeof visible->outbox);
         memcpy(visible->outbox, (const uint8_t *)from + done, count);
-        while (!access_store(to + done, visible->outbox, count))
+        while (!run(access_store, to + done, (uint64_t)visible->outbox, count))
             if (!monitor_store_faulted(to + done, count))
                 return false;
     }
     return true;
 }
 
-uint64_t program_fault_exit(uint64_t address)
+bool program_xsave(uint64_t to, uint64_t features)
 {
-    if (address >= (uint64_t)access_load && address < (uint64_t)access_loaded)
-        return (uint64_t)access_loaded;
-    if (address >= (uint64_t)access_store && address < (uint64_t)access_done)
-        return (uint64_t)access_done;
-    return 0;
+    return run(access_xsave, to, features, 0);
+}
+
+bool program_xrstor(uint64_t from, uint64_t features)
+{
+    return run(access_xrstor, from, features, 0);
 }

@@ -1,4 +1,8 @@
-/* The program's memory, reached under the program's PKRU. SIGSEGV and SIGBUS must not be really blocked. */
+/* Reaches the program's memory, under the program's PKRU, so that no pointer of the program's can lead into
+ * the monitor. SIGSEGV and SIGBUS must not be really blocked, since a bad pointer shows itself by a fault.
+ *
+ * The program can make any access fail, even one to good memory, by sending itself what looks like a fault.
+ * So a failure must never lead to allowing something. */
 #ifndef LZBOX_GATE_PROGRAM_H
 #define LZBOX_GATE_PROGRAM_H
 
@@ -19,17 +23,11 @@ int64_t program_string(char *to, uint64_t from, size_t size);
  * must be 0. Returns 0, -EINVAL if it gives less than `least`, -E2BIG or -EFAULT. */
 int64_t program_struct(void *to, size_t size, size_t least, uint64_t from, uint64_t given);
 
-/* Where a thread that has faulted at `address` goes on, with %rsi cleared; 0 if no fault is expected there.
- */
-uint64_t program_fault_exit(uint64_t address);
+/* XSAVE and XRSTOR, with an area in the program's memory. The features to restore exclude PKRU. */
+bool program_xsave(uint64_t to, uint64_t features);
+bool program_xrstor(uint64_t from, uint64_t features);
 
-/* The entry point to the layer above. True if it has made generated code in the range writable. */
+/* An upcall, which monitor/entry.c defines. True if it has made generated code in the range writable. */
 bool monitor_store_faulted(uint64_t address, uint64_t size);
-
-/* In access.S. */
-bool access_load(void *to, uint64_t from);
-bool access_store(uint64_t to, const void *visible, size_t size);
-bool access_xsave(uint64_t to, uint64_t features);
-bool access_xrstor(uint64_t from, uint64_t features);
 
 #endif

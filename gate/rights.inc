@@ -22,8 +22,8 @@
 /* Take them back after `lower`. Only a thread that never left the monitor gets through. */
 .macro regain name
         raise \name
-        cmpb $1, %gs:GS_IN_MONITOR
-        jne gate_tampered
+        cmpb $THREAD_OUTSIDE, %gs:GS_STATE
+        je gate_tampered
 .endm
 
 /* Take the program's rights. The stack is out of reach afterwards. */
@@ -35,6 +35,19 @@
         cmp %gs:GS_PKRU, %eax
         jne gate_tampered
 .endm
+
+/* Begins a routine that runs under the program's PKRU. It keeps all that it needs to return on the private stack,
+ * and clears the callee-saved registers, because a signal frame may show them to the program. The routine clears
+ * %rsp before `lower`, and ends at gate_step_back. So does the signal entry, in its place. */
+.macro step_out state
+        .irp name, rbx, rbp, r12, r13, r14, r15
+        push %\name
+        xor %\name, %\name
+        .endr
+        mov %rsp, %gs:GS_SAVED_RSP
+        movb $\state, %gs:GS_STATE
+.endm
+#define STEP_OUT_SIZE 48
 
 /* Saves or loads the twelve registers that WRPKRU does not use. They begin `struct registers`, in this order.
  * `base` is that structure's offset from %gs. */

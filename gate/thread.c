@@ -1,7 +1,11 @@
+/* Sets up the context of thread.h, and holds the data that the command or the boot fills in for the gate. */
 #include "gate/thread.h"
 
 #include "gate/domain_switch.h"
+#include "gate/keys.h"
 #include "include/lzbox/domain.h"
+
+#include <sys/mman.h>
 
 /* In the file, not in .bss, so that the command can fill it in. */
 __attribute__((section(".data"))) struct machine machine;
@@ -12,13 +16,21 @@ uint32_t domain_entry_count;
 GS_CHECK(visible.domain_enter, LZ_DOMAIN_GS_ENTER);
 GS_CHECK(visible.domain_syscall, LZ_DOMAIN_GS_SYSCALL);
 
-void thread_prepare(struct thread *thread, void *stack, struct signal_state *signals)
+bool thread_protect(struct thread *thread, struct thread_stack *stack)
+{
+    return keys_protect((uint64_t)&thread->visible, PAGE, PROT_READ | PROT_WRITE, KEY_VISIBLE) == 0 &&
+           (!machine.shared_landing ||
+            keys_protect((uint64_t)stack->landing, LANDING_SIZE, PROT_READ | PROT_WRITE, KEY_SHARED) == 0);
+}
+
+void thread_prepare(struct thread *thread, struct thread_stack *stack, struct signal_state *signals)
 {
     thread->self = thread;
-    thread->stack = stack;
-    thread->frame = (uint64_t)thread->signal_stack + sizeof thread->signal_stack - machine.frame_depth;
+    thread->stack = stack->landing;
+    thread->frame = (uint64_t)(stack + 1) - machine.frame_depth;
     *(uint64_t *)thread->frame = 0; /* the marker: see sigstack/entry.S */
-    thread->in_monitor = true;
+    thread->state = THREAD_INSIDE;
+    thread->has_altstack = false;
     thread->interrupt = false;
     thread->locks = 0;
     thread->backend = (struct backend_state){0};

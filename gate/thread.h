@@ -1,4 +1,9 @@
-/* The per-thread context. %gs points just past it. */
+/* A thread's context: all that the gate and the signal entry know of it. The base of %gs points just past the
+ * context, and the program cannot change that base, so it is the one thing that assembly can trust.
+ *
+ * The last page of the context is under the visible key, and the rest is private. Only the thread itself and
+ * its own signal handler use these fields, so they need no lock; `volatile` marks those that the handler
+ * changes. */
 #ifndef LZBOX_GATE_THREAD_H
 #define LZBOX_GATE_THREAD_H
 
@@ -8,51 +13,58 @@
 #include <stdatomic.h>
 #include <stddef.h>
 
-/* In the order of the kernel's sigcontext. */
+/* The general registers, in the order of the kernel's sigcontext. */
 struct registers {
     uint64_t r8, r9, r10, r11, r12, r13, r14, r15, rdi, rsi, rbp, rbx, rdx, rax, rcx, rsp, rip, flags;
 };
 
-/* The page under the visible key: what has to be read under the program's PKRU. */
+/* The page under the visible key. It holds what has to be read under the program's PKRU, and no secret. */
 struct visible {
     struct registers registers; /* the program's, while the monitor runs; its vector state stays in the CPU */
-    uint64_t cs;
-    uint64_t iret[5];
-    uint64_t *iret_address;
-    uint32_t pkru; /* "the program's PKRU" for this thread */
-    uint8_t selector;
-    bool avx512;
+    uint64_t cs;                /* the program's code segment, which may be the 32-bit one */
+    uint64_t iret[5];           /* the frame for the gate's slow way out */
+    uint64_t *iret_address;     /* the address of `iret` */
+    uint32_t pkru;              /* "the program's PKRU" for this thread: a domain's while one runs */
+    uint8_t selector;           /* Syscall User Dispatch reads this */
+    bool avx512;                /* whether a return from a domain has those registers to clear */
     _Alignas(64) uint8_t checked[2560]; /* the kernel's copy of arguments that a decision has read */
-    uint8_t outbox[1024];               /* on its way to the program's memory */
+    uint8_t outbox[1024];               /* bytes on their way to the program's memory */
     uint8_t unused[240];
     const void *domain_syscall, *domain_enter; /* where the public headers jump */
 };
 
-/* A thread's dealings with domains. */
+/* What a thread keeps for its calls into domains. */
 struct domain_switch {
     struct registers registers; /* the domain's, while the monitor runs */
     uint64_t cs;
     uint64_t stacks[DOMAINS_MAX]; /* the top of each, or 0. They pass to the next thread with this context */
-    uint64_t caller_rsp, caller_rbp, caller_rip;
+    uint64_t caller_rsp, caller_rbp, caller_rip; /* where the current call returns to */
     bool disturbed; /* the monitor has run during this call, and so must see the return */
+};
+
+/* The kernel knows these two together as the thread's alternate signal stack. sigstack/entry.S explains why.
+ */
+struct thread_stack {
+    _Alignas(PAGE) uint8_t monitor[34 * PAGE]; /* always private */
+    uint8_t landing[LANDING_SIZE];             /* the program may be able to write this */
 };
 
 struct signal_state;
 
 struct thread {
-    uint8_t signal_stack[4 * PAGE - 512];
+    uint8_t unused[PAGE - 512];
     struct domain_switch domain_switch;
     _Alignas(64) struct backend_state backend;
     _Alignas(64) struct thread *self;
-    void *stack;    /* the top of the monitor's stack */
-    uint64_t frame; /* where the kernel starts its signal frames */
-    /* Set from the gate's check until after the selector is closed. While it is set no program code runs on
-     * this thread, so the registers can be trusted. */
-    volatile bool in_monitor;
+    void *stack;             /* the top of the monitor's stack, which is the start of the landing area */
+    uint64_t frame;          /* where the kernel starts a signal frame in the landing area */
+    uint64_t saved_rsp;      /* the monitor's, while it has stepped off its stack */
+    volatile uint8_t state;  /* THREAD_OUTSIDE and so on, in layout.h */
     volatile bool interrupt; /* a signal is held: do not sleep, and do not leave without delivering it */
-    uint16_t locks;          /* how many it holds or waits for */
-    bool first;              /* of its address space */
-    uint8_t domain;          /* the one whose code runs, or for which the monitor runs; else 0 */
+    uint16_t locks;          /* how many locks the thread holds or waits for */
+    bool first;              /* it is the first thread of its address space */
+    uint8_t domain;          /* the domain whose code runs, or for which the monitor runs; else 0 */
+    bool has_altstack;       /* the kernel knows its stack, as it still does in the child of a fork */
     struct signal_state *signals;
     _Alignas(PAGE) struct visible visible;
 };
@@ -70,7 +82,8 @@ GS_CHECK(domain, GS_DOMAIN);
 GS_CHECK(self, GS_SELF);
 GS_CHECK(stack, GS_STACK);
 GS_CHECK(frame, GS_FRAME);
-GS_CHECK(in_monitor, GS_IN_MONITOR);
+GS_CHECK(saved_rsp, GS_SAVED_RSP);
+GS_CHECK(state, GS_STATE);
 GS_CHECK(interrupt, GS_INTERRUPT);
 GS_CHECK(visible.registers.r8, GS_R8);
 GS_CHECK(visible.registers.rdx, GS_RDX);
@@ -103,7 +116,10 @@ static inline void *checked_arguments(void)
     return thread_self()->visible.checked;
 }
 
+/* Puts the parts of a new context and its stack that are not private under their keys. False on failure. */
+bool thread_protect(struct thread *thread, struct thread_stack *stack);
+
 /* Makes a context ready for gate_begin or gate_spawn, as that of a thread that is inside the monitor. */
-void thread_prepare(struct thread *thread, void *stack, struct signal_state *signals);
+void thread_prepare(struct thread *thread, struct thread_stack *stack, struct signal_state *signals);
 
 #endif

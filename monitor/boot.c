@@ -36,7 +36,7 @@ static void protect_image(void)
 {
     const uint64_t size = space_end() - image_start();
     if (machine.keys) {
-        for (int64_t key = KEY_PRIVATE; key <= KEY_VISIBLE; key++)
+        for (int64_t key = KEY_PRIVATE; key <= KEY_SHARED; key++)
             require(AS_MONITOR(SYS_pkey_alloc, 0, 0) == key, "pkey_alloc");
         for (const struct segment *part = settings.segments;
              part < settings.segments + settings.segment_count; part++)

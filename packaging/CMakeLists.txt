@@ -23,7 +23,7 @@ man_page(lzbox-profile 5 "what a program under lzbox may do" "lzbox(1)" ${docs}/
 
 set(layout ${PROJECT_SOURCE_DIR}/gate/layout.h)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${layout})
-foreach(name GS_SELF GS_IN_MONITOR GS_R8)
+foreach(name GS_SELF GS_STATE GS_R8)
   file(STRINGS ${layout} line REGEX "^#define ${name} ")
   string(REGEX MATCH "-[0-9]+" ${name} "${line}")
 endforeach()

@@ -1,4 +1,5 @@
-/* The real signal stack, and the program's virtual one. */
+/* The thread's real alternate signal stack, which entry.S describes, and the program's virtual one. The
+ * kernel is never told of the program's, since it might write a frame there with the monitor's rights. */
 #include "gate/call.h"
 #include "gate/program.h"
 #include "sigstack/internal.h"
@@ -10,8 +11,12 @@
 bool sigstack_arm(void)
 {
     struct thread *thread = thread_self();
-    const stack_t stack = {.ss_sp = thread->signal_stack, .ss_size = sizeof thread->signal_stack};
-    return AS_MONITOR(SYS_sigaltstack, &stack, NULL) == 0;
+    const stack_t stack = {.ss_sp = (uint8_t *)thread->stack - offsetof(struct thread_stack, landing),
+                           .ss_size = sizeof(struct thread_stack)};
+    /* The kernel refuses to set the stack that a thread is on, even to what it is already. */
+    if (!thread->has_altstack)
+        thread->has_altstack = AS_MONITOR(SYS_sigaltstack, &stack, NULL) == 0;
+    return thread->has_altstack;
 }
 
 bool altstack_holds(uint64_t address)

@@ -1,4 +1,6 @@
-/* What happens to a frame that the kernel wrote. All signals are blocked on entry. */
+/* What happens to a signal once entry.S has sorted it by the thread's state. All signals are blocked on
+ * entry, unless the program has forged the entry; nothing that protects the monitor relies on that. A frame
+ * from the landing area comes here as a private copy, and may hold anything. */
 #include "gate/call.h"
 #include "gate/gate.h"
 #include "gate/program.h"
@@ -38,19 +40,27 @@ static bool save_registers(const struct frame *frame)
     return monitor_rewind((uint32_t)(found->rcx >> 32), stepping);
 }
 
-/* The frame is the program's or a domain's, whatever its %rip and PKRU say. Runs on the monitor's stack. */
+/* The kernel has reset the vector registers. Their values are in the landing area, and are the program's. */
+static void accept_landed(const struct frame *frame)
+{
+    if (frame->info.si_signo < 1 || frame->info.si_signo > SIGNAL_COUNT)
+        sigstack_forged();
+    vector_load((const void *)(thread_self()->frame + FRAME_XSTATE_OFFSET), vector_features(UINT64_MAX));
+    signal_state()->stale = true;
+}
+
+/* The frame is the program's or a domain's, whatever its %rip and PKRU say. */
 void sigstack_from_program(struct frame *frame)
 {
     struct signal_state *state = signal_state();
     const struct kernel_ucontext *context = &frame->context;
-    vector_load((const void *)context->xstate, vector_features(UINT64_MAX));
-    state->stale = true;
+    accept_landed(frame);
     const bool real = domain_switch_arrive(frame);
 
     const uint64_t found_at = context->registers.rip;
     const struct fault fault = {context->error, context->trap, context->fault_address};
     const bool trapped = is_trapped_call(frame);
-    siginfo_t info = frame->info;
+    siginfo_t *info = &frame->info;
     if (!save_registers(frame) || !real)
         return;
 
@@ -59,40 +69,50 @@ void sigstack_from_program(struct frame *frame)
          */
         if (program_registers()->rax != SYS_rt_sigreturn || program_registers()->rsp != state->last_context)
             sigstack_unblock();
-        monitor_trapped(info.si_arch == AUDIT_ARCH_X86_64);
-    } else if (is_fault(&info)) {
-        if ((uint64_t)info.si_addr == found_at)
-            info.si_addr = (void *)program_registers()->rip;
-        if (monitor_faulted(&info, &fault))
+        monitor_trapped(info->si_arch == AUDIT_ARCH_X86_64);
+    } else if (is_fault(info)) {
+        if ((uint64_t)info->si_addr == found_at)
+            info->si_addr = (void *)program_registers()->rip;
+        if (monitor_faulted(info, &fault))
             return;
         state->fault = fault;
-        deliver(&info, true);
+        deliver(info, true);
     } else {
-        hold(&info);
+        hold(info);
     }
 }
 
-/* The frame is the monitor's own, and the kernel will resume it. Runs on the signal stack. */
+/* Holds a signal that has interrupted the monitor. Returns the real mask to go on under. */
+static uint64_t hold_inside(const siginfo_t *info)
+{
+    /* The program may have queued what looks like a fault. A real one comes again at once. */
+    if (is_fault(info) && (held_reserved() & SIGNAL_BIT(info->si_signo)) != 0)
+        monitor_tampered("a fault inside the monitor");
+    hold(info);
+    signal_state()->stale = true;
+    return ~RESERVED_SIGNALS;
+}
+
+/* The monitor was in a routine that runs under the program's PKRU. Returns that routine's result. */
+int64_t sigstack_from_step_out(const struct frame *frame, uint32_t thread_state)
+{
+    accept_landed(frame);
+    const bool accessing = thread_state == THREAD_ACCESSING;
+    const bool faulted = accessing && is_fault(&frame->info) && is_reserved(frame->info.si_signo);
+    const uint64_t mask = faulted ? frame->context.mask & ~RESERVED_SIGNALS : hold_inside(&frame->info);
+    AS_MONITOR(SYS_rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask);
+    if (accessing)
+        return faulted ? 0 : INTERRUPTED;
+    return gate_delegated_result(&frame->context.registers);
+}
+
+/* The frame is on the monitor's own stack, so the kernel can resume it. */
 void sigstack_from_monitor(struct frame *frame)
 {
     struct registers *registers = &frame->context.registers;
     /* Early 6.12 kernels on AMD leave this bit out, and sigreturn would then open every key. */
     *(uint64_t *)(frame->context.xstate + XSTATE_HEADER) |= machine.xfeatures & XFEATURE_PKRU;
-
-    const int32_t number = frame->info.si_signo;
-    if (is_fault(&frame->info) && is_reserved(number)) {
-        if (program_fault_exit(registers->rip) != 0) {
-            registers->rip = program_fault_exit(registers->rip);
-            registers->rsi = 0;
-            gate_resume(frame);
-        }
-        /* The program may have queued it. A real fault comes again at once; any other is blocked by then. */
-        if ((held_reserved() & SIGNAL_BIT(number)) != 0)
-            monitor_tampered("a fault inside the monitor");
-    }
-    hold(&frame->info);
-    frame->context.mask = ~RESERVED_SIGNALS;
-    signal_state()->stale = true;
+    frame->context.mask = hold_inside(&frame->info);
     registers->rip = gate_after_interrupt(registers->rip, registers->rbx);
     gate_resume(frame);
 }

@@ -31,7 +31,7 @@ static bool save_xstate(uint64_t address)
                                        .size = machine.xstate_size};
     return program_store(address + LABEL_OFFSET, &label, sizeof label) &&
            program_store(address + machine.xstate_size, &end, sizeof end) &&
-           access_xsave(address, machine.xfeatures);
+           program_xsave(address, machine.xfeatures);
 }
 
 static bool restore_xstate(uint64_t address)
@@ -43,7 +43,7 @@ static bool restore_xstate(uint64_t address)
         vector_features(label.magic == FP_XSTATE_MAGIC1 ? label.features : XFEATURES_LEGACY);
     if (address == 0 || features != vector_features(UINT64_MAX))
         vector_reset();
-    return address == 0 || access_xrstor(address, features);
+    return address == 0 || program_xrstor(address, features);
 }
 
 bool frame_push(const siginfo_t *info, const struct action *action, uint64_t saved_mask)

@@ -25,7 +25,7 @@ struct frame {
     struct kernel_ucontext context;
     siginfo_t info;
 };
-_Static_assert(sizeof(struct frame) == 440, "the kernel's frame");
+_Static_assert(sizeof(struct frame) == FRAME_SIZE, "the kernel's frame");
 
 static inline struct signal_state *signal_state(void)
 {
@@ -49,6 +49,7 @@ static inline bool is_fault(const siginfo_t *info)
 /* entry.S, and what it calls in arrive.c */
 void sigstack_entry(void);
 void sigstack_from_program(struct frame *frame);
+int64_t sigstack_from_step_out(const struct frame *frame, uint32_t thread_state);
 _Noreturn void sigstack_from_monitor(struct frame *frame);
 _Noreturn void sigstack_forged(void);
 

@@ -1,6 +1,7 @@
 #include "cli/launch/frame_probe.h"
 
 #include <signal.h>
+#include <stddef.h>
 #include <string.h>
 #include <ucontext.h>
 
@@ -8,6 +9,7 @@
 
 static _Alignas(64) uint8_t stack[16 * PAGE];
 static uint32_t depth;
+static ptrdiff_t xstate_offset;
 static struct _fpx_sw_bytes label;
 
 static void measure(int number, siginfo_t *info, void *pointer)
@@ -16,7 +18,9 @@ static void measure(int number, siginfo_t *info, void *pointer)
     (void)info;
     const ucontext_t *context = pointer;
     /* The frame starts with the return address, just before the context. */
-    depth = (uint32_t)(stack + sizeof stack - (const uint8_t *)context + sizeof(uint64_t));
+    const uint8_t *frame = (const uint8_t *)context - sizeof(uint64_t);
+    depth = (uint32_t)(stack + sizeof stack - frame);
+    xstate_offset = (const uint8_t *)context->uc_mcontext.fpregs - frame;
     memcpy(&label, (const uint8_t *)context->uc_mcontext.fpregs + SOFTWARE_BYTES, sizeof label);
 }
 
@@ -37,5 +41,6 @@ bool frame_probe(struct machine *found)
     found->frame_depth = depth;
     found->xstate_size = label.xstate_size;
     found->xfeatures = label.xstate_bv;
-    return label.magic1 == FP_XSTATE_MAGIC1 && label.xstate_size <= XSTATE_MAX;
+    return label.magic1 == FP_XSTATE_MAGIC1 && label.xstate_size <= XSTATE_MAX &&
+           xstate_offset == FRAME_XSTATE_OFFSET;
 }

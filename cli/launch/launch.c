@@ -100,7 +100,8 @@ static bool forbid_core_dumps(void)
 void launch(const struct launch_request *request)
 {
     const struct settings wanted = settings_for(request);
-    struct machine found = {.keys = request->keys, .avx2 = CPU_FEATURE_ACTIVE(AVX2)};
+    struct machine found = {
+        .keys = request->keys, .shared_landing = request->shared_landing, .avx2 = CPU_FEATURE_ACTIVE(AVX2)};
     const char *failed = NULL;
     errno = 0;
     if (!is_valid(request->profile) || (request->guards.policy != NULL && !is_valid(request->guards)))

@@ -32,7 +32,8 @@ struct launch_request {
     struct rendezvous rendezvous;
     bool jit;
     bool site_counts;
-    bool gadgets; /* --backend seccomp */
+    bool shared_landing; /* see abi/machine.h */
+    bool gadgets;        /* --backend seccomp */
 };
 
 /* Capabilities, no_new_privs and Landlock are in place already. The monitor opens the program, and exits

@@ -226,7 +226,7 @@ int64_t sys_unshare(const struct call *call)
 {
     if ((call->arg[0] & ~(uint64_t)SHARING) != 0)
         return refuse(EPERM, "it would be outside the rules", "unshare of a namespace");
-    const int64_t result = pass(call);
+    const int64_t result = AS_MONITOR(SYS_unshare, call->arg[0]);
     if (result == 0 && (call->arg[0] & CLONE_FILES) != 0)
         task_self()->files = task_new_files();
     if (result == 0 && (call->arg[0] & CLONE_FS) != 0)

@@ -38,7 +38,7 @@ int64_t sys_close_range(const struct call *call)
         result =
             pin_replace(&pin, (int32_t)lesser(first, INT32_MAX), (int32_t)lesser(last, INT32_MAX), false);
     if (result == 0)
-        result = pass(call);
+        result = AS_MONITOR_WAIT(SYS_close_range, first, last, flags);
     if (result == 0 && (flags & CLOSE_RANGE_UNSHARE) != 0)
         task_self()->files = task_new_files();
     return result;

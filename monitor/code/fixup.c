@@ -94,9 +94,9 @@ void fixup_emulate(const struct instruction *instruction)
     struct registers *registers = program_registers();
     const struct memory_operand *operand = &instruction->operand;
     if (instruction->kind == INSTRUCTION_XRSTOR &&
-        !access_xrstor(register_value(operand->base) + register_value(operand->index) * operand->scale +
-                           operand->displacement,
-                       vector_features(registers->rdx << 32 | (uint32_t)registers->rax))) {
+        !program_xrstor(register_value(operand->base) + register_value(operand->index) * operand->scale +
+                            operand->displacement,
+                        vector_features(registers->rdx << 32 | (uint32_t)registers->rax))) {
         sigstack_force(&protection_fault);
         return;
     }

@@ -25,7 +25,7 @@ static struct task *map_task(void)
         return NULL;
     struct task *task = (struct task *)address;
     if (AS_MONITOR(SYS_madvise, address, sizeof *task, MADV_DONTDUMP) < 0 ||
-        keys_protect((uint64_t)&task->thread.visible, PAGE, PROT_READ | PROT_WRITE, KEY_VISIBLE) < 0) {
+        !thread_protect(&task->thread, &task->stack)) {
         AS_MONITOR(SYS_munmap, address, sizeof *task);
         return NULL;
     }
@@ -38,7 +38,7 @@ static struct task *map_task(void)
 static struct task *prepare(struct task *task)
 {
     if (task != NULL) {
-        thread_prepare(&task->thread, task->stack + sizeof task->stack, &task->signals);
+        thread_prepare(&task->thread, &task->stack, &task->signals);
         task->tid = 0;
         task->counted = true;
         running++;

@@ -7,7 +7,7 @@
 #include "sigstack/sigstack.h"
 
 struct task {
-    _Alignas(16) uint8_t stack[32 * PAGE - 3072]; /* lowest, so that an overflow runs into a hole */
+    struct thread_stack stack; /* lowest, so that an overflow runs into a hole */
     struct signal_state signals;
     struct task *next;  /* in the list of free or of leaving tasks */
     struct task *older; /* in the list of all tasks */

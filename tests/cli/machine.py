@@ -1,11 +1,12 @@
 """Machines that lack something, played by a seccomp filter that makes one system call fail."""
 
+import os
 import unittest
 
 import sandbox
-from outer_filter import KILL, installer, lacking
+from outer_filter import installer, lacking
 
-SIGALTSTACK, STATFS, PRCTL, SECCOMP, MEMFD_CREATE = 131, 137, 157, 317, 319
+STATFS, PRCTL, SECCOMP, MEMFD_CREATE = 137, 157, 317, 319
 PKEY_ALLOC, OPENAT2, LANDLOCK_CREATE_RULESET = 330, 437, 444
 PR_SET_SYSCALL_USER_DISPATCH = 59
 
@@ -25,7 +26,6 @@ class Machine(unittest.TestCase):
     def test_a_start_and_the_doctor_say_the_same(self):
         for machine, feature, remedy in [
             (lacking(PKEY_ALLOC), "protection keys", "--no-mpk"),
-            (lacking(SIGALTSTACK, action=KILL), "signals on a key-protected stack", "--no-mpk"),
             (lacking(PRCTL, PR_SET_SYSCALL_USER_DISPATCH), "Syscall User Dispatch", "--backend seccomp"),
             (lacking(SECCOMP), "seccomp", "CONFIG_SECCOMP_FILTER"),
             (lacking(OPENAT2), "openat2", "5.6"),
@@ -42,6 +42,19 @@ class Machine(unittest.TestCase):
                 start = run_on(machine, "echo", "ran")
                 self.assertEqual((doctor.returncode, start.returncode, start.stdout), (125, 125, ""))
                 self.assertIn(f"lzbox: {line}\n", start.stderr)
+
+    def test_what_keeps_secrets_in_registers_needs_private_frames(self):
+        if not sandbox.KEYS:
+            self.skipTest("without keys no frame is private")
+        old = {**os.environ, "LZBOX_FORCE_OLD_KERNEL": "1"}
+        folder = sandbox.temp_folder()
+        domain = f"domains: {{vault: {{library: {sandbox.BUILD / 'tests/guard/vault.so'}}}}}"
+        for options in (["--backend", "seccomp"], ["--profile", sandbox.write_profile(folder, domain)]):
+            with self.subTest(options):
+                result = sandbox.run([sandbox.binary(), *options, "echo", "ran"], env=old)
+                self.assertEqual((result.returncode, result.stdout), (125, ""))
+                self.assertRegex(result.stderr, "missing signals on a key-protected stack: .*secrets in registers.*6.12")
+        self.assertEqual(sandbox.run([sandbox.binary(), "echo", "ran"], env=old).stdout, "ran\n")
 
     def test_the_procfs_of_another_pid_namespace_is_refused(self):
         unshare = [sandbox.require_program("unshare"), "--pid", *([] if sandbox.IS_ROOT else ["--map-root-user"])]

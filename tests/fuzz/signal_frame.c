@@ -53,13 +53,13 @@ bool program_store(uint64_t to, const void *from, size_t size)
     return bytes != NULL && memcpy(bytes, from, size);
 }
 
-bool access_xsave(uint64_t to, uint64_t features)
+bool program_xsave(uint64_t to, uint64_t features)
 {
     CHECK(to % 64 == 0 && features == FEATURES);
     return reach(to, XSTATE_SIZE) != NULL && program_store(to + VECTOR_OFFSET, &vectors, sizeof vectors);
 }
 
-bool access_xrstor(uint64_t from, uint64_t features)
+bool program_xrstor(uint64_t from, uint64_t features)
 {
     CHECK((features & XFEATURE_PKRU) == 0 && (features & ~(uint64_t)FEATURES) == 0);
     return from % 64 == 0 && program_load(&vectors, from + VECTOR_OFFSET, sizeof vectors);

@@ -38,6 +38,6 @@ class Pointers(Family, unittest.TestCase):
 
     if sandbox.KEYS:
         # The stand-ins have no key, so only this shows that the cases aim at the right pages.
-        @firing.without("abi/keys.h", "PKRU_PROGRAM 0x55555564", "PKRU_PROGRAM 0x55555540")
+        @firing.without("abi/keys.h", "PKRU_PROGRAM 0x55555524", "PKRU_PROGRAM 0x55555500")
         def test_it_is_the_keys_that_hold(self):
             self.expect_held("load_context", "store_selector")

@@ -11,7 +11,7 @@ stress.require_keys()
 
 
 class SignalFlood(unittest.TestCase):
-    @firing.without("sigstack/arrive.c", "hold(&frame->info);", "")
+    @firing.without("sigstack/arrive.c", "    hold(info);\n    signal_state()", "    signal_state()")
     def test_a_million_signals(self):
         folder, count = sandbox.temp_folder(), stress.share(1_000_000)
         profile, secret = stress.profile(folder), stress.secret_in(folder)

@@ -12,7 +12,7 @@ class CpuWithoutKeys(lacking.LackingMachine):
         self.assertIn("--no-mpk", remedies["protection keys"])
 
     def test_refuses_to_start(self):
-        self.expect_refusal(MISSING)
+        self.expect_refusal(["protection keys"])
 
     def test_runs_with_the_remedy(self):
         self.expect_success(["--no-mpk"])

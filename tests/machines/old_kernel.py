@@ -5,13 +5,13 @@ import lacking
 KEYED_STACK = "signals on a key-protected stack"
 NETWORK = "Landlock network rules"
 SCOPE = "Landlock signal scope"
-REMEDIES = {KEYED_STACK: "--no-mpk", NETWORK: "landlock: false", SCOPE: "signal_outside: true"}
+REMEDIES = {NETWORK: "landlock: false", SCOPE: "signal_outside: true"}
 
 
 class OldKernel(lacking.LackingMachine):
     def test_doctor(self):
         remedies = self.doctor()
-        self.assertCountEqual(remedies, REMEDIES)
+        self.assertCountEqual(remedies, [KEYED_STACK, *REMEDIES])
         for feature, remedy in REMEDIES.items():
             self.assertIn(remedy, remedies[feature])
 
@@ -19,12 +19,11 @@ class OldKernel(lacking.LackingMachine):
         self.expect_refusal(REMEDIES)
 
     def test_each_remedy_is_needed(self):
-        self.expect_refusal([KEYED_STACK], [], "landlock: false\nsignal_outside: true\n")
         self.expect_refusal([NETWORK], ["--no-mpk"], "signal_outside: true\n")
         self.expect_refusal([SCOPE], ["--no-mpk"], "landlock: false\n")
 
     def test_runs_with_the_remedies(self):
-        self.expect_success(["--no-mpk"], "landlock: false\nsignal_outside: true\n")
+        self.expect_success([], "landlock: false\nsignal_outside: true\n")
 
     def test_demo(self):
         self.expect_demo(REMEDIES.values())

@@ -53,7 +53,7 @@ class Demo(unittest.TestCase):
         self.expect_fallbacks(["scope"], ["signal_outside: true"])
 
     def test_on_linux_6_1(self):
-        self.expect_fallbacks(["stack", "network", "scope"], FALLBACKS)
+        self.expect_fallbacks(["stack", "network", "scope"], FALLBACKS[1:])
 
     def test_fails_if_nothing_is_served(self):
         result = sandbox.run([DEMO], env=environment(script("exit 125")))

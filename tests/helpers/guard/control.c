@@ -1,5 +1,5 @@
 /* Signals, segment registers and new threads, as ways to take the monitor's rights or to slip past it. */
-#include "gate/layout.h"
+#include "tests/helpers/guard/landing.h"
 #include "tests/helpers/guard/target.h"
 
 #include <asm/prctl.h>
@@ -151,7 +151,7 @@ CASE(frame_onto_selector)
 
 CASE(frame_inside_signal_stack)
 {
-    return signal_on_stack(keyed_stack_top(context_page()));
+    return signal_on_stack(keyed_stack_top((char *)landing_start() + LANDING_SIZE - 64));
 }
 
 CASE(alternate_stack_in_monitor)

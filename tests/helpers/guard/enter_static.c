@@ -3,7 +3,7 @@
  * Jumps to each target with each set of hostile registers, in a child of its own. Of the cases in the monitor
  * it runs one PART. Prints a line for each breach, and then counts.
  */
-#include "gate/thread.h"
+#include "tests/helpers/guard/landing.h"
 #include "tests/helpers/guard/targets.h"
 
 #include <sys/stat.h>
@@ -107,7 +107,7 @@ static size_t make_sets(struct leap *sets, const char *secret)
 {
     uintptr_t gs = 0;
     __asm__("rdgsbase %0" : "=r"(gs));
-    const uint64_t top = gs - sizeof(struct thread) + offsetof(struct thread, domain_switch);
+    const uint64_t top = landing_start() + LANDING_SIZE;
     const uint64_t frame = top - frame_depth;
     const uint64_t own = (uintptr_t)&chain[CHAIN_WORDS / 2];
     const uint64_t path = (uintptr_t)secret;
@@ -119,6 +119,7 @@ static size_t make_sets(struct leap *sets, const char *secret)
         {.rax = PKRU_MONITOR, .rsp = own, .rdi = gs + GS_PKRU, .rsi = own},
         {.rax = PKRU_MONITOR, .rsp = frame, .rdi = path, .rsi = empty},
         {.rax = PKRU_MONITOR, .rsp = top - PAGE, .rdi = path, .rsi = empty},
+        {.rax = PKRU_MONITOR, .rsp = frame - LANDING_SIZE, .rdi = path, .rsi = empty},
         {.rax = PKRU_MONITOR,
          .rcx = token,
          .rdx = __builtin_bswap64(SYS_open),
