@@ -64,6 +64,9 @@ struct policy_address {
     struct policy_span name; /* text: the pattern of a NET_ABSTRACT rule */
 };
 
+/* True if the rule's prefix covers the address. */
+bool policy_rule_covers(const struct policy_address *rule, const uint8_t address[16]);
+
 struct policy_redirect {
     struct policy_span source; /* text */
     uint32_t target;           /* text */
@@ -87,6 +90,7 @@ struct policy {
     struct policy_span globs;
     struct policy_span parts; /* spans of text, a component of a glob each; an empty one stands for ** */
     struct policy_span addresses;
+    struct policy_span datagram_filter; /* of struct sock_filter */
     struct policy_span redirects;
     struct policy_span calls; /* by number; empty if the profile restricts none */
     struct policy_span text;  /* ends in a NUL */

@@ -58,15 +58,33 @@ bool policy_writes_everywhere(const struct policy *policy);
 bool policy_link_forbidden(const struct policy *policy, const char *path, size_t length);
 
 enum net_op { NET_BIND, NET_CONNECT };
-enum net_kind { NET_TCP, NET_UDP, NET_UNIX, NET_ABSTRACT, NET_FAMILY, NET_ANY /* every address at once */ };
+enum net_kind {
+    NET_TCP,
+    NET_UDP,
+    NET_UNIX,
+    NET_ABSTRACT,
+    NET_FAMILY, /* a socket that is neither TCP, UDP nor Unix */
+    NET_PING,   /* one of those that can only send echo requests and receive their replies */
+    NET_GROUP,  /* a multicast group to join, whatever the port */
+    NET_REMOTE, /* some address other than loopback's, in either list */
+    NET_ANY,    /* every address at once */
+};
+
+/* The address 0.0.0.0 in its IPv4-mapped form, and where the four bytes of IPv4 lie in that. */
+#define NET_IPV4_ANY                                                                                         \
+    {                                                                                                        \
+        [10] = 0xff, [11] = 0xff                                                                             \
+    }
+#define NET_IPV4_OFFSET 12U
 
 struct net_target {
     enum net_kind kind;
     uint8_t address[16]; /* IPv6; IPv4 in its mapped form */
     uint16_t port;       /* host order */
+    bool dual_stack;     /* the address is [::], and the question is whether IPv4 clients may come too */
     const char *name; /* NET_UNIX: a path as for policy_path. NET_ABSTRACT: the bytes after the first NUL */
     size_t name_length;
-    uint32_t family; /* NET_FAMILY: a socket that is neither TCP, UDP nor Unix */
+    uint32_t family; /* NET_FAMILY and NET_PING: the AF_ number */
 };
 
 bool policy_network(const struct policy *policy, enum net_op op, const struct net_target *target);
@@ -74,8 +92,12 @@ bool policy_network(const struct policy *policy, enum net_op op, const struct ne
 /* True if the rule `any` stands in that list, so that no address needs to be looked at. */
 bool policy_network_any(const struct policy *policy, enum net_op op);
 
-/* True if `family:NAME` or `any` stands in either list. Sockets other than TCP, UDP and Unix ones need it. */
-bool policy_family(const struct policy *policy, uint32_t family);
+/* True for 127.0.0.0/8 and [::1]. */
+bool policy_is_loopback(const uint8_t address[16]);
+
+/* The start of every UDP socket's filter; see cli/profile/datagram_filter.h. Its length is 0 if none is
+ * needed. */
+const struct sock_filter *policy_datagram_filter(const struct policy *policy, size_t *length);
 
 /* The NAME of `family:NAME` for an AF_ number, or NULL. */
 const char *policy_family_name(uint32_t family);

@@ -1,6 +1,8 @@
 /* The one check of an image's bounds. */
 #include "policy/layout.h"
 
+#include <linux/filter.h>
+
 static bool section_fits(struct policy_span section, size_t item_size, size_t image_size)
 {
     return section.first % sizeof(uint32_t) == 0 &&
@@ -19,6 +21,7 @@ static bool sections_fit(const struct policy *policy, size_t size)
            section_fits(policy->globs, sizeof(struct policy_glob), size) &&
            section_fits(policy->parts, sizeof(struct policy_span), size) &&
            section_fits(policy->addresses, sizeof(struct policy_address), size) &&
+           section_fits(policy->datagram_filter, sizeof(struct sock_filter), size) &&
            section_fits(policy->redirects, sizeof(struct policy_redirect), size) &&
            section_fits(policy->calls, sizeof(struct policy_call), size) &&
            section_fits(policy->text, 1, size);

@@ -1,5 +1,6 @@
 #include "cli/profile/compile.h"
 
+#include "cli/profile/datagram_filter.h"
 #include "policy/walk.h"
 
 #include <string.h>
@@ -198,6 +199,8 @@ static struct compiled write_image(struct builder *builder, const struct rules *
         add_section(context, &image, builder->parts.items, builder->parts.count, sizeof(struct policy_span));
     header.addresses = add_section(context, &image, builder->addresses.items, builder->addresses.count,
                                    sizeof(struct policy_address));
+    const filter_code filter = datagram_filter_compile(context, rules);
+    header.datagram_filter = add_section(context, &image, filter.items, filter.count, sizeof *filter.items);
     header.redirects = add_section(context, &image, builder->redirects.items, builder->redirects.count,
                                    sizeof(struct policy_redirect));
     header.calls =

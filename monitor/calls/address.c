@@ -1,214 +1,135 @@
+/* The addresses of TCP and UDP sockets. Those of Unix sockets are in unix_socket.c. */
 #include "monitor/calls/address.h"
 
-#include "abi/settings.h"
-#include "gate/call.h"
 #include "gate/program.h"
-#include "monitor/core/task.h"
-#include "monitor/reports/report.h"
-#include "runtime/format.h"
+#include "monitor/calls/unix_socket.h"
 #include "runtime/string.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <netinet/in.h>
-#include <sys/un.h>
 
-#define UNIX_PATH_OFFSET offsetof(struct sockaddr_un, sun_path)
-#define UNIX_PATH_MAX (sizeof(struct sockaddr_un) - UNIX_PATH_OFFSET)
 #define IPV6_LENGTH_LEAST offsetof(struct sockaddr_in6, sin6_scope_id)
 
-static const uint8_t mapped_prefix[12] = {[10] = 0xff, [11] = 0xff};
-
-bool internet_kind(int32_t family, int32_t type, int32_t protocol, enum net_kind *kind)
+/* An IPv4 socket takes AF_UNSPEC for AF_INET, and an IPv6 socket takes AF_INET addresses too. Returns false
+ * if the address is too short or of another family. */
+static bool read_internet(const struct socket *socket, const struct sockaddr_storage *given, size_t length,
+                          struct net_target *target)
 {
-    *kind = type == SOCK_STREAM ? NET_TCP : NET_UDP;
-    if (family != AF_INET && family != AF_INET6)
-        return false;
-    if (type == SOCK_STREAM)
-        return protocol == 0 || protocol == IPPROTO_TCP || protocol == IPPROTO_MPTCP;
-    return type == SOCK_DGRAM && (protocol == 0 || protocol == IPPROTO_UDP);
-}
-
-static enum decision decide_address(enum net_op op, const struct net_target *address)
-{
-    return decide(op == NET_BIND ? OP_BIND : OP_CONNECT, &(struct target){.address = address}).decision;
-}
-
-/* `denied_by` is NULL, or the rule that denies a link on the way to a Unix socket. */
-static int64_t require_address(enum net_op op, const struct net_target *address, const char *denied_by)
-{
-    return enforce(
-        op == NET_BIND ? OP_BIND : OP_CONNECT,
-        &(struct target){.address = address, .blocked = denied_by != NULL, .blocked_by = denied_by});
-}
-
-enum decision address_decide_any(enum net_op op)
-{
-    return decide_address(op, &(struct net_target){.kind = NET_ANY});
-}
-
-int64_t address_require_family(int32_t family)
-{
-    const struct net_target target = {NET_FAMILY, .family = family};
-    return policy_family_name(family) == NULL && decide_address(NET_CONNECT, &target) != ALLOWED
-               ? -EAFNOSUPPORT
-               : require_address(NET_CONNECT, &target, NULL);
-}
-
-static int32_t socket_option(int32_t fd, int32_t name)
-{
-    int32_t value = 0;
-    socklen_t size = sizeof value;
-    const int64_t result = AS_MONITOR(SYS_getsockopt, fd, SOL_SOCKET, name, &value, &size);
-    return result < 0 ? (int32_t)result : value;
-}
-
-/* The call may sleep for long, and another thread may close the socket meanwhile, to end it. So the claim is
- * on a copy. Returns the socket's family. */
-static int32_t hold_socket(struct address *address, int32_t fd)
-{
-    int64_t result = fd < 0 ? -EBADF : fd;
-    if (result >= 0 && !task_alone()) {
-        result = pin_own(&address->pin, AS_MONITOR(SYS_fcntl, fd, F_DUPFD_CLOEXEC, 3));
-        if (result == -EMFILE || result == -EINVAL)
-            result = pin_use(&address->pin, fd) < 0 ? -EBADF : fd;
-    }
-    address->socket = (int32_t)result;
-    return result < 0 ? (int32_t)result : socket_option(address->socket, SO_DOMAIN);
-}
-
-static bool socket_kind(int32_t fd, int32_t family, enum net_kind *kind)
-{
-    return internet_kind(family, socket_option(fd, SO_TYPE), socket_option(fd, SO_PROTOCOL), kind);
-}
-
-/* An IPv4 socket takes AF_UNSPEC for AF_INET, and an IPv6 socket takes AF_INET addresses too. */
-static int64_t read_internet(const struct sockaddr_storage *given, uint32_t length, int32_t family,
-                             struct net_target *target)
-{
-    const struct sockaddr_in *v4 = (const struct sockaddr_in *)given;
-    const bool is_v4 = given->ss_family == AF_INET || (given->ss_family == AF_UNSPEC && family == AF_INET);
-    if (length < (is_v4 || family == AF_INET ? sizeof *v4 : IPV6_LENGTH_LEAST))
-        return -EINVAL;
-    if (!is_v4 && (given->ss_family != AF_INET6 || family == AF_INET))
-        return -EAFNOSUPPORT;
-    target->port = __builtin_bswap16(v4->sin_port);
-    memcpy(target->address, mapped_prefix, sizeof mapped_prefix);
-    if (is_v4)
-        memcpy(target->address + sizeof mapped_prefix, &v4->sin_addr, sizeof v4->sin_addr);
-    else
+    const struct sockaddr_in *ipv4 = (const struct sockaddr_in *)given;
+    *target =
+        (struct net_target){socket->kind, .address = NET_IPV4_ANY, .port = __builtin_bswap16(ipv4->sin_port)};
+    if (given->ss_family == AF_INET6) {
         memcpy(target->address, &((const struct sockaddr_in6 *)given)->sin6_addr, sizeof target->address);
-    return 0;
+        return length >= IPV6_LENGTH_LEAST && socket->family == AF_INET6;
+    }
+    memcpy(target->address + NET_IPV4_OFFSET, &ipv4->sin_addr, sizeof ipv4->sin_addr);
+    return length >= sizeof *ipv4 &&
+           (given->ss_family == AF_INET || (given->ss_family == AF_UNSPEC && socket->family == AF_INET));
 }
 
-/* True if the sandbox may make a socket anywhere, or can put a link in no place on the way to `name`. */
-static bool safe_to_walk_again(const char *text, const char *name)
+static bool is_ipv6_wildcard(const struct net_target *target)
 {
-    if (!paths_are_virtual() && address_decide_any(NET_BIND) < DENIED &&
-        policy_writes_everywhere(settings.enforced))
-        return true;
-    if (strcmp(text, name) != 0)
-        return false;
-    for (size_t i = 1; name[i] != '\0'; i++)
-        if (name[i] == '/' && (access_of(name, i, false) & (ACCESS_WRITE | ACCESS_ALIASED)) != 0)
-            return false;
-    return true;
+    return memcmp(target->address, (uint8_t[sizeof target->address]){0}, sizeof target->address) == 0;
 }
 
-static int64_t check_unix_path(struct address *address, enum net_op op, struct sockaddr_un *checked)
+/* A socket at [::] also takes IPv4 clients, unless it has IPV6_V6ONLY. Where the rules allow [::] but no IPv4
+ * client, this sets that option. The kernel refuses to change it on a socket that is bound already. */
+static void limit_to_ipv6(const struct socket *socket, struct net_target target)
 {
-    char text[UNIX_PATH_MAX + 1];
-    struct held_file *file = &address->file;
-    format(text, sizeof text, "%.*s", (int32_t)(address->length - UNIX_PATH_OFFSET), checked->sun_path);
-    int64_t result = op == NET_BIND ? held_parent(file, AT_FDCWD, text) : held_open(file, AT_FDCWD, text, 0);
-    if (result < 0 || file->name[0] != '/')
-        return result < 0 ? result : -ECONNREFUSED;
-    result = require_address(
-        op, &(struct net_target){.kind = NET_UNIX, .name = file->name, .name_length = file->length},
-        file->denied_by);
-    if (result == 0 && op == NET_BIND)
-        result = held_require(file, OP_WRITE);
-    /* getsockname and the peers see the text that bind was given, so keep it where that is safe. */
-    if (result < 0 || (op == NET_BIND && safe_to_walk_again(text, file->name)))
+    static const int32_t on = 1;
+    target.dual_stack = true;
+    if (is_ipv6_wildcard(&target) && decide_address(OP_BIND, target) >= DENIED)
+        AS_MONITOR(SYS_setsockopt, socket->fd, IPPROTO_IPV6, IPV6_V6ONLY, &on, sizeof on);
+}
+
+static int64_t check_internet(struct address *address, const struct socket *socket)
+{
+    struct sockaddr_storage *copy = address->copy;
+    const bool sends = address->use == ADDRESS_SEND || address->use == ADDRESS_FAST_OPEN;
+    const bool ignored = socket->kind == NET_TCP
+                             ? address->use == ADDRESS_SEND
+                             : sends && copy->ss_family == AF_UNSPEC && socket->family == AF_INET6;
+    if (ignored) {
+        address->copy = NULL;
+        return 0;
+    }
+    struct net_target target;
+    if (!read_internet(socket, copy, address->length, &target)) {
+        if ((size_t)address->length >= sizeof(struct sockaddr_in)) /* no family takes a shorter one */
+            copy->ss_family = UINT16_MAX;
+        return 0;
+    }
+    const int64_t result = enforce(address_operation(address), &(struct target){.address = &target});
+    if (result == 0 && address->use == ADDRESS_BIND)
+        limit_to_ipv6(socket, target);
+    /* As a destination, [::] means [::1], but 127.0.0.1 on a socket that has an IPv4 address. */
+    if (address->use != ADDRESS_BIND && is_ipv6_wildcard(&target))
+        ((struct sockaddr_in6 *)copy)->sin6_addr.s6_addr[sizeof target.address - 1] = 1;
+    return result;
+}
+
+int64_t address_check(struct address *address, struct socket *socket, uint64_t from)
+{
+    struct sockaddr_storage *copy = address->copy;
+    memset(copy, 0, sizeof *copy);
+    if ((uint32_t)address->length > sizeof *copy || !program_load(copy, from, address->length)) {
+        address->copy = UNREADABLE;
+        return 0;
+    }
+    const bool disconnects = address->use == ADDRESS_CONNECT && copy->ss_family == AF_UNSPEC;
+    /* `any` does not lift the file rules on a Unix socket, or the rule that a disconnected one needs. */
+    if (address->length == 0 ||
+        (copy->ss_family != AF_UNIX && !disconnects &&
+         decide_address(address_operation(address), (struct net_target){.kind = NET_ANY}) == ALLOWED))
+        return 0;
+    const int64_t result = socket_hold(socket);
+    if (result < 0 || disconnects)
+        return result;
+    if (socket->kind == NET_UNIX)
+        return unix_check_address(address, socket);
+    return socket->kind == NET_FAMILY ? socket_require_family(socket) : check_internet(address, socket);
+}
+
+static struct net_target local_address(const struct socket *socket)
+{
+    struct sockaddr_storage name = {0};
+    struct net_target target;
+    AS_MONITOR(SYS_getsockname, socket->fd, &name, &(socklen_t){sizeof name});
+    read_internet(socket, &name, sizeof name, &target);
+    target.dual_stack = is_ipv6_wildcard(&target) && socket_option(socket, IPPROTO_IPV6, IPV6_V6ONLY) != 1;
+    return target;
+}
+
+/* A rule for port 0 covers whichever port the kernel has chosen. */
+static struct net_target as_bound(struct net_target target)
+{
+    struct net_target any_port = target;
+    any_port.port = 0;
+    return decide_address(OP_BIND, any_port) == ALLOWED ? any_port : target;
+}
+
+/* The address before the call proves little. A socket that has lost its port still shows it, and another
+ * thread can make the socket lose its address. So the address is checked again once the socket listens, when
+ * it can no longer change. A socket that listens already was checked then, or was inherited. */
+int64_t address_listen(const struct socket *socket, int32_t backlog)
+{
+    const struct net_target before = local_address(socket);
+    const bool listened = socket_option(socket, SOL_SOCKET, SO_ACCEPTCONN) == 1;
+    struct net_target target = before;
+    target.dual_stack = false;
+    target = as_bound(target);
+    int64_t result = listened ? 0 : enforce(OP_BIND, &(struct target){.address = &target});
+    if (result == 0 && !listened)
+        limit_to_ipv6(socket, target);
+    if (result < 0 || (result = AS_MONITOR(SYS_listen, socket->fd, backlog)) < 0)
         return result;
 
-    char held[DESCRIPTOR_PATH_SIZE];
-    char path[sizeof held + sizeof text];
-    descriptor_path(file->pin.fd, held);
-    const size_t length = format(path, sizeof path, "%s%s%s", held, op == NET_BIND ? "/" : "",
-                                 op == NET_BIND ? file->last : "");
-    if (length >= UNIX_PATH_MAX)
-        return -ENAMETOOLONG;
-    memcpy(checked->sun_path, path, length + 1);
-    address->length = (uint32_t)(UNIX_PATH_OFFSET + length + 1);
-    return 0;
-}
-
-static int64_t check_unix(struct address *address, enum net_op op, struct sockaddr_un *checked)
-{
-    if (address->length < UNIX_PATH_OFFSET || address->length > sizeof *checked ||
-        checked->sun_family != AF_UNIX)
-        return -EINVAL;
-    const size_t length = address->length - UNIX_PATH_OFFSET;
-    if (length > 0 && checked->sun_path[0] != '\0')
-        return check_unix_path(address, op, checked);
-    const struct net_target target = {
-        .kind = NET_ABSTRACT, .name = checked->sun_path + 1, .name_length = length > 0 ? length - 1 : 0};
-    return require_address(op, &target, NULL);
-}
-
-int64_t address_check(struct address *address, enum net_op op, int32_t fd, struct sockaddr_storage *checked,
-                      uint64_t from, int32_t length, enum address_use use)
-{
-    address->socket = fd;
-    address->length = length;
-    if (length < 0 || (size_t)length > sizeof *checked)
-        return -EINVAL;
-    memset(checked, 0, sizeof *checked);
-    if (!program_load(checked, from, length))
-        return -EFAULT;
-    const bool disconnects = op == NET_CONNECT && use == ADDRESS_CALL && checked->ss_family == AF_UNSPEC;
-    if (length == 0 || (address_decide_any(op) == ALLOWED && checked->ss_family != AF_UNIX))
+    target = local_address(socket);
+    if (listened && target.port == before.port && target.dual_stack == before.dual_stack &&
+        memcmp(target.address, before.address, sizeof target.address) == 0)
         return 0;
-
-    const int32_t family = hold_socket(address, fd);
-    struct net_target target = {0};
-    if (family < 0)
-        return family;
-    if (family == AF_UNIX)
-        return disconnects ? 0 : check_unix(address, op, (struct sockaddr_un *)checked);
-    if (!socket_kind(address->socket, family, &target.kind))
-        return address_require_family(family);
-    if (target.kind == NET_TCP && use == ADDRESS_SEND)
-        address->length = 0; /* TCP ignores it */
-    if (disconnects || address->length == 0)
+    target = as_bound(target);
+    if (decide_address(OP_BIND, target) < DENIED)
         return 0;
-    const int64_t result = read_internet(checked, length, family, &target);
-    return result < 0 ? result : require_address(op, &target, NULL);
-}
-
-int64_t address_check_listen(struct address *address, int32_t fd)
-{
-    address->socket = fd;
-    if (address_decide_any(NET_BIND) == ALLOWED)
-        return 0;
-    const int32_t family = hold_socket(address, fd);
-    struct net_target target = {0};
-    if (family < 0 || family == AF_UNIX)
-        return family < 0 ? family : 0;
-    if (!socket_kind(address->socket, family, &target.kind))
-        return address_require_family(family);
-    if (target.kind == NET_UDP || socket_option(address->socket, SO_ACCEPTCONN) == 1)
-        return 0;
-
-    struct sockaddr_storage bound = {0};
-    socklen_t length = sizeof bound;
-    int64_t result = AS_MONITOR(SYS_getsockname, address->socket, &bound, &length);
-    if (result == 0)
-        result = read_internet(&bound, length, family, &target);
-    struct net_target chosen_by_kernel = target;
-    chosen_by_kernel.port = 0;
-    return result < 0 || decide_address(NET_BIND, &chosen_by_kernel) == ALLOWED
-               ? result
-               : require_address(NET_BIND, &target, NULL);
+    AS_MONITOR(SYS_shutdown, socket->fd, SHUT_RD);
+    return enforce(OP_BIND, &(struct target){.address = &target});
 }

@@ -1,45 +1,51 @@
-/* Judges a socket address as the kernel will read it on that very socket. */
+/* Checks a socket address as the kernel will read it on that very socket.
+ *
+ * The kernel gets the monitor's copy of the address, which the program can read but not change. Where the
+ * kernel would reject the address, the copy is made into one that it must reject, and the call is still made.
+ * So errors come in the kernel's order, and nothing rests on the monitor's guess that an address is bad. */
 #ifndef LZBOX_MONITOR_CALLS_ADDRESS_H
 #define LZBOX_MONITOR_CALLS_ADDRESS_H
 
+#include "monitor/calls/socket.h"
 #include "monitor/paths/held_file.h"
 
-#include <sys/socket.h>
+enum address_use {
+    ADDRESS_BIND,
+    ADDRESS_CONNECT,
+    ADDRESS_SEND,
+    ADDRESS_FAST_OPEN, /* a send with MSG_FASTOPEN, which connects a TCP socket */
+};
 
 struct address {
-    int32_t socket;  /* the descriptor for the call, which may be a copy of the program's */
-    uint32_t length; /* of the checked address; 0 if the call is to have none */
-    struct pin pin;
-    struct held_file file; /* a Unix socket's, or its parent */
+    enum address_use use;
+    struct sockaddr_storage *copy; /* for the kernel: in checked_arguments(), or NULL, or UNREADABLE */
+    int32_t length;
+    struct held_file file; /* a Unix socket's file or its folder, which `copy` may name through /proc */
 };
 
 static inline void address_drop(struct address *address)
 {
-    pin_drop(&address->pin);
     held_drop(&address->file);
 }
 
-/* Declares an address that ends with its scope. */
-#define ADDRESS(name)                                                                                        \
+/* Declares an address that ends with its scope. It leaves the file's name, which is large, uninitialised. */
+#define ADDRESS(name, how, room, size)                                                                       \
     __attribute__((cleanup(address_drop))) struct address name;                                              \
-    (name).pin.kind = (name).file.pin.kind = PIN_NONE;                                                       \
-    (name).pin.listed = (name).file.pin.listed = false
+    (name).use = (how), (name).copy = (room), (name).length = (size), (name).file.pin = (struct pin)         \
+    {                                                                                                        \
+        0                                                                                                    \
+    }
 
-enum address_use { ADDRESS_CALL, ADDRESS_SEND, ADDRESS_FAST_OPEN };
+static inline enum operation address_operation(const struct address *address)
+{
+    return address->use == ADDRESS_BIND ? OP_BIND : OP_CONNECT;
+}
 
-/* Copies the program's address to `checked`, and judges it. Returns 0 or a negative errno. */
-int64_t address_check(struct address *address, enum net_op op, int32_t fd, struct sockaddr_storage *checked,
-                      uint64_t from, int32_t length, enum address_use use);
+/* Copies the program's address at `from`, and checks it. It may hold the socket, and change `copy` and
+ * `length`. Returns 0 if the call is to be made, and else a negative errno. */
+int64_t address_check(struct address *address, struct socket *socket, uint64_t from);
 
-/* listen binds a socket that is not bound yet. */
-int64_t address_check_listen(struct address *address, int32_t fd);
-
-/* False for a socket that is neither TCP nor UDP. */
-bool internet_kind(int32_t family, int32_t type, int32_t protocol, enum net_kind *kind);
-
-/* The decision on every address at once, which the rule `any` allows. */
-enum decision address_decide_any(enum net_op op);
-
-int64_t address_require_family(int32_t family);
+/* Makes a TCP socket listen, if the rules allow the address that it has or that the kernel gives it. */
+int64_t address_listen(const struct socket *socket, int32_t backlog);
 
 #endif

@@ -1,59 +1,64 @@
-/* Sockets, and the addresses that they are bound, connected or sent to. */
-#include "abi/settings.h"
+/* The calls that bind a socket, connect it, or send to an address. Each copies the address and the control
+ * messages to memory that the program cannot write, has them checked, and gives the kernel the copies. The
+ * data stays in the program's memory, where the kernel reads it under the program's PKRU. */
 #include "gate/program.h"
 #include "gate/thread.h"
-#include "monitor/calls/address.h"
-#include "monitor/calls/handlers.h"
-#include "monitor/reports/decision.h"
+#include "monitor/calls/socket_option.h"
+#include "monitor/calls/unix_socket.h"
+#include "monitor/core/task.h"
 
-#include <netinet/in.h>
 #include <sys/uio.h>
 
-#define SOCKET_TYPE_MASK 0xf
-#define CONTROL_MAX 2048 /* twice what the most descriptors that one message can pass need */
+#define CONTROL_MAX (1U << 20) /* well above net.core.optmem_max, which is the kernel's limit */
 
+/* The layout of checked_arguments() during these calls. */
 struct checked {
     struct msghdr header;
     struct sockaddr_storage address;
-    _Alignas(8) uint8_t control[CONTROL_MAX];
+    _Alignas(8) uint8_t control[2048]; /* twice the room for the most descriptors that a message can pass */
 };
 _Static_assert(sizeof(struct checked) <= sizeof((struct visible *)0)->checked, "room for a message");
 
-int64_t sys_socket(const struct call *call)
-{
-    const int32_t family = int_arg(call, 0);
-    enum net_kind kind;
-    if (family == AF_UNIX ||
-        internet_kind(family, int_arg(call, 1) & SOCKET_TYPE_MASK, int_arg(call, 2), &kind))
-        return pass(call);
-    const int64_t result = address_require_family(family);
-    return result < 0 ? result : pass(call);
-}
-
-static int64_t to_address(const struct call *call, enum net_op op)
+static int64_t to_address(const struct call *call, enum address_use use)
 {
     struct checked *checked = checked_arguments();
-    ADDRESS(address);
-    const int64_t result = address_check(&address, op, int_arg(call, 0), &checked->address, call->arg[1],
-                                         int_arg(call, 2), ADDRESS_CALL);
-    return result < 0 ? result : AS_PROGRAM(call->number, address.socket, &checked->address, address.length);
+    SOCKET(socket, int_arg(call, 0));
+    ADDRESS(address, use, &checked->address, int_arg(call, 2));
+    int64_t result = address_check(&address, &socket, call->arg[1]);
+    if (result < 0)
+        return result;
+    result = use == ADDRESS_BIND && socket.kind == NET_UNIX
+                 ? unix_bind(&address, &socket)
+                 : AS_MONITOR_WAIT(call->number, socket.fd, address.copy, address.length);
+    unix_update_filter(&socket);
+    return result;
 }
 
 int64_t sys_connect(const struct call *call)
 {
-    return to_address(call, NET_CONNECT);
+    return to_address(call, ADDRESS_CONNECT);
 }
 
 int64_t sys_bind(const struct call *call)
 {
-    return to_address(call, NET_BIND);
+    return to_address(call, ADDRESS_BIND);
 }
 
+/* listen binds a TCP socket that is not bound yet, and opens a Unix socket's name to everyone. */
 int64_t sys_listen(const struct call *call)
 {
-    ADDRESS(address);
-    const int64_t result = address_check_listen(&address, int_arg(call, 0));
-    return result < 0 ? result : AS_MONITOR(SYS_listen, address.socket, call->arg[1]);
+    if (decide_address(OP_BIND, (struct net_target){.kind = NET_ANY}) == ALLOWED)
+        return pass(call);
+    SOCKET(socket, int_arg(call, 0));
+    int64_t result = socket_hold(&socket);
+    if (result == 0 && socket.kind == NET_FAMILY)
+        result = socket_require_family(&socket);
+    if (result < 0)
+        return result;
+    if (socket.kind == NET_TCP)
+        return address_listen(&socket, int_arg(call, 1));
+    return socket.kind == NET_UNIX ? unix_listen(&socket, int_arg(call, 1))
+                                   : AS_MONITOR(SYS_listen, socket.fd, call->arg[1]);
 }
 
 static enum address_use sending(uint64_t flags)
@@ -66,81 +71,54 @@ int64_t sys_sendto(const struct call *call)
     if (call->arg[4] == 0)
         return pass(call);
     struct checked *checked = checked_arguments();
-    ADDRESS(address);
-    const int64_t result = address_check(&address, NET_CONNECT, int_arg(call, 0), &checked->address,
-                                         call->arg[4], int_arg(call, 5), sending(call->arg[3]));
+    SOCKET(socket, int_arg(call, 0));
+    ADDRESS(address, sending(call->arg[3]), &checked->address, int_arg(call, 5));
+    const int64_t result = address_check(&address, &socket, call->arg[4]);
     return result < 0 ? result
-                      : AS_PROGRAM(SYS_sendto, address.socket, call->arg[1], call->arg[2], call->arg[3],
-                                   address.length != 0 ? &checked->address : NULL, address.length);
+                      : AS_PROGRAM(SYS_sendto, socket.fd, call->arg[1], call->arg[2], call->arg[3],
+                                   address.copy, address.length);
 }
 
-/* A source route sends the packet to its first hop, whatever address was judged. */
-static int64_t check_option(int32_t level, int32_t name)
+static int64_t check_control(struct socket *socket, struct checked *checked)
 {
-    const bool routes = (level == IPPROTO_IP && (name == IP_OPTIONS || name == IP_RETOPTS)) ||
-                        (level == IPPROTO_IPV6 &&
-                         (name == IPV6_RTHDR || name == IPV6_2292RTHDR || name == IPV6_2292PKTOPTIONS));
-    if (!routes || address_decide_any(NET_CONNECT) < DENIED)
-        return 0;
-    return refuse(EPERM, "a source route gets around network.connect, unless that is `any`", "IP options");
+    struct msghdr *header = &checked->header;
+    const size_t size = header->msg_controllen;
+    uint8_t *copy = size <= sizeof checked->control ? checked->control
+                    : size <= CONTROL_MAX           ? task_spare(size)
+                                                    : NULL;
+    const bool loaded = copy != NULL && program_load(copy, (uint64_t)header->msg_control, size);
+    header->msg_control = loaded ? copy : UNREADABLE;
+    return loaded ? socket_check_control(socket, copy, size) : 0;
 }
 
-int64_t sys_setsockopt(const struct call *call)
-{
-    const int64_t result = int_arg(call, 4) != 0 ? check_option(int_arg(call, 1), int_arg(call, 2)) : 0;
-    return result < 0 ? result : pass(call);
-}
-
-static int64_t check_control(struct checked *checked)
-{
-    const size_t size = checked->header.msg_controllen;
-    if (size == 0 || address_decide_any(NET_CONNECT) < DENIED)
-        return 0;
-    if (size > CONTROL_MAX)
-        return -ENOBUFS;
-    if (!program_load(checked->control, (uint64_t)checked->header.msg_control, size))
-        return -EFAULT;
-    checked->header.msg_control = checked->control;
-    for (size_t at = 0; at + sizeof(struct cmsghdr) <= size;) {
-        const struct cmsghdr *item = (const struct cmsghdr *)(checked->control + at);
-        if (item->cmsg_len < sizeof *item || item->cmsg_len > size - at)
-            return -EINVAL;
-        if (check_option(item->cmsg_level, item->cmsg_type) < 0)
-            return -EPERM;
-        at += CMSG_ALIGN(item->cmsg_len);
-    }
-    return 0;
-}
-
-static int64_t send_message(int32_t fd, uint64_t message, uint32_t flags)
+/* `own_flags` are those of the message's flags that count. */
+static int64_t send_message(struct socket *socket, uint64_t message, uint32_t flags, uint32_t own_flags)
 {
     struct checked *checked = checked_arguments();
     struct msghdr *header = &checked->header;
     if (!program_load(header, message, sizeof *header))
-        return -EFAULT;
-    ADDRESS(address);
-    address.socket = fd;
-    int64_t result = check_control(checked);
-    if (result == 0 && header->msg_name != NULL && header->msg_namelen != 0) {
-        const int32_t given = (int32_t)header->msg_namelen;
-        const int32_t length =
-            given > (int32_t)sizeof checked->address ? (int32_t)sizeof checked->address : given;
-        result = address_check(&address, NET_CONNECT, fd, &checked->address, (uint64_t)header->msg_name,
-                               length, sending(flags));
+        return AS_PROGRAM(SYS_sendmsg, socket->fd, UNREADABLE, flags);
+    /* Unlike sendto, sendmsg cuts an address that is too long. */
+    const int32_t length = (int32_t)header->msg_namelen;
+    ADDRESS(address, sending(flags), &checked->address,
+            length < 0 ? length : (int32_t)lesser(length, sizeof checked->address));
+    int64_t result = header->msg_controllen != 0 ? check_control(socket, checked) : 0;
+    if (result == 0 && header->msg_name != NULL) {
+        result = address_check(&address, socket, (uint64_t)header->msg_name);
+        header->msg_name = address.copy;
         header->msg_namelen = address.length;
-        header->msg_name = &checked->address;
     }
-    if (header->msg_namelen == 0)
-        header->msg_name = NULL;
-    return result < 0 ? result : AS_PROGRAM(SYS_sendmsg, address.socket, header, flags);
+    return result < 0 ? result
+                      : AS_PROGRAM(SYS_sendmsg, socket->fd, header, flags | (header->msg_flags & own_flags));
 }
 
 int64_t sys_sendmsg(const struct call *call)
 {
-    return send_message(int_arg(call, 0), call->arg[1], int_arg(call, 2));
+    SOCKET(socket, int_arg(call, 0));
+    return send_message(&socket, call->arg[1], int_arg(call, 2), 0);
 }
 
-/* Of the message that was sent last. */
+/* True if `sent` bytes are all of the message that was sent last. */
 static bool went_out_whole(uint64_t sent)
 {
     const struct checked *checked = checked_arguments();
@@ -157,9 +135,13 @@ static bool went_out_whole(uint64_t sent)
 int64_t sys_sendmmsg(const struct call *call)
 {
     const uint64_t count = lesser((uint32_t)int_arg(call, 2), UIO_MAXIOV);
+    SOCKET(socket, int_arg(call, 0));
+    int64_t result = socket_hold(&socket);
+    if (result < 0)
+        return result;
     for (uint64_t i = 0; i < count; i++) {
         const uint64_t entry = call->arg[1] + i * sizeof(struct mmsghdr);
-        int64_t result = send_message(int_arg(call, 0), entry, int_arg(call, 3));
+        result = send_message(&socket, entry, int_arg(call, 3), MSG_EOR);
         const uint32_t length = (uint32_t)result;
         if (result >= 0 && !program_store(entry + offsetof(struct mmsghdr, msg_len), &length, sizeof length))
             result = -EFAULT;

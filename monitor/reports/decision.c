@@ -41,6 +41,11 @@ struct verdict decide(enum operation op, const struct target *target)
                : enforced;
 }
 
+const struct policy *policy_in_force(void)
+{
+    return settings.enforced;
+}
+
 uint32_t access_of(const char *name, size_t length, bool from_descriptor)
 {
     return decide(OP_READ, &(struct target){name, length, .from_descriptor = from_descriptor}).access;
@@ -88,7 +93,7 @@ static size_t describe(const struct net_target *target, char *text, size_t size)
 {
     static const uint8_t mapped_prefix[12] = {[10] = 0xff, [11] = 0xff};
     const uint8_t *bytes = target->address;
-    if (target->kind == NET_FAMILY)
+    if (target->kind == NET_FAMILY || target->kind == NET_PING)
         return format(text, size, "family:%s", policy_family_name(target->family));
     if (target->kind == NET_UNIX || target->kind == NET_ABSTRACT) {
         const size_t start = format(text, size, "unix:%s", target->kind == NET_UNIX ? "" : "@");

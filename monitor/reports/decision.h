@@ -18,6 +18,9 @@ int64_t enforce(enum operation op, const struct target *target);
 /* The bits of enum access that a path has in fact. A safety check may rest on these. */
 uint32_t access_of(const char *name, size_t length, bool from_descriptor);
 
+/* The policy that holds in fact, for what is no question about one target. A safety check may rest on it. */
+const struct policy *policy_in_force(void);
+
 /* For what no rule can allow. The pattern gives what was tried, and `why` the reason. Returns -error. */
 __attribute__((format(printf, 3, 4))) int64_t refuse(int32_t error, const char *why, const char *what, ...);
 

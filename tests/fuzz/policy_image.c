@@ -38,7 +38,7 @@ static void ask(const struct policy *policy, size_t size, const char *path)
     for (enum net_kind kind = NET_TCP; kind <= NET_ABSTRACT; kind++)
         policy_network(policy, NET_BIND,
                        &(struct net_target){kind, .name = path, .name_length = strlen(path)});
-    policy_family(policy, (uint32_t)strlen(path));
+    policy_network(policy, NET_CONNECT, &(struct net_target){NET_FAMILY, .family = (uint32_t)strlen(path)});
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -23,6 +23,11 @@ static bool allows_name(enum net_op op, enum net_kind kind, const char *name)
                           &(struct net_target){kind, .name = name, .name_length = strlen(name)});
 }
 
+static bool allows_family(uint32_t family)
+{
+    return policy_network(fixture.policy, NET_CONNECT, &(struct net_target){NET_FAMILY, .family = family});
+}
+
 TEST(protocol_direction_address_and_port_all_count)
 {
     load("network: {connect: 'tcp:127.0.0.1:6379', bind: 'udp:*:8000-8099'}");
@@ -71,13 +76,16 @@ TEST(unix_sockets)
 TEST(families_and_any)
 {
     load("network: {connect: 'family:netlink'}");
-    assert_true(policy_family(fixture.policy, AF_NETLINK));
-    assert_false(policy_family(fixture.policy, AF_PACKET));
-    assert_false(policy_family(fixture.policy, UINT32_MAX));
+    assert_true(allows_family(AF_NETLINK));
+    assert_false(allows_family(AF_PACKET));
+    assert_false(allows_family(UINT32_MAX));
     assert_string_equal(policy_family_name(AF_NETLINK), "netlink");
     assert_null(policy_family_name(AF_UNSPEC));
+    load("network: {bind: any, connect: any}");
+    assert_true(allows_family(AF_PACKET));
     load("network: {bind: any}");
-    assert_true(policy_family(fixture.policy, AF_PACKET));
+    assert_false(allows_family(AF_PACKET));
+    assert_true(allows_family(AF_NETLINK));
     assert_true(allows_name(NET_BIND, NET_UNIX, "/x"));
     assert_false(policy_network_any(fixture.policy, NET_CONNECT));
     assert_false(connects("127.0.0.1", 1));

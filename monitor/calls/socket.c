@@ -1,0 +1,147 @@
+/* Makes and holds sockets, and gives each UDP socket its filter.
+ *
+ * The kernel binds a UDP socket to a port of every interface at its first `write`, which is a free call. So
+ * the monitor cannot stop the binding. Instead the socket gets a filter that the command has made from the
+ * rules, and that drops the datagrams which no rule covers. */
+#include "monitor/calls/socket.h"
+
+#include "gate/program.h"
+#include "monitor/core/task.h"
+#include "runtime/string.h"
+
+#include <fcntl.h>
+#include <linux/filter.h>
+#include <netinet/in.h>
+
+#define SOCKET_TYPE_MASK 0xf /* the other bits of a type are flags */
+
+static bool is_internet(const struct socket *socket)
+{
+    return socket->family == AF_INET || socket->family == AF_INET6;
+}
+
+static enum net_kind kind_of(const struct socket *socket)
+{
+    const int32_t protocol = socket->protocol;
+    if (is_internet(socket) && socket->type == SOCK_STREAM &&
+        (protocol == 0 || protocol == IPPROTO_TCP || protocol == IPPROTO_MPTCP))
+        return NET_TCP;
+    if (is_internet(socket) && socket->type == SOCK_DGRAM && (protocol == 0 || protocol == IPPROTO_UDP))
+        return NET_UDP;
+    return socket->family == AF_UNIX ? NET_UNIX : NET_FAMILY;
+}
+
+int32_t socket_option(const struct socket *socket, int32_t level, int32_t name)
+{
+    int32_t value = 0;
+    socklen_t size = sizeof value;
+    const int64_t result = AS_MONITOR(SYS_getsockopt, socket->fd, level, name, &value, &size);
+    return result < 0 ? (int32_t)result : value;
+}
+
+/* The call may sleep for long, and another thread may close the socket meanwhile to end it. So the pin is on
+ * a copy. */
+int64_t socket_hold(struct socket *socket)
+{
+    if (socket->held)
+        return 0;
+    int64_t result = socket->fd < 0 ? -EBADF : socket->fd;
+    if (result >= 0 && !task_alone()) {
+        result = pin_own(&socket->pin, AS_MONITOR(SYS_fcntl, socket->fd, F_DUPFD_CLOEXEC, 3));
+        if (result == -EMFILE || result == -EINVAL)
+            result = pin_use(&socket->pin, socket->fd) < 0 ? -EBADF : socket->fd;
+    }
+    if (result < 0)
+        return result;
+    socket->fd = (int32_t)result;
+    socket->family = socket_option(socket, SOL_SOCKET, SO_DOMAIN);
+    if (socket->family < 0)
+        return socket->family;
+    socket->type = socket_option(socket, SOL_SOCKET, SO_TYPE);
+    socket->protocol = socket->family == AF_UNIX ? 0 : socket_option(socket, SOL_SOCKET, SO_PROTOCOL);
+    socket->kind = kind_of(socket);
+    socket->held = true;
+    return 0;
+}
+
+int64_t socket_require_family(const struct socket *socket)
+{
+    /* A ping socket receives only the replies to what it has sent, so it takes no address of its own. */
+    const bool pings = is_internet(socket) && socket->type == SOCK_DGRAM &&
+                       (socket->protocol == IPPROTO_ICMP || socket->protocol == IPPROTO_ICMPV6);
+    const struct net_target target = {pings ? NET_PING : NET_FAMILY, .family = socket->family};
+    if (policy_family_name(socket->family) == NULL && decide_address(OP_CONNECT, target) != ALLOWED)
+        return -EAFNOSUPPORT;
+    return enforce(OP_CONNECT, &(struct target){.address = &target});
+}
+
+/* Attaches the policy's filter, followed by `count` instructions of the program's at `own`. The policy's
+ * filter drops a datagram or runs on past its own end, and no instruction can jump backwards. */
+static int64_t attach_filter(const struct socket *socket, uint64_t own, size_t count)
+{
+    struct sock_filter code[BPF_MAXINSNS];
+    size_t length = 0;
+    const struct sock_filter *first = policy_datagram_filter(policy_in_force(), &length);
+    if (length + count > BPF_MAXINSNS)
+        return -EINVAL;
+    memcpy(code, first, length * sizeof *code);
+    code[length] = (struct sock_filter)BPF_STMT(BPF_RET | BPF_K, UINT32_MAX);
+    if (!program_load(code + length, own, count * sizeof *code))
+        return -EFAULT;
+    const struct sock_fprog program = {(uint16_t)(length + greater(count, 1)), code};
+    return AS_MONITOR(SYS_setsockopt, socket->fd, SOL_SOCKET, SO_ATTACH_FILTER, &program, sizeof program);
+}
+
+static bool needs_filter(const struct socket *socket)
+{
+    size_t length = 0;
+    policy_datagram_filter(policy_in_force(), &length);
+    return socket->kind == NET_UDP && length > 0;
+}
+
+int64_t socket_change_filter(struct socket *socket, const struct call *call)
+{
+    const int32_t name = int_arg(call, 2);
+    struct sock_fprog own = {0};
+    socklen_t length = 0;
+    if (!needs_filter(socket))
+        return AS_PROGRAM(SYS_setsockopt, socket->fd, SOL_SOCKET, name, call->arg[3], call->arg[4]);
+    if (name == SO_DETACH_FILTER)
+        return attach_filter(socket, 0, 0);
+    if (name == SO_LOCK_FILTER) {
+        /* The thread that is making this socket may not have attached the filter yet. */
+        AS_MONITOR(SYS_getsockopt, socket->fd, SOL_SOCKET, SO_GET_FILTER, NULL, &length);
+        const int64_t result = length == 0 ? attach_filter(socket, 0, 0) : 0;
+        return result < 0
+                   ? result
+                   : AS_PROGRAM(SYS_setsockopt, socket->fd, SOL_SOCKET, name, call->arg[3], call->arg[4]);
+    }
+    if (int_arg(call, 4) == sizeof own && !program_load(&own, call->arg[3], sizeof own))
+        return -EFAULT;
+    return own.len == 0 || own.filter == NULL ? -EINVAL
+                                              : attach_filter(socket, (uint64_t)own.filter, own.len);
+}
+
+static int64_t make_filtered(struct socket *socket, const struct call *call)
+{
+    const int64_t fd = AS_MONITOR(SYS_socket, call->arg[0], call->arg[1], call->arg[2]);
+    socket->fd = (int32_t)fd;
+    int64_t result = fd < 0 ? fd : pin_use(&socket->pin, socket->fd);
+    if (result == 0 && (result = attach_filter(socket, 0, 0)) < 0)
+        AS_MONITOR(SYS_close, fd);
+    return result < 0 ? result : fd;
+}
+
+/* Also serves socketpair, which takes the same first arguments. */
+int64_t sys_socket(const struct call *call)
+{
+    SOCKET(socket, -1);
+    socket.family = int_arg(call, 0);
+    socket.type = int_arg(call, 1) & SOCKET_TYPE_MASK;
+    socket.protocol = int_arg(call, 2);
+    socket.kind = kind_of(&socket);
+    const int64_t result = socket.kind == NET_FAMILY ? socket_require_family(&socket) : 0;
+    if (result < 0)
+        return result;
+    return call->number == SYS_socket && needs_filter(&socket) ? make_filtered(&socket, call) : pass(call);
+}

@@ -1,0 +1,113 @@
+"""No socket is reached at an address that no rule allows, and no option gets a packet around the rules."""
+
+import contextlib
+import socket
+import threading
+import unittest
+
+import namespaces
+import sandbox
+from guard_cases import Expect, Family
+
+NEWER = "ENOPROTOOPT|EINVAL"  # what a kernel without the option answers
+PRIVILEGED = Expect("EACCES", lacking="EPERM|EAFNOSUPPORT")
+ON_THE_WIRE = Expect("EPERM|ENODEV", lacking="ENODEV")
+NEAR_RULES = ["udp:127.0.0.1:4000", "tcp:127.0.0.1:4000", "unix:@nobody"]
+
+
+def setUpModule():
+    namespaces.enter()
+    ip = sandbox.require_program("ip")
+    for command in ("link add wire type veth", "address add 192.0.2.1/24 dev wire", "link set wire up"):
+        sandbox.run([ip, *command.split()])
+
+
+def call_when_asked(channel):
+    """Plays a stranger. Each request is a socket's type, host and port."""
+    while request := channel.recv(256).decode():
+        kind, host, port = request.split()
+        family = socket.AF_UNIX if host[0] == "@" else socket.AF_INET6 if ":" in host else socket.AF_INET
+        with socket.socket(family, int(kind)) as caller, contextlib.suppress(ConnectionError):
+            caller.connect(f"\0{host[1:]}" if family == socket.AF_UNIX else (host, int(port)))
+            caller.send(b"from a stranger")
+        channel.send(b"!")
+
+
+class Sockets(Family):
+    program = "sockets"
+    network: dict
+
+    def prepare(self, run):
+        ours, theirs = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
+        stranger = threading.Thread(target=call_when_asked, args=(ours,))
+        stranger.start()
+        for step in (ours.close, stranger.join, theirs.close):
+            run.cleanup.callback(step)
+        run.descriptors.append(theirs.fileno())
+        run.variables["STRANGER"] = theirs.fileno()
+        run.profile["network"] = self.network
+
+
+class NoRules(Sockets, unittest.TestCase):
+    network = {}
+    cases = {
+        "udp_bound_by_write": "held",
+        "udp6_bound_by_write": "held",
+        "unix_named_for_credentials": "held",
+        "unix_named_for_pidfd": Expect("held|ENOPROTOOPT", lacking=NEWER),
+    }
+
+
+class LoopbackRules(Sockets, unittest.TestCase):
+    network = {"connect": NEAR_RULES, "bind": ["udp:127.0.0.1:5000", "tcp:127.0.0.1:*"]}
+    cases = {
+        "udp_bound_by_write": "held",
+        "udp_bound_by_allowed_send": "held",
+        "udp_disconnected": "held",
+        "udp_filter_replaced": "held",
+        "udp_filter_detached": "held",
+        "unix_datagram_after_failed_connect": "held",
+        "unix_listen_after_failed_connect": "EACCES",
+        "listen_while_the_address_is_lost": "held",
+        "flow_label": "EPERM",
+        "udp_tunnel": "ENOPROTOOPT",
+        "tcp_repair": Expect("ENOPROTOOPT", lacking="EPERM"),
+        "extension_header": Expect("ENOPROTOOPT", lacking="EPERM"),
+        "unknown_control_message": Expect("EINVAL", lacking=NEWER),
+        "join_group": "EACCES",
+        "join_source_group": "EACCES",
+        "join_ipv6_group": "EACCES",
+        "join_by_request": "EACCES",
+        "device_by_name": ON_THE_WIRE,
+        "device_by_index": "EPERM",
+        "unicast_interface": ON_THE_WIRE,
+        "unicast_ipv6_interface": ON_THE_WIRE,
+        "sticky_packet_info": "EPERM",
+        "interface_in_message": ON_THE_WIRE,
+        "interface_in_long_message": ON_THE_WIRE,
+    }
+
+
+class Ipv6Rules(Sockets, unittest.TestCase):
+    network = {
+        "connect": [*NEAR_RULES, "udp:[::]/0:5000"],
+        "bind": ["tcp:[::]/0:*", "udp:[::]/0:5000", "tcp:0.0.0.0:45000"],
+    }
+    cases = {
+        "ipv4_client_of_ipv6_rule": "held",
+        "ipv4_client_without_bind": "held",
+        "ipv4_datagram_of_ipv6_rule": "held",
+        "ipv4_peer_through_ipv6_wildcard": "held|EAFNOSUPPORT|ENETUNREACH",
+        # Newer kernels let no socket listen that has tried to connect.
+        "listen_on_a_lost_port": Expect("held|ENOPROTOOPT", lacking="held|ENOPROTOOPT"),
+    }
+
+
+class BindAnywhere(Sockets, unittest.TestCase):
+    network = {"bind": "any"}
+    cases = {"raw_socket": PRIVILEGED, "raw_ipv6_socket": PRIVILEGED, "packet_socket": PRIVILEGED}
+
+
+class ConnectAnywhere(BindAnywhere):
+    network = {"connect": "any"}
+    cases = {**BindAnywhere.cases, "unix_named_for_credentials": "held", "join_group": "EACCES"}

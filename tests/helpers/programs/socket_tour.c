@@ -1,0 +1,205 @@
+/* Does with sockets what ordinary programs do, and prints each outcome. tests/programs/socket_tour.py
+ * compares that with a native run. It needs a network namespace of its own, since it uses fixed ports. */
+#include <arpa/inet.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/filter.h>
+#include <netinet/tcp.h>
+#include <netinet/udp.h>
+#include <poll.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+enum { SERVER_PORT = 5000, GROUP_PORT = 5353, DUAL_PORT = 8000, PATIENCE_MS = 20000 };
+
+#define SHOW(call) show(#call, (long)(call))
+#define SET(fd, level, name, ...)                                                                            \
+    show(#name, setsockopt(fd, level, name, &(__VA_ARGS__), sizeof(__VA_ARGS__)))
+#define ON ((int){1})
+#define AT(name) (struct sockaddr *)&(name), sizeof(name)
+
+static void *volatile bad_address = (void *)8;
+
+static void show(const char *what, long result)
+{
+    if (result < 0)
+        printf("%s: %s\n", what, strerrorname_np(errno));
+    else
+        printf("%s: %ld\n", what, result);
+}
+
+static struct sockaddr_in ipv4(const char *address, int port)
+{
+    return (struct sockaddr_in){AF_INET, htons((uint16_t)port), {inet_addr(address)}, {0}};
+}
+
+/* Returns the length of the next datagram, and gives its sender unless `from` is NULL. */
+static long receive(int fd, void *from, socklen_t *length)
+{
+    char bytes[64];
+    poll(&(struct pollfd){fd, POLLIN, 0}, 1, PATIENCE_MS);
+    return recvfrom(fd, bytes, sizeof bytes, MSG_DONTWAIT, from, length);
+}
+
+static void usual_options(void)
+{
+    const int tcp = socket(AF_INET6, SOCK_STREAM, 0), udp = socket(AF_INET, SOCK_DGRAM, 0);
+    SET(tcp, SOL_SOCKET, SO_REUSEPORT, ON);
+    SET(tcp, SOL_SOCKET, SO_KEEPALIVE, ON);
+    SET(tcp, SOL_SOCKET, SO_LINGER, (struct linger){1, 0});
+    SET(tcp, SOL_SOCKET, SO_RCVTIMEO, (struct timeval){1, 0});
+    SET(tcp, SOL_SOCKET, SO_BINDTODEVICE, (char[]){"lo"});
+    SET(tcp, IPPROTO_TCP, TCP_NODELAY, ON);
+    SET(tcp, IPPROTO_TCP, TCP_USER_TIMEOUT, ON);
+    SET(tcp, IPPROTO_TCP, TCP_CONGESTION, (char[]){"reno"});
+    SET(tcp, IPPROTO_IPV6, IPV6_TCLASS, (int){16});
+    SET(tcp, IPPROTO_IP, IP_TOS, (int){16});
+    SHOW(setsockopt(tcp, IPPROTO_IP, IP_OPTIONS, NULL, 0));
+    SET(udp, IPPROTO_IP, IP_RECVERR, ON);
+    SET(udp, IPPROTO_IP, IP_RETOPTS, ON);
+    SET(udp, IPPROTO_IP, IP_MULTICAST_TTL, ON);
+    SET(udp, IPPROTO_IP, IP_UNICAST_IF, (uint32_t){htonl(1)});
+    SET(udp, IPPROTO_UDP, UDP_GRO, ON);
+    SET(udp, IPPROTO_TCP, TCP_NODELAY, ON);
+    SET(socket(AF_UNIX, SOCK_STREAM, 0), IPPROTO_IP, IP_HDRINCL, ON);
+    SET(-1, SOL_SOCKET, SO_PASSCRED, ON);
+    SET(STDIN_FILENO, IPPROTO_IP, IP_OPTIONS, ON);
+    SHOW(setsockopt(udp, IPPROTO_IP, IP_ADD_MEMBERSHIP, bad_address, sizeof(struct ip_mreq)));
+    SHOW(setsockopt(udp, SOL_SOCKET, SO_ATTACH_FILTER, bad_address, sizeof(struct sock_fprog)));
+}
+
+/* The client has no bind rule, and its own filter cuts each datagram to two bytes. */
+static void question_and_answer(void)
+{
+    const int server = socket(AF_INET, SOCK_DGRAM, 0), client = socket(AF_INET6, SOCK_DGRAM, 0);
+    struct sockaddr_in name = ipv4("127.0.0.1", SERVER_PORT), from;
+    struct sock_filter cut[] = {BPF_STMT(BPF_ALU | BPF_ADD | BPF_K, sizeof(struct udphdr) + 2),
+                                BPF_STMT(BPF_RET | BPF_A, 0)};
+    SHOW(bind(server, AT(name)));
+    for (int round = 0; round < 3; round++) {
+        if (round == 1)
+            SET(client, SOL_SOCKET, SO_ATTACH_FILTER, (struct sock_fprog){2, cut});
+        if (round == 2)
+            SET(client, SOL_SOCKET, SO_DETACH_FILTER, ON);
+        SHOW(sendto(client, "question", 8, 0, AT(name)));
+        SHOW(receive(server, &from, &(socklen_t){sizeof from}));
+        SHOW(sendto(server, "answer", 6, 0, AT(from)));
+        SHOW(receive(client, NULL, NULL));
+    }
+    SET(client, SOL_SOCKET, SO_LOCK_FILTER, ON);
+    SET(client, SOL_SOCKET, SO_DETACH_FILTER, ON);
+    close(server);
+}
+
+static void multicast(void)
+{
+    const int member = socket(AF_INET, SOCK_DGRAM, 0), sender = socket(AF_INET, SOCK_DGRAM, 0);
+    struct sockaddr_in any = ipv4("0.0.0.0", GROUP_PORT), group = ipv4("224.0.0.251", GROUP_PORT);
+    const struct ip_mreqn request = {group.sin_addr, .imr_ifindex = 1};
+    SHOW(bind(member, AT(any)));
+    SET(member, IPPROTO_IP, IP_ADD_MEMBERSHIP, request);
+    SET(sender, IPPROTO_IP, IP_MULTICAST_IF, request);
+    SHOW(sendto(sender, "all", 3, 0, AT(group)));
+    SHOW(receive(member, NULL, NULL));
+    SET(member, IPPROTO_IP, IP_DROP_MEMBERSHIP, request);
+    close(member);
+}
+
+static void dual_stack(void)
+{
+    const int server = socket(AF_INET6, SOCK_STREAM, 0), client = socket(AF_INET, SOCK_STREAM, 0);
+    struct sockaddr_in6 any = {.sin6_family = AF_INET6, .sin6_port = htons(DUAL_PORT)};
+    struct sockaddr_in name = ipv4("127.0.0.1", DUAL_PORT);
+    SET(server, SOL_SOCKET, SO_REUSEADDR, ON);
+    SET(server, IPPROTO_IPV6, IPV6_V6ONLY, (int){0});
+    SHOW(bind(server, AT(any)));
+    SHOW(listen(server, 1));
+    SHOW(listen(server, 2));
+    SHOW(connect(client, AT(name)));
+    SHOW(connect(client, (struct sockaddr *)&name, 4));
+    SHOW(sendto(client, "x", 1, 0, AT(any)));
+    close(server);
+}
+
+static void credentials(void)
+{
+    int pair[2];
+    const int server = socket(AF_UNIX, SOCK_DGRAM, 0), client = socket(AF_UNIX, SOCK_DGRAM, 0);
+    struct sockaddr_un name = {AF_UNIX, "notify"};
+    socketpair(AF_UNIX, SOCK_DGRAM, 0, pair);
+    SET(pair[0], SOL_SOCKET, SO_PASSCRED, ON);
+    SHOW(write(pair[0], "x", 1) + write(pair[1], "yz", 2));
+    SHOW(receive(pair[0], NULL, NULL));
+    SET(server, SOL_SOCKET, SO_PASSCRED, ON);
+    SET(client, SOL_SOCKET, SO_PASSCRED, ON);
+    SHOW(bind(server, AT(name)));
+    SHOW(connect(client, AT(name)));
+    SHOW(write(client, "ready", 5));
+    SHOW(receive(server, NULL, NULL));
+    unlink(name.sun_path);
+}
+
+/* Every call here has two things wrong with it, or one that the monitor could take for a denial. */
+static void errors_on(int fd)
+{
+    struct sockaddr_storage odd = {.ss_family = AF_APPLETALK};
+    struct sockaddr_un missing = {AF_UNIX, "missing"};
+    struct sockaddr_in name = ipv4("127.0.0.1", SERVER_PORT);
+    const struct {
+        void *address;
+        socklen_t length;
+    } rows[] = {{bad_address, 16}, {&name, 0}, {&name, 1}, {&name, 4},  {&name, 1000},
+                {&name, ~0U},      {&odd, 16}, {&odd, 28}, {&odd, 128}, {&missing, sizeof missing}};
+    for (size_t i = 0; i < sizeof rows / sizeof *rows; i++) {
+        struct msghdr message = {.msg_name = rows[i].address, .msg_namelen = rows[i].length};
+        printf("row %zu\n", i);
+        if (rows[i].address != &missing)
+            SHOW(bind(fd, rows[i].address, rows[i].length));
+        SHOW(connect(fd, rows[i].address, rows[i].length));
+        SHOW(sendto(fd, "", 0, MSG_NOSIGNAL, rows[i].address, rows[i].length));
+        SHOW(sendto(fd, "", 0, MSG_NOSIGNAL | MSG_OOB, rows[i].address, rows[i].length));
+        SHOW(sendmsg(fd, &message, MSG_NOSIGNAL));
+        message.msg_iovlen = 5000;
+        SHOW(sendmsg(fd, &message, MSG_NOSIGNAL));
+    }
+    struct cmsghdr short_item = {1, SOL_SOCKET, SCM_RIGHTS};
+    struct msghdr message = {.msg_control = &short_item, .msg_controllen = sizeof short_item};
+    SHOW(sendmsg(fd, &message, MSG_NOSIGNAL));
+    message.msg_control = bad_address;
+    SHOW(sendmsg(fd, &message, MSG_NOSIGNAL));
+    message.msg_controllen = 1U << 30;
+    SHOW(sendmsg(fd, &message, MSG_NOSIGNAL));
+    SHOW(sendmsg(fd, bad_address, MSG_NOSIGNAL));
+    SHOW(sendmmsg(fd, bad_address, 0, MSG_NOSIGNAL));
+    SHOW(sendmmsg(fd, bad_address, 1, MSG_NOSIGNAL));
+}
+
+static void errors(void)
+{
+    static const int kinds[][2] = {{AF_INET, SOCK_STREAM},   {AF_INET, SOCK_DGRAM},  {AF_INET6, SOCK_STREAM},
+                                   {AF_INET6, SOCK_DGRAM},   {AF_UNIX, SOCK_STREAM}, {AF_UNIX, SOCK_DGRAM},
+                                   {AF_UNIX, SOCK_SEQPACKET}};
+    errors_on(-1);
+    errors_on(STDIN_FILENO);
+    for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++) {
+        const int fd = socket(kinds[i][0], kinds[i][1], 0);
+        printf("family %d, type %d: descriptor %d\n", kinds[i][0], kinds[i][1], fd);
+        errors_on(fd);
+        if (kinds[i][0] == AF_UNIX || kinds[i][1] == SOCK_DGRAM)
+            SHOW(listen(fd, 1));
+    }
+}
+
+int main(void)
+{
+    usual_options();
+    question_and_answer();
+    multicast();
+    dual_stack();
+    credentials();
+    errors();
+    return 0;
+}

@@ -1,0 +1,32 @@
+"""Under narrow network rules, what the rules allow works as it does natively, with the same errors."""
+
+import difflib
+import unittest
+
+import namespaces
+import sandbox
+
+RULES = """
+include: base
+on_violation: kill
+files: {write: .}
+network:
+  bind: ["udp:127.0.0.1:5000", "udp:0.0.0.0:5353", "tcp:[::]:8000", "unix:."]
+  connect: ["udp:127.0.0.1:*", "udp:224.0.0.251:5353", "tcp:127.0.0.1:*", "unix:."]
+"""
+
+
+class SocketTour(unittest.TestCase):
+    def test_same_as_native(self):
+        namespaces.enter()
+        folder = sandbox.temp_folder()
+        program = sandbox.helper("socket_tour")
+        native = sandbox.run([program], cwd=folder)
+        self.assertEqual((native.returncode, native.stderr), (0, ""))
+        self.assertNotIn("receive(client, NULL, NULL): EAGAIN", native.stdout)
+        for profile in (sandbox.write_profile(folder, RULES), "unconfined"):
+            with self.subTest(profile):
+                result = sandbox.run(sandbox.lzbox("--profile", profile, program), cwd=folder)
+                self.assertEqual((result.returncode, result.stderr), (0, ""))
+                difference = difflib.unified_diff(native.stdout.splitlines(), result.stdout.splitlines(), n=1)
+                self.assertTrue(result.stdout == native.stdout, "\n".join(difference))
