@@ -10,6 +10,7 @@ MAY_INCLUDE = {
     "include": [],
     "plugins": [PUBLIC],
     "runtime": [],
+    "abi": ["runtime/", PUBLIC],
     "policy": ["runtime/"],
     "scanner": ["runtime/"],
     "gate": ["runtime/", PUBLIC],
@@ -29,7 +30,7 @@ def wrong_includes(folder, text):
     found = re.findall(r'^\s*#\s*include\s*["<]([^">]+)', text, re.MULTILINE)
     names = [f"include/{name}" if name.startswith("lzbox/") else name for name in found]
     ours = [name for name in names if name.split("/")[0] in {*MAY_INCLUDE, *OUTSIDE_THE_PRODUCT} or ".." in name]
-    return [name for name in ours if ".." in name or not name.startswith((f"{folder}/", *MAY_INCLUDE[folder]))]
+    return [name for name in ours if ".." in name or not name.startswith((f"{folder}/", "abi/", *MAY_INCLUDE[folder]))]
 
 
 class Includes(unittest.TestCase):

@@ -15,9 +15,9 @@ def _build(command, folder, **variables):
 
 
 def musl(source, *options):
-    """`source` is relative to tests/programs."""
+    """`source` is relative to tests/helpers/programs."""
     command = [sandbox.require_program("musl-gcc"), "-O2", "-D_GNU_SOURCE", *options, "-o", "program"]
-    return _build([*command, sandbox.SOURCE / "tests/programs" / source], sandbox.temp_folder())
+    return _build([*command, sandbox.SOURCE / "tests/helpers/programs" / source], sandbox.temp_folder())
 
 
 def go(source, prefix=()):
