@@ -37,19 +37,38 @@ set(options_trapped --rewrite off)
 set(options_rewritten)
 set(options_intercepted --intercept all)
 
+# These meet a difference that docs/compatibility.md or docs/profile.md lists for a real profile.
+set(left_out
+  exec_descriptor/confined exec_descriptor/virtual
+  path_openat2/virtual
+  unix_sockets/confined unix_sockets/virtual)
+
+# behaviour_run(NAME VARIANT MODE PATH PROFILE [OPTION...]) adds the test behaviour/NAME/VARIANT/MODE.
+function(behaviour_run name variant protection path profile)
+  if(${name}/${variant} IN_LIST left_out)
+    return()
+  endif()
+  set(test behaviour/${name}/${variant}/${protection})
+  lzbox_test(${test} ${protection} ${lzbox_path} --profile ${profile} ${ARGN} ${options_${path}}
+    ${options_${protection}} -- $<TARGET_FILE:behaviour_${name}> ${path})
+  set_tests_properties(${test} PROPERTIES TIMEOUT 60)
+endfunction()
+
 function(behaviour_test name source)
   test_program(behaviour ${name} ${source})
   target_link_libraries(behaviour_${name} PRIVATE behaviour-support)
-  set(program $<TARGET_FILE:behaviour_${name}>)
-  lzbox_test(behaviour/${name}/native native ${program} native)
+  lzbox_test(behaviour/${name}/native native $<TARGET_FILE:behaviour_${name}> native)
   foreach(path IN ITEMS trapped rewritten intercepted)
     foreach(protection IN LISTS protections)
-      set(test behaviour/${name}/${path}/${protection})
-      lzbox_test(${test} ${protection}
-        ${lzbox_path} --profile unconfined ${options_${path}} ${options_${protection}} -- ${program} ${path})
-      set_tests_properties(${test} PROPERTIES TIMEOUT 60)
+      behaviour_run(${name} ${path} ${protection} ${path} unconfined)
     endforeach()
   endforeach()
+  # How a call reaches the monitor has little to do with the profile, so each real profile gets one path and one mode.
+  # One of them needs no keys, so that a machine without keys runs it outside QEMU.
+  set(profiles ${CMAKE_CURRENT_SOURCE_DIR}/behaviour/support)
+  set(variable --set TESTS=${CMAKE_CURRENT_BINARY_DIR}/behaviour)
+  behaviour_run(${name} confined keys rewritten ${profiles}/confined.yaml ${variable})
+  behaviour_run(${name} virtual seccomp rewritten ${profiles}/virtual.yaml ${variable})
 endfunction()
 
 # What these show depends on where the program is loaded, or on whose copy of libc it runs.
