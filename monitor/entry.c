@@ -38,6 +38,7 @@
 #include "monitor/code/function_hooks.h"
 #include "monitor/code/region.h"
 #include "monitor/code/rewrite.h"
+#include "monitor/code/xol_area.h"
 #include "monitor/core/space.h"
 #include "monitor/core/task.h"
 #include "monitor/domains/domain.h"

@@ -1,3 +1,4 @@
+/* The calls that make and end threads and processes. */
 #include "monitor/calls/clone.h"
 
 #include "gate/backend.h"
@@ -16,14 +17,15 @@
 
 #define SHARING (CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD | CLONE_SYSVSEM)
 
-/* Left out: namespaces, which change what names mean, and CLONE_INTO_CGROUP. The kernel writes through the
- * tid pointers under the program's PKRU. */
+/* These leave out namespaces, which change what names mean, and CLONE_INTO_CGROUP. The kernel writes through
+ * the tid pointers under the program's PKRU. */
 #define KNOWN_FLAGS                                                                                          \
     (SHARING | CLONE_PIDFD | CLONE_PTRACE | CLONE_VFORK | CLONE_PARENT | CLONE_SETTLS |                      \
      CLONE_PARENT_SETTID | CLONE_CHILD_CLEARTID | CLONE_DETACHED | CLONE_UNTRACED | CLONE_CHILD_SETTID |     \
      CLONE_IO | CLONE_CLEAR_SIGHAND)
 
 struct actions process_actions;
+
 void clone_arm(uint64_t program_code)
 {
     if (!sigstack_arm() || backend()->arm(program_code) < 0)
@@ -55,17 +57,18 @@ static int64_t spawn(uint32_t number, const struct clone_args *wanted, struct ta
     return gate_spawn((uint64_t)checked, CLONE_ARGS_SIZE_VER0, 0, 0, 0, &child->thread, SYS_clone3);
 }
 
-static void set_up_child(struct task *child, const struct clone_args *wanted)
+static struct task_birth birth_of(const struct clone_args *wanted)
 {
-    child->birth.flags = wanted->flags;
-    child->birth.stack = wanted->stack != 0 ? wanted->stack + wanted->stack_size : program_registers()->rsp;
+    return (struct task_birth){wanted->flags, wanted->stack != 0 ? wanted->stack + wanted->stack_size
+                                                                 : program_registers()->rsp};
 }
 
 static int64_t share_memory(uint32_t number, const struct clone_args *wanted)
 {
     const struct task *self = task_self();
     const uint64_t flags = wanted->flags;
-    /* Those handlers lie in a task that is freed when vfork returns. */
+    /* The handlers of a process that shares its parent's memory lie in its task, which a thread could
+     * outlive. */
     if ((flags & CLONE_SIGHAND) != 0 && self->signals.actions != &process_actions)
         return refuse(EAGAIN, "this process shares its memory with its parent", "a thread");
     if ((flags & (CLONE_FS | CLONE_THREAD)) == CLONE_FS && !may_unshare())
@@ -73,7 +76,7 @@ static int64_t share_memory(uint32_t number, const struct clone_args *wanted)
     struct task *child = task_new();
     if (child == NULL)
         return -EAGAIN;
-    set_up_child(child, wanted);
+    child->birth = birth_of(wanted);
     child->thread.visible.registers = *program_registers();
     child->pid = flags & CLONE_THREAD ? self->pid : 0;
     child->files = flags & CLONE_FILES ? self->files : task_new_files();
@@ -93,7 +96,7 @@ static int64_t share_memory(uint32_t number, const struct clone_args *wanted)
     return result;
 }
 
-/* No lock may be held by a thread that the child does not have. */
+/* Takes every lock, so that none is held by a thread that the child does not have. */
 static void before_fork(void)
 {
     lock(&code_lock);
@@ -113,14 +116,15 @@ static void after_fork(bool child)
 static int64_t copy_memory(uint32_t number, const struct clone_args *wanted)
 {
     if ((wanted->flags & (CLONE_FILES | CLONE_FS)) != 0)
-        return refuse(EPERM, "no claim could hold them still", "CLONE_FILES or CLONE_FS without CLONE_VM");
+        return refuse(EPERM, "the other process could replace what the monitor is using",
+                      "CLONE_FILES or CLONE_FS without CLONE_VM");
     if ((wanted->flags & CLONE_VFORK) != 0 && !task_alone())
         return refuse(EPERM, "it would hold up every other thread", "CLONE_VFORK without CLONE_VM");
     if (!sigstack_block())
         return INTERRUPTED;
     struct task *self = task_self();
     before_fork();
-    set_up_child(self, wanted); /* the child goes on with its copy of this task */
+    self->birth = birth_of(wanted); /* the child goes on with its copy of this task */
     const int64_t result = spawn(number, wanted, self);
     after_fork(false);
     return result;
@@ -135,9 +139,8 @@ void clone_begin(void)
         sigstack_inherit(&self->signals, &process_actions, true);
     }
     self->robust_list = 0;
-    self->is_thread = (flags & CLONE_THREAD) != 0;
     self->tid = (int32_t)AS_MONITOR(SYS_gettid);
-    if (!self->is_thread)
+    if ((flags & CLONE_THREAD) == 0)
         self->pid = self->tid;
     clone_arm(program_registers()->rip);
     if ((flags & CLONE_CLEAR_SIGHAND) != 0)
@@ -194,7 +197,7 @@ int64_t sys_vfork(const struct call *call)
                       &(struct clone_args){.flags = CLONE_VM | CLONE_VFORK, .exit_signal = SIGCHLD});
 }
 
-/* Under the program's PKRU, so that the kernel can clear the tid and release robust mutexes. */
+/* Exits under the program's PKRU, so that the kernel can clear the tid and release robust mutexes. */
 static _Noreturn void end(const struct call *call)
 {
     robust_show();
@@ -208,7 +211,7 @@ int64_t sys_exit(const struct call *call)
     if (!sigstack_block())
         return INTERRUPTED;
     plugins_exit(call);
-    if (self->is_thread) /* a process's task is its parent's to free */
+    if (self->tid != self->pid) /* the task of a whole process is freed by the one that made it */
         task_leave(self, true);
     end(call);
 }

@@ -1,4 +1,6 @@
-/* Threads and processes. */
+/* Threads and processes. Each one that shares the address space gets a task of its own; the child of a fork
+ * goes on with its copy of the caller's. A child starts inside the monitor with all signals blocked, and runs
+ * none of the program's code before it has its signal stack and its selector. */
 #ifndef LZBOX_MONITOR_CALLS_CLONE_H
 #define LZBOX_MONITOR_CALLS_CLONE_H
 
@@ -10,10 +12,11 @@ extern struct actions process_actions;
 /* Gives the calling thread its signal stack and selector, or ends the process. */
 void clone_arm(uint64_t program_code);
 
-/* A task that clone has made, on its own stack. */
+/* The first thing that a child does, on its own monitor stack. */
 void clone_begin(void);
 
-/* execve leaves a shared working directory shared, where no claim could hold it still. */
+/* Unshares the working directory, which execve leaves shared. Pins do not reach another address space, so the
+ * other process could change it during a check. Returns false on failure. */
 bool clone_after_exec(void);
 
 #endif

@@ -44,7 +44,7 @@ int64_t sys_close_range(const struct call *call)
     return result;
 }
 
-/* Needs no rule: each later call is judged by the directory's real name. */
+/* This needs no rule, since each later call is checked by the directory's real name. */
 int64_t sys_chdir(const struct call *call)
 {
     HELD_FILE(folder);

@@ -1,5 +1,5 @@
-/* Calls that change a process's settings. An option that is not listed here gets what an older kernel says.
- */
+/* Calls that change the caller's own settings. Only the options listed here pass. Any other gets the error of
+ * a kernel that does not have it, so that a new option is never allowed unread. */
 #include "gate/program.h"
 #include "gate/thread.h"
 #include "monitor/calls/handlers.h"
@@ -19,7 +19,7 @@
 int64_t sys_prctl(const struct call *call)
 {
     switch (int_arg(call, 0)) {
-    /* Questions. */
+    /* These only report. */
     case PR_GET_PDEATHSIG:
     case PR_GET_DUMPABLE:
     case PR_GET_KEEPCAPS:
@@ -47,7 +47,7 @@ int64_t sys_prctl(const struct call *call)
     /* No process in the sandbox can use what these open up, and core dumps stay off. */
     case PR_SET_DUMPABLE:
     case PR_SET_PTRACER:
-    /* Names, scheduling, paging, and signals to the caller. */
+    /* These set names, scheduling, paging, and signals to the caller. */
     case PR_SET_NAME:
     case PR_SET_PDEATHSIG:
     case PR_SET_CHILD_SUBREAPER:

@@ -1,3 +1,4 @@
+/* Keeps each thread's robust list, and tells the kernel of it only while that is safe. */
 #include "monitor/calls/robust.h"
 
 #include "gate/program.h"
@@ -36,7 +37,8 @@ void robust_restore(void)
     tell_kernel(robust_may_stay());
 }
 
-/* The monitor's own PKRU cannot read a head that lies outside the monitor. */
+/* The head must lie outside the monitor. Then the kernel cannot read it if the thread dies under the
+ * monitor's PKRU. */
 int64_t sys_set_robust_list(const struct call *call)
 {
     if (call->arg[1] != head_size || space_overlaps(call->arg[0], head_size))

@@ -5,8 +5,8 @@
 #ifndef LZBOX_MONITOR_CALLS_ROBUST_H
 #define LZBOX_MONITOR_CALLS_ROBUST_H
 
-/* For the calling thread's list: before it exits or executes; before it shares its memory; and after either.
- */
+/* These give the calling thread's list to the kernel before the thread exits or executes, take it away before
+ * the thread shares its memory, and undo either. */
 void robust_show(void);
 void robust_hide(void);
 void robust_restore(void);

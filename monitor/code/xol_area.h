@@ -4,19 +4,6 @@
 #define LZBOX_MONITOR_CODE_XOL_AREA_H
 
 #include <stdbool.h>
-#include <stdint.h>
-
-#define XOL_SLOTS 64
-
-struct xol_area {
-    uint64_t area; /* 0 until the first is needed */
-    uint32_t next; /* the one to be replaced */
-    struct xol_slot {
-        uint64_t entry, hash;
-        uint16_t below, span; /* the source that it depends on starts this far below the entry */
-        uint16_t marks, uses;
-    } copy[XOL_SLOTS];
-};
 
 /* Makes the program go on from its saved %rip. False if it is to get its fault after all. `careful`: the page
  * has been seen to write to itself. */

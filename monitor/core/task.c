@@ -1,3 +1,4 @@
+/* The pool of tasks. */
 #include "monitor/core/task.h"
 
 #include "monitor/core/pin.h"
@@ -11,10 +12,11 @@
 #define SPARE_MAX (TASK_STRIDE - sizeof(struct task) - 2 * TASK_GAP)
 #define SPARE_KEPT (16 * PAGE)
 
-static struct lock tasks_lock;
-static struct task *newest, *free_tasks, *leaving;
-static uint32_t slots;
-static _Atomic uint32_t running, exiting;
+static struct lock tasks_lock; /* guards the three lists, and `slots` */
+static struct task *newest, *free_tasks,
+    *leaving;                             /* all tasks; those to use again; those that wait to be free */
+static uint32_t slots;                    /* how many tasks are mapped */
+static _Atomic uint32_t running, exiting; /* tasks that are counted; leaving ones that are not */
 static _Atomic uint64_t last_files;
 
 static struct task *map_task(void)
@@ -30,7 +32,7 @@ static struct task *map_task(void)
         return NULL;
     }
     slots++;
-    task->older = newest;
+    task->pool.older = newest;
     newest = task;
     return task;
 }
@@ -40,7 +42,7 @@ static struct task *prepare(struct task *task)
     if (task != NULL) {
         thread_prepare(&task->thread, &task->stack, &task->signals);
         task->tid = 0;
-        task->counted = true;
+        task->pool.counted = true;
         running++;
     }
     return task;
@@ -48,10 +50,7 @@ static struct task *prepare(struct task *task)
 
 struct task *task_first(void)
 {
-    struct task *task = prepare(map_task());
-    if (task != NULL)
-        task->files = task_new_files();
-    return task;
+    return prepare(map_task());
 }
 
 static uint64_t spare_end(const struct task *task)
@@ -61,38 +60,37 @@ static uint64_t spare_end(const struct task *task)
 
 static void drop_spare(struct task *task)
 {
-    if (task->spare_size != 0)
-        AS_MONITOR(SYS_munmap, spare_end(task) - task->spare_size, task->spare_size);
-    task->spare_size = 0;
+    if (task->pool.spare_size != 0)
+        AS_MONITOR(SYS_munmap, spare_end(task) - task->pool.spare_size, task->pool.spare_size);
+    task->pool.spare_size = 0;
 }
 
 void *task_spare(uint64_t size)
 {
     struct task *task = task_self();
     size = page_up(size);
-    if (size > task->spare_size) {
+    if (size > task->pool.spare_size) {
         drop_spare(task);
         if (size > SPARE_MAX || space_map(spare_end(task) - size, size, KEY_VISIBLE) < 0)
             return NULL;
-        task->spare_size = size;
+        task->pool.spare_size = size;
     }
-    return (void *)(spare_end(task) - task->spare_size);
+    return (void *)(spare_end(task) - task->pool.spare_size);
 }
 
 static void uncount(struct task *task)
 {
-    if (task->counted)
-        running--;
-    task->counted = false;
+    running -= task->pool.counted;
+    task->pool.counted = false;
 }
 
 static void push(struct task **list, struct task *task)
 {
-    task->next = *list;
+    task->pool.next = *list;
     *list = task;
 }
 
-/* A process can be killed anywhere, and leaves behind what it held. */
+/* What a lock guards may be half changed, so nobody can go on after its holder has been killed. */
 static void require_no_lock(const struct task *dead)
 {
     if (dead->thread.locks != 0)
@@ -105,13 +103,13 @@ static bool is_dead(const struct task *task)
 {
     const int32_t tid = task->tid;
     int32_t owner = tid;
-    return task->counted && tid != 0 && task->pid != task_self()->pid &&
+    return task->pool.counted && tid != 0 && task->pid != task_self()->pid &&
            AS_MONITOR(SYS_futex, &owner, FUTEX_TRYLOCK_PI_PRIVATE) == -ESRCH && task->tid == tid;
 }
 
 void tasks_check_lock_holders(void)
 {
-    for (const struct task *task = newest; task != NULL; task = task->older)
+    for (const struct task *task = newest; task != NULL; task = task->pool.older)
         if (task->thread.locks != 0 && is_dead(task))
             require_no_lock(task);
 }
@@ -119,7 +117,7 @@ void tasks_check_lock_holders(void)
 void tasks_drop_dead_pins(void)
 {
     lock(&tasks_lock);
-    for (const struct task *task = newest; task != NULL; task = task->older)
+    for (const struct task *task = newest; task != NULL; task = task->pool.older)
         if (is_dead(task))
             pins_forget(task);
     unlock(&tasks_lock);
@@ -130,22 +128,22 @@ static void clean_up(struct task *task)
     require_no_lock(task);
     pins_forget(task);
     gate_clean(&task->thread);
-    if (task->spare_size > SPARE_KEPT)
+    if (task->pool.spare_size > SPARE_KEPT)
         drop_spare(task);
     uncount(task);
 }
 
-/* An exiting thread needs its selector and its stacks up to the end, which only the kernel can tell of. */
+/* Frees the leaving tasks that the kernel no longer knows. The caller holds tasks_lock. */
 static void collect_leavers(void)
 {
     for (struct task **link = &leaving; *link != NULL;) {
         struct task *task = *link;
         if (AS_MONITOR(SYS_tgkill, task->pid, task->tid, 0) != -ESRCH) {
-            link = &task->next;
+            link = &task->pool.next;
             continue;
         }
-        *link = task->next;
-        if (task->counted)
+        *link = task->pool.next;
+        if (task->pool.counted)
             clean_up(task);
         else
             exiting--;
@@ -161,7 +159,7 @@ struct task *task_new(void)
         collect_leavers();
     struct task *task = free_tasks;
     if (task != NULL)
-        free_tasks = task->next;
+        free_tasks = task->pool.next;
     else
         task = map_task();
     unlock(&tasks_lock);
@@ -216,9 +214,9 @@ void tasks_after_fork(bool child)
     if (child) {
         free_tasks = leaving = NULL;
         exiting = 0;
-        for (struct task *task = newest; task != NULL; task = task->older)
+        for (struct task *task = newest; task != NULL; task = task->pool.older)
             if (task != task_self()) {
-                task->counted = false;
+                task->pool.counted = false;
                 push(&free_tasks, task);
             }
         running = 1;

@@ -1,34 +1,28 @@
-/* A task is the monitor's memory for one thread, or for a process that shares this address space. */
+/* A task is the monitor's memory for one thread, or for a process that shares this address space.
+ *
+ * Each task has a slot of its own below the image, under the private key. A task is used again only once the
+ * kernel no longer knows its thread, since a thread needs its selector and its stacks up to the very end. A
+ * process that shares the address space can be killed anywhere in the monitor while the others live on. */
 #ifndef LZBOX_MONITOR_CORE_TASK_H
 #define LZBOX_MONITOR_CORE_TASK_H
 
-#include "monitor/code/xol_area.h"
 #include "monitor/core/call.h"
+#include "monitor/core/task_parts.h"
 #include "sigstack/sigstack.h"
 
 struct task {
     struct thread_stack stack; /* lowest, so that an overflow runs into a hole */
     struct signal_state signals;
-    struct task *next;  /* in the list of free or of leaving tasks */
-    struct task *older; /* in the list of all tasks */
-    int32_t pid, tid;
-    uint64_t files;     /* the same in tasks that share a descriptor table */
-    uint64_t directory; /* likewise for the working directory */
-    bool counted;       /* may still run the program's code */
-    bool is_thread;
-    struct {
-        uint64_t flags, stack;
-    } birth;              /* what clone was asked for */
-    uint64_t robust_list; /* as the program has set it */
-    struct {
-        uint64_t address;
-        uint32_t version;
-    } retried; /* the last fault that needed nothing done, and the list of regions at that time */
-    uint64_t spare_size;
-    const struct call *call;      /* the one that is being checked, for reports; else NULL */
-    struct plugin_state *plugins; /* NULL if there are none */
+    struct actions actions;    /* used only by a process that shares the address space but not the handlers */
+    int32_t pid, tid;          /* the tid is 0 until the thread runs; other tasks read both without a lock */
+    uint64_t files, directory; /* equal in tasks that share the descriptor table, or the working directory */
+    uint64_t robust_list;      /* as the program has set it; see calls/robust.h */
+    const struct call *call;   /* the one that is being checked, for reports; else NULL */
+    struct plugin_state *plugins; /* NULL if there are none; it passes to the task's next thread */
+    struct task_pool pool;
+    struct task_birth birth;
     struct xol_area slots;
-    struct actions actions; /* used only by a process that shares the address space but not the handlers */
+    struct retried_fault retried;
     struct thread thread;
 };
 
@@ -37,35 +31,38 @@ static inline struct task *task_self(void)
     return (struct task *)((uintptr_t)thread_self() - offsetof(struct task, thread));
 }
 
-/* Returns NULL if memory has run out. The first call needs no context. */
+/* Each returns a task that is ready to start, or NULL if memory has run out. task_first takes no lock, so it
+ * works before the caller has a task itself. */
 struct task *task_first(void);
 struct task *task_new(void);
 
-/* Nothing runs on it any more. */
+/* Frees a task on which nothing runs any more. */
 void task_free(struct task *task);
 
-/* To be freed once the kernel no longer knows its pid and tid. `exits`: it will run no more of the program.
- */
+/* Has the task freed once the kernel no longer knows its pid and tid. With `exits`, the task will run no more
+ * of the program's code, and stops counting for task_alone at once. */
 void task_leave(struct task *task, bool exits);
 
-/* A thread cannot wipe the gadget that it exits through, so the next call of another does. */
+/* Cleans up after the threads that have exited, where the backend needs that: a thread cannot wipe the gadget
+ * that it exits through. Every mediated call starts with this. */
 void tasks_sweep(void);
 
 /* For a long wait on a lock. Kills the process if a task has died while it held one. */
 void tasks_check_lock_holders(void);
 
-/* For a claim that has been waiting for long. */
+/* For a long wait on a pin. Drops the pins of the tasks that have died. */
 void tasks_drop_dead_pins(void);
 
 /* True if no other thread or process can use this address space, and so none can race with this one. */
 bool task_alone(void);
 
+/* Returns a value for `files` or `directory` that no task has. */
 uint64_t task_new_files(void);
 
-/* At least `size` bytes under the visible key, or NULL. */
+/* Returns at least `size` bytes under the visible key, or NULL. They last until the next call of this. */
 void *task_spare(uint64_t size);
 
-/* Around fork. In the child, every other task is gone. */
+/* Fork runs between these two. In the child, every other task becomes free. */
 void tasks_before_fork(void);
 void tasks_after_fork(bool child);
 

@@ -1,0 +1,41 @@
+/* The parts of a task, one for each job. The file named above a part is the only one that changes it. Unless
+ * a field says otherwise, only the task's own thread uses it, and so it needs no lock. */
+#ifndef LZBOX_MONITOR_CORE_TASK_PARTS_H
+#define LZBOX_MONITOR_CORE_TASK_PARTS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* core/task.c: the task's place in the pool. */
+struct task_pool {
+    struct task *next;   /* in the list of free or of leaving tasks; under tasks_lock */
+    struct task *older;  /* in the list of all tasks; written under tasks_lock */
+    uint64_t spare_size; /* how much of the memory of task_spare is mapped */
+    bool counted;        /* the task may still run the program's code, and so counts for task_alone */
+};
+
+/* calls/clone.c: what clone was asked for. The parent writes it before the child runs. */
+struct task_birth {
+    uint64_t flags, stack;
+};
+
+/* code/xol_area.c: the thread's out-of-line copies. They pass to the next thread that gets the task. */
+#define XOL_SLOTS 64
+struct xol_area {
+    uint64_t area; /* the address of the copies' code; 0 until the first is needed */
+    uint32_t next; /* the copy to be replaced next, modulo XOL_SLOTS */
+    struct xol_slot {
+        uint64_t entry, hash; /* where the original is entered, and a hash of the bytes that were copied */
+        uint16_t below,
+            span; /* those bytes start `below` bytes under the entry, and there are `span` of them */
+        uint16_t marks, uses; /* how many instruction boundaries it records, and how often it was entered */
+    } copy[XOL_SLOTS];
+};
+
+/* code/fault.c: the last fault that needed nothing done, and the version of the list of regions then. */
+struct retried_fault {
+    uint64_t address;
+    uint32_t version;
+};
+
+#endif
