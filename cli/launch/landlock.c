@@ -1,10 +1,12 @@
 #include "cli/launch/landlock.h"
 
 #include "cli/profile/path.h"
+#include "runtime/page.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/landlock.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -53,7 +55,9 @@ struct ruleset {
 uint32_t landlock_abi(void)
 {
     const long abi = syscall(SYS_landlock_create_ruleset, NULL, 0, LANDLOCK_CREATE_RULESET_VERSION);
-    return abi > 0 ? (uint32_t)abi : 0;
+    const char *forced = getenv("LZBOX_FORCE_LANDLOCK_ABI");
+    const uint64_t most = forced != NULL && *forced != '\0' ? strtoul(forced, NULL, 10) : UINT32_MAX;
+    return abi > 0 ? (uint32_t)lesser((uint64_t)abi, most) : 0;
 }
 
 static uint64_t port_right(uint32_t op)
@@ -192,14 +196,14 @@ static bool allow_inherited(const struct ruleset *ruleset, const inherited_list 
 /* Where all may be written, checking opens could only deny what lies below no folder, as message queues do.
  * The other rights stay, because a ruleset must handle something to keep outside processes from inspection.
  */
-static uint64_t handled_files(const struct rules *rules)
+static uint64_t handled_files(const struct rules *rules, uint32_t abi)
 {
     for (size_t i = 0; i < rules->paths.count; i++) {
         const struct path_rule *rule = &rules->paths.items[i];
         if ((rule->grant & ACCESS_WRITE) != 0 && rule->parts.count == 0 && strcmp(rule->path, "/") == 0)
             return FS_ALL & ~(FS_READ | FS_WRITE_FILE);
     }
-    return landlock_abi() >= LANDLOCK_ABI_TRUNCATE ? FS_ALL : FS_ALL & ~FS_TRUNCATE;
+    return abi >= LANDLOCK_ABI_TRUNCATE ? FS_ALL : FS_ALL & ~FS_TRUNCATE;
 }
 
 static bool restrict_self(const struct ruleset *ruleset)
@@ -212,20 +216,22 @@ static bool restrict_self(const struct ruleset *ruleset)
 bool landlock_enforce(struct context *context, const struct profile *profile, const struct rules *rules,
                       const inherited_list *inherited)
 {
-    if (!profile->landlock && profile->signal_outside)
+    const uint32_t abi = landlock_abi();
+    const bool second_wall = profile->landlock && abi >= LANDLOCK_ABI_REFER;
+    struct ruleset ruleset = {
+        .context = context,
+        .handled = {second_wall ? handled_files(rules, abi) : 0,
+                    second_wall && abi >= LANDLOCK_ABI_NETWORK ? handled_network(rules) : 0,
+                    !profile->signal_outside && abi >= LANDLOCK_ABI_SCOPE ? SCOPE_SIGNAL : 0},
+    };
+    if (!second_wall && ruleset.handled.scoped == 0)
         return true;
-    struct ruleset ruleset = {.context = context,
-                              .handled.scoped = profile->signal_outside ? 0 : SCOPE_SIGNAL};
-    if (profile->landlock) {
-        ruleset.handled.files = handled_files(rules);
-        ruleset.handled.network = handled_network(rules);
-    }
     ruleset.fd = (int)syscall(SYS_landlock_create_ruleset, &ruleset.handled, sizeof ruleset.handled, 0);
     if (ruleset.fd < 0)
         return FAIL(context, NULL, "cannot enforce Landlock: landlock_create_ruleset: %s", strerror(errno));
     const bool filled =
-        !profile->landlock || (allow_paths(&ruleset, rules) && allow_inherited(&ruleset, inherited) &&
-                               allow_ports(&ruleset, rules));
+        !second_wall || (allow_paths(&ruleset, rules) && allow_inherited(&ruleset, inherited) &&
+                         allow_ports(&ruleset, rules));
     const bool enforced = filled && restrict_self(&ruleset);
     close(ruleset.fd);
     return enforced;

@@ -18,6 +18,7 @@
 
 static int held;
 static uint16_t ports[2];
+static int forced_abi = -1;
 
 static void run_confined(void (*body)(void))
 {
@@ -28,6 +29,8 @@ static void run_confined(void (*body)(void))
     const pid_t child = fork();
     if (child == 0) {
         inherited_list inherited = {0};
+        CHECK(forced_abi < 0 ||
+              setenv("LZBOX_FORCE_LANDLOCK_ABI", format(&fixture.context, "%d", forced_abi), 1) == 0);
         CHECK(inherited_find(&fixture.context, &inherited) &&
               prctl(PR_SET_NO_NEW_PRIVS, 1L, 0L, 0L, 0L) == 0);
         CHECK(landlock_enforce(&fixture.context, &fixture.profile, &fixture.plan.rules, &inherited));
@@ -155,6 +158,26 @@ TEST(signals_are_scoped_with_or_without_file_rules)
     run_confined(signal_parent);
 }
 
+static void meet_the_walls_of_that_abi(void)
+{
+    CHECK(DENIED(open("private/file", O_RDONLY)) == (forced_abi >= LANDLOCK_ABI_REFER));
+    CHECK(DENIED(truncate("private/file", 0)) == (forced_abi >= LANDLOCK_ABI_TRUNCATE));
+    CHECK(DENIED(connect_tcp(ports[0])) == (forced_abi >= LANDLOCK_ABI_NETWORK));
+    CHECK((kill(getppid(), 0) != 0) == (forced_abi >= LANDLOCK_ABI_SCOPE));
+    CHECK(rename("w/a/file", "w/file") == 0 && rename("w/file", "w/a/file") == 0);
+}
+
+TEST(each_older_abi_enforces_what_it_has)
+{
+    const int listener = listen_anywhere(&ports[0]);
+    write_file("private/file", "");
+    write_file("w/a/file", "");
+    load("files: {write: w}\nnetwork: {connect: 'tcp:*:1'}");
+    for (forced_abi = LANDLOCK_ABI_SCOPE; forced_abi >= 0; forced_abi--)
+        run_confined(meet_the_walls_of_that_abi);
+    close(listener);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -162,6 +185,7 @@ int main(void)
         FOLDER_TEST(an_inherited_file_can_be_reopened_with_its_mode),
         FOLDER_TEST(network),
         FOLDER_TEST(signals_are_scoped_with_or_without_file_rules),
+        FOLDER_TEST(each_older_abi_enforces_what_it_has),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
