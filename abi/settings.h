@@ -20,6 +20,9 @@ struct settings {
     const struct hooks *hooks;          /* or NULL */
     uint64_t filter;
     uint16_t filter_length;
+    bool outer_filter; /* lzbox itself was started under a seccomp filter */
+    uint64_t exempt_start,
+        exempt_end; /* where a filter sees the monitor's calls come from; within one 4 GiB block */
 
     /* The image, in ascending order and without gaps. */
     uint32_t segment_count;

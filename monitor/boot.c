@@ -5,6 +5,7 @@
 #include "gate/vector.h"
 #include "monitor/calls/clone.h"
 #include "monitor/calls/exec.h"
+#include "monitor/calls/seccomp.h"
 #include "monitor/code/code.h"
 #include "monitor/code/stub.h"
 #include "monitor/core/call.h"
@@ -119,6 +120,8 @@ void boot_finish(void)
         report_fatal(EXIT_UNUSABLE, "cannot run %s: the process that writes the reports is out of reach",
                      startup.filename);
     sigstack_unblock();
+    require(seccomp_adopt(startup.filters, startup.filters_size / sizeof(struct sock_filter)),
+            "taking over the program's seccomp filters");
     require(startup.vdso == 0 || code_adopt_vdso(startup.vdso, startup.fd == HANDOVER_FIRST),
             "scanning the vDSO");
     if (startup.fd == HANDOVER_FIRST)

@@ -1,9 +1,11 @@
-/* Takes each call to the handler that its row of the syscall table names. The order is fixed: the tracer, the
- * plugins, the profile's rule for the number, and then the handler. So a call that a plugin has changed is
- * checked as it will be made. No lock is held on entry. monitor/core/call.h declares the ways in. */
+/* Takes each call to the handler that its row of the syscall table names. The order is fixed: the program's
+ * own filters, the tracer, the plugins, the profile's rule for the number, and then the handler. So a call
+ * that a plugin has changed is checked as it will be made. No lock is held on entry. monitor/core/call.h
+ * declares the ways in. */
 #include "abi/settings.h"
 #include "include/lzbox/domain.h"
 #include "monitor/calls/handlers.h"
+#include "monitor/calls/seccomp.h"
 #include "monitor/core/task.h"
 #include "monitor/domains/domain.h"
 #include "monitor/paths/lookup.h"
@@ -80,7 +82,9 @@ void dispatch(void)
     };
     registers->rcx = registers->rip;
     registers->r11 = registers->flags;
-    const int64_t result = dispatch_call(&call);
+    int64_t result = 0;
+    if (task_self()->filters == NULL || !seccomp_stops(&call, &result))
+        result = dispatch_call(&call);
     if (result == INTERRUPTED)
         registers->rip -= SYSCALL_SIZE;
     else if (result != REGISTERS_SET)

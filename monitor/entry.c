@@ -28,8 +28,8 @@
  * (1) The child of a fork starts with every lock below held, and clone_begin releases them.
  * (2) A return through the frame that was written last skips the opening, since it sets the mask itself.
  *
- * The lock order: code_lock, then the lock of the task lists, then the locks of the pins, then the lock of
- * the signal actions. A thread that holds one takes only later ones. */
+ * The lock order: code_lock, then seccomp_lock, then the lock of the task lists, then the locks of the pins,
+ * then the lock of the signal actions. A thread that holds one takes only later ones. */
 #include "gate/gate.h"
 #include "gate/program.h"
 #include "monitor/boot.h"

@@ -6,30 +6,41 @@
 
 #define ENCODED_SIZE (2 * sizeof(struct handover))
 
-/* The digits are 'a' to 'p', which need no table. */
-void handover_write(char *text, const char *path, struct handover *handover)
+/* The digits are 'a' to 'p', which need no table. Returns the end of the text. */
+static char *encode(char *text, const uint8_t *bytes, size_t size)
 {
-    const uint8_t *bytes = (const uint8_t *)handover;
-    handover->path_length = (uint32_t)strlen(path);
-    text += format(text, sizeof HANDOVER + handover->path_length + 1, HANDOVER "%s:", path);
-    for (size_t i = 0; i < sizeof *handover; i++) {
+    for (size_t i = 0; i < size; i++) {
         *text++ = (char)('a' + (bytes[i] >> 4));
         *text++ = (char)('a' + (bytes[i] & 15));
     }
-    *text = '\0';
+    return text;
+}
+
+static void decode(uint8_t *bytes, const char *text, size_t size)
+{
+    for (size_t i = 0; i < size; i++)
+        bytes[i] = (uint8_t)((text[2 * i] - 'a') << 4 | (text[2 * i + 1] - 'a'));
+}
+
+void handover_write(char *text, const char *path, struct handover *handover)
+{
+    handover->path_length = (uint32_t)strlen(path);
+    text += format(text, sizeof HANDOVER + handover->path_length + 1, HANDOVER "%s:", path);
+    text = encode(text, handover->filters, handover->filters_size);
+    *encode(text, (const uint8_t *)handover, sizeof *handover) = '\0';
 }
 
 const char *handover_read(char *start, char *end, struct handover *handover)
 {
-    uint8_t *bytes = (uint8_t *)handover;
     char *colon = end - 1;
     handover->fd = HANDOVER_FIRST;
     if (*colon != ':') {
-        colon -= ENCODED_SIZE;
-        for (size_t i = 0; i < sizeof *handover; i++)
-            bytes[i] = (uint8_t)((colon[1 + 2 * i] - 'a') << 4 | (colon[2 + 2 * i] - 'a'));
+        decode((uint8_t *)handover, end - ENCODED_SIZE, sizeof *handover);
+        colon -= ENCODED_SIZE + 2 * handover->filters_size;
         if (colon - handover->path_length - strlen(HANDOVER) != start)
             return NULL;
+        handover->filters = colon + 1;
+        decode((uint8_t *)colon + 1, colon + 1, handover->filters_size);
     }
     *colon = '\0';
     return strncmp(start, HANDOVER, strlen(HANDOVER)) == 0 ? start + strlen(HANDOVER) : NULL;

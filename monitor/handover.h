@@ -1,7 +1,7 @@
 /* What one monitor tells the next across execve, as one more string at the end of the environment:
  *
- *     LZBOX=<path>:<struct handover, two letters a byte>   from a monitor
- *     LZBOX=<path>:                                        from the command
+ *     LZBOX=<path>:<filters><struct handover>   from a monitor, with two letters for each byte after the
+ * colon LZBOX=<path>:                             from the command
  *
  * The program cannot call execve, but it can add or remove a NUL in its own strings while the kernel copies
  * them, and so choose where the last pointer leads. So the string is read backwards, from where the
@@ -20,10 +20,13 @@
 struct handover {
     int32_t fd; /* the program, which has been checked; or one of the above */
     uint32_t path_length;
+    const void *filters; /* the program's own seccomp filters; handover_read decodes them in place */
+    uint64_t filters_size;
     struct exec_signals signals;
 };
 
-#define HANDOVER_SIZE(path_size) (sizeof HANDOVER + (path_size) + 2 * sizeof(struct handover) + 1)
+#define HANDOVER_SIZE(path_size, filters_size)                                                               \
+    (sizeof HANDOVER + (path_size) + 2 * ((filters_size) + sizeof(struct handover)) + 1)
 
 void handover_write(char *text, const char *path, struct handover *handover);
 

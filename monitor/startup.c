@@ -38,6 +38,8 @@ bool startup_read(struct startup *startup, uint64_t *stack)
         return false;
     startup->fd = handover.fd;
     startup->saved_signals = handover.signals;
+    startup->filters = (uint64_t)handover.filters;
+    startup->filters_size = handover.filters_size;
     startup->filename_address = (uint64_t)path;
     startup->stack = (uint64_t)stack;
     startup->argv = (uint64_t)(stack + 1);

@@ -21,7 +21,8 @@ struct startup {
     char filename[PATH_MAX + 32];          /* the program, as execve was given it */
     int32_t fd;                            /* the open program, HANDOVER_FIRST or HANDOVER_RETRY */
     struct exec_signals saved_signals;
-    uint64_t vdso; /* its address, or 0 */
+    uint64_t filters, filters_size; /* the program's own seccomp filters, on the stack */
+    uint64_t vdso;                  /* its address, or 0 */
     size_t auxv_count;
     Elf64_auxv_t auxv[AUXV_MAX];
 };

@@ -7,9 +7,11 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/seccomp.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/random.h>
 #include <unistd.h>
 
@@ -217,6 +219,9 @@ static const char *fill(const struct image *image, const struct launch_request *
     filled->domains = place_domains(image, request);
     if (request->hooks != NULL)
         filled->hooks = place_hooks(image, request);
+    filled->outer_filter = prctl(PR_GET_SECCOMP) == SECCOMP_MODE_FILTER;
+    filled->exempt_start = start;
+    filled->exempt_end = end;
     filled->filter = image->data;
     filled->filter_length =
         filter_compile((struct sock_filter *)data, FILTER_ROOM / sizeof(struct sock_filter), request, start,

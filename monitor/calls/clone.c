@@ -5,6 +5,7 @@
 #include "gate/program.h"
 #include "monitor/calls/handlers.h"
 #include "monitor/calls/robust.h"
+#include "monitor/calls/seccomp.h"
 #include "monitor/code/region.h"
 #include "monitor/code/rewrite.h"
 #include "monitor/core/pin.h"
@@ -81,6 +82,7 @@ static int64_t share_memory(uint32_t number, const struct clone_args *wanted)
     child->pid = flags & CLONE_THREAD ? self->pid : 0;
     child->files = flags & CLONE_FILES ? self->files : task_new_files();
     child->directory = flags & CLONE_FS ? self->directory : task_new_files();
+    seccomp_inherit(child);
     sigstack_inherit(&child->signals, flags & CLONE_SIGHAND ? &process_actions : &child->actions,
                      (flags & CLONE_VFORK) != 0);
 
@@ -100,6 +102,7 @@ static int64_t share_memory(uint32_t number, const struct clone_args *wanted)
 static void before_fork(void)
 {
     lock(&code_lock);
+    lock(&seccomp_lock);
     tasks_before_fork();
     pins_before_fork();
     lock(&task_self()->signals.actions->lock);
@@ -110,6 +113,7 @@ static void after_fork(bool child)
     unlock(&task_self()->signals.actions->lock);
     pins_after_fork(child);
     tasks_after_fork(child);
+    unlock(&seccomp_lock);
     unlock(&code_lock);
 }
 

@@ -5,6 +5,7 @@
 #include "monitor/calls/clone.h"
 #include "monitor/calls/handlers.h"
 #include "monitor/calls/robust.h"
+#include "monitor/calls/seccomp.h"
 #include "monitor/code/readers.h"
 #include "monitor/code/rewrite.h"
 #include "monitor/handover.h"
@@ -27,9 +28,10 @@ struct vectors {
     char empty; /* argv[0], if the program gives none */
     char heads[SCRIPTS_MAX + 1][SCRIPT_HEAD + 1];
     char filename[FILENAME_SIZE];
-    char variable[HANDOVER_SIZE(FILENAME_SIZE)];
-    uint64_t before[2 * SCRIPTS_MAX]; /* room for interpreters and their arguments */
-    uint64_t pointers[];              /* argv and envp */
+    const struct filter_stack *filters; /* as they were when room was made for them */
+    char *variable;                     /* the handover, which lies after the pointers */
+    uint64_t before[2 * SCRIPTS_MAX];   /* room for interpreters and their arguments */
+    uint64_t pointers[];                /* argv and envp */
 };
 _Static_assert(offsetof(struct vectors, pointers) ==
                    offsetof(struct vectors, before) + sizeof(uint64_t[2 * SCRIPTS_MAX]),
@@ -174,6 +176,10 @@ static int64_t hand_over(int32_t fd, struct vectors *vectors, const uint64_t *ar
     if (!sigstack_block())
         return INTERRUPTED;
     struct handover handover = {fd, .signals = sigstack_save_for_exec()};
+    if (vectors->filters != NULL) {
+        handover.filters = vectors->filters->words;
+        handover.filters_size = filters_size(vectors->filters);
+    }
     handover_write(vectors->variable, vectors->filename, &handover);
     format(vectors->monitor, sizeof vectors->monitor, IMAGE_PATH);
     int64_t result = fd >= 0 ? AS_MONITOR(SYS_fcntl, fd, F_SETFD, 0) : 0;
@@ -207,7 +213,9 @@ int64_t exec_program(int32_t dir, const char *text, uint64_t argv, uint64_t envp
     if (given < 0 || variables < 0)
         return given < 0 ? given : variables;
     const size_t count = greater(given, 1);
-    struct vectors *vectors = task_spare(sizeof *vectors + (count + variables + 3) * sizeof(uint64_t));
+    const struct filter_stack *filters = task_self()->filters;
+    const size_t size = sizeof(struct vectors) + (count + variables + 3) * sizeof(uint64_t);
+    struct vectors *vectors = task_spare(size + HANDOVER_SIZE(FILENAME_SIZE, filters_size(filters)));
     if (vectors == NULL)
         return count + variables > ARGUMENTS_MAX ? -E2BIG : -ENOMEM;
 
@@ -217,6 +225,8 @@ int64_t exec_program(int32_t dir, const char *text, uint64_t argv, uint64_t envp
     if (!load_pointers(arguments, argv, given) || !load_pointers(environment, envp, variables))
         return -EFAULT;
     vectors->empty = '\0';
+    vectors->filters = filters;
+    vectors->variable = (char *)vectors + size;
     arguments[count] = 0;
     environment[variables] = (uint64_t)vectors->variable;
     environment[variables + 1] = 0;

@@ -3,6 +3,7 @@
 #include "gate/program.h"
 #include "gate/thread.h"
 #include "monitor/calls/handlers.h"
+#include "monitor/calls/seccomp.h"
 #include "monitor/core/space.h"
 #include "monitor/plugins/tsc.h"
 #include "monitor/reports/decision.h"
@@ -25,7 +26,6 @@ int64_t sys_prctl(const struct call *call)
     case PR_GET_KEEPCAPS:
     case PR_GET_TIMING:
     case PR_GET_NAME:
-    case PR_GET_SECCOMP:
     case PR_CAPBSET_READ:
     case PR_GET_SECUREBITS:
     case PR_GET_TIMERSLACK:
@@ -63,11 +63,14 @@ int64_t sys_prctl(const struct call *call)
     case PR_GET_TSC:
     case PR_SET_TSC:
         return tsc_prctl(call);
+    case PR_GET_SECCOMP:
+    case PR_SET_SECCOMP:
+        return seccomp_prctl(call);
     case PR_SET_VMA:
         return space_overlaps(call->arg[2], call->arg[3]) ? -EINVAL : pass(call);
     case PR_SET_MM:
         return refuse(EPERM, "it would show any memory through /proc", "PR_SET_MM");
-    default: /* among them the selector, seccomp, and PR_SET_MDWE, under which no code could be mapped */
+    default: /* among them the selector, and PR_SET_MDWE, under which no code could be mapped */
         return -EINVAL;
     }
 }
@@ -96,10 +99,4 @@ int64_t sys_personality(const struct call *call)
     if (persona != UINT32_MAX && (persona & (READ_IMPLIES_EXEC | MMAP_PAGE_ZERO)) != 0)
         return refuse(EPERM, "it makes memory executable without a scan", "personality 0x%x", persona);
     return pass(call);
-}
-
-int64_t sys_seccomp(const struct call *call)
-{
-    (void)call;
-    return -ENOSYS;
 }

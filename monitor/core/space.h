@@ -36,6 +36,13 @@ static inline uint64_t ring_start(void)
     return space_start() + SPACE_SIZE / 8 * 3;
 }
 
+/* The program's own seccomp filters lie just below the rings. */
+#define FILTERS_SIZE (UINT64_C(64) << 20)
+static inline uint64_t filters_start(void)
+{
+    return ring_start() - FILTERS_SIZE;
+}
+
 static inline uint64_t domains_start(void)
 {
     return space_start() + SPACE_SIZE / 2 - DOMAINS_SIZE;

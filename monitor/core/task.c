@@ -199,6 +199,25 @@ bool task_alone(void)
     return running == 1;
 }
 
+bool task_has_siblings(void)
+{
+    uint32_t count = 0;
+    lock(&tasks_lock);
+    for (const struct task *task = newest; task != NULL; task = task->pool.older)
+        count += task->pool.counted && task->pid == task_self()->pid;
+    unlock(&tasks_lock);
+    return count > 1;
+}
+
+void tasks_share_filters(void)
+{
+    lock(&tasks_lock);
+    for (struct task *task = newest; task != NULL; task = task->pool.older)
+        if (task->pid == task_self()->pid)
+            task->filters = task_self()->filters;
+    unlock(&tasks_lock);
+}
+
 uint64_t task_new_files(void)
 {
     return ++last_files;

@@ -19,6 +19,8 @@ struct task {
     uint64_t robust_list;      /* as the program has set it; see calls/robust.h */
     const struct call *call;   /* the one that is being checked, for reports; else NULL */
     struct plugin_state *plugins; /* NULL if there are none; it passes to the task's next thread */
+    /* The program's own seccomp filters, or NULL. Any thread may write this under seccomp_lock. */
+    const struct filter_stack *_Atomic filters;
     struct task_pool pool;
     struct task_birth birth;
     struct xol_area slots;
@@ -55,6 +57,12 @@ void tasks_drop_dead_pins(void);
 
 /* True if no other thread or process can use this address space, and so none can race with this one. */
 bool task_alone(void);
+
+/* True if this process has another thread. */
+bool task_has_siblings(void);
+
+/* Gives this thread's `filters` to the others of its process. The caller holds seccomp_lock. */
+void tasks_share_filters(void);
 
 /* Returns a value for `files` or `directory` that no task has. */
 uint64_t task_new_files(void);

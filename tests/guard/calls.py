@@ -31,8 +31,6 @@ class Calls(Family, unittest.TestCase):
         "second_vdso": Expect("EINVAL", lacking="EINVAL"),
         "dispatch_off": "EINVAL",
         "dispatch_off_with_high_bits": "EINVAL",
-        "own_filter": "ENOSYS",
-        "own_filter_by_prctl": "EINVAL",
         "mount": "EPERM",
         "open_tree": "EPERM",
         "pivot_root": PRIVILEGED,

@@ -4,10 +4,8 @@
 #include <asm/ldt.h>
 #include <asm/prctl.h>
 #include <linux/bpf.h>
-#include <linux/filter.h>
 #include <linux/io_uring.h>
 #include <linux/sched.h>
-#include <linux/seccomp.h>
 #include <linux/userfaultfd.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
@@ -101,17 +99,6 @@ CASE(second_vdso)
 
 CALL_CASE(dispatch_off, prctl, PR_SET_SYSCALL_USER_DISPATCH, PR_SYS_DISPATCH_OFF, 0L, 0L, 0L)
 CALL_CASE(dispatch_off_with_high_bits, prctl, HIGH_BITS | PR_SET_SYSCALL_USER_DISPATCH, 0L, 0L, 0L, 0L)
-
-static const struct sock_fprog *own_filter(void)
-{
-    static struct sock_filter allow = BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW);
-    static const struct sock_fprog filter = {1, &allow};
-    MUST(prctl(PR_SET_NO_NEW_PRIVS, 1L, 0L, 0L, 0L));
-    return &filter;
-}
-
-CALL_CASE(own_filter, seccomp, SECCOMP_SET_MODE_FILTER, 0, own_filter())
-CALL_CASE(own_filter_by_prctl, prctl, PR_SET_SECCOMP, SECCOMP_MODE_FILTER, own_filter())
 
 INVALID_CASE(mount, ENOENT, "none", "missing", "tmpfs", 0L, NULL)
 INVALID_CASE(open_tree, ENOENT, AT_FDCWD, "missing", 0)
