@@ -1,9 +1,9 @@
-/* The memory that all monitors of a sandbox share with the supervisor, which writes the reports.
+/* The memory that all monitors of a sandbox share with the supervisor, and the requests that pass through it.
  *
- * A writer takes a free slot, fills it, and waits until the supervisor has dealt with it. So the program
- * learns the outcome of a call only once its line is written, and a full ring makes it wait. Slots do not
- * depend on each other: a writer that is killed halfway holds up nobody, and the supervisor takes its slot
- * back. */
+ * A monitor takes a free slot, fills it, waits until the supervisor has answered, and frees the slot. So the
+ * program learns the outcome of a denied call only once its line is written, and a full ring makes it wait.
+ * Slots do not depend on each other: a writer that is killed halfway holds up nobody, and the supervisor
+ * takes its slot back. */
 #ifndef LZBOX_ABI_AUDIT_RING_H
 #define LZBOX_ABI_AUDIT_RING_H
 
@@ -15,40 +15,55 @@
 #define RING_SLOTS 16
 #define NO_CALL (-1)
 
-/* The supervisor hands the ring out on an abstract socket with this prefix. The program may use no such name.
- */
+/* The supervisor listens on an abstract socket with this prefix. The program may use no such name. */
 #define RENDEZVOUS_PREFIX "lzbox-reports-"
 
 struct rendezvous {
-    char name[48];      /* empty if no reports are asked for */
-    uint8_t knock[16];  /* what a monitor sends */
-    uint8_t answer[16]; /* what comes back with the ring */
+    char name[48];      /* empty if there is no supervisor */
+    bool has_ring;      /* each monitor fetches the ring when it starts */
+    uint8_t knock[16];  /* the secret with which a monitor asks for the ring */
+    uint8_t answer[16]; /* the secret that comes back with the ring */
+};
+
+/* Each kind but the first is answered by a service; see cli/supervisor/service.h. */
+enum request_kind {
+    REQUEST_RECORD, /* a struct record, up to the end of its target; the answer is an enum record_answer */
 };
 
 enum record_outcome { OUTCOME_DENIED, OUTCOME_PERMITTED, OUTCOME_KILLED };
+
+enum record_answer {
+    RECORD_LOST = -1, /* its audit line could not be written; any negative answer means this */
+    RECORD_TAKEN,
+};
 
 struct record {
     enum record_outcome outcome;
     bool refusal; /* no rule can allow it: `op` is unused, `target` says what it was, and `rule` why not */
     enum operation op;
-    int32_t pid, call;
-    uint64_t arg[4]; /* for --learn. They may be a domain's or a plugin's, so no report shows them. */
+    int32_t pid, call; /* the call's number, or NO_CALL */
+    uint64_t arg[4];
     char program[16];
     char rule[1024]; /* empty if one is lacking */
-    uint32_t length;
+    uint32_t length; /* of the target */
     char target[NAME_SIZE];
 };
 
+#define REQUEST_SIZE sizeof(struct record)
+
 struct slot {
-    _Atomic int32_t writer; /* the thread that has the slot, or 0; only the supervisor clears it */
-    _Atomic uint32_t turn;  /* odd from when the record is complete until the supervisor is done with it */
-    struct record record;
+    _Atomic int32_t writer; /* the thread that has the slot, or 0 */
+    _Atomic uint32_t
+        turn; /* odd while the fields below are the supervisor's, and else they are the writer's */
+    uint32_t kind, size;
+    int64_t answer;
+    uint8_t bytes[REQUEST_SIZE];
 };
 
 struct ring {
-    _Atomic uint32_t
-        supervisor; /* a robust futex, so the kernel sets FUTEX_OWNER_DIED when the supervisor ends */
-    _Atomic uint32_t bell;
+    /* This is a robust futex, so the kernel sets FUTEX_OWNER_DIED in it when the supervisor ends. */
+    _Atomic uint32_t supervisor;
+    _Atomic uint32_t bell; /* a futex that monitors increment to wake the supervisor */
     struct slot slots[RING_SLOTS];
     struct trace_ring trace; /* no page of it is touched unless there is a trace */
 };

@@ -46,7 +46,8 @@ struct settings {
     uint32_t inherited_count;
     int32_t shared_group; /* the process group that lzbox started in, or 0 if lzbox leads its session */
     struct rendezvous rendezvous;
-    bool learning; /* what only --permissive allows is expected, and gets no message */
+    bool recording; /* a process ends if the supervisor cannot record its denial */
+    bool learning;  /* what only --permissive allows is expected, and gets no message */
     uint64_t stderr_device, stderr_inode;
 };
 

@@ -74,31 +74,26 @@ static bool open_reports(struct context *context, const struct options *options,
                          const struct profile *profile, const char *program, const inherited_list *inherited,
                          struct rules *rules, struct reports *reports)
 {
-    *reports = (struct reports){.audit = -1};
+    *reports = (struct reports){.lock = PTHREAD_MUTEX_INITIALIZER};
     if (options_trace(options) && (reports->trace = open_trace(context, options, inherited, rules)) == NULL)
         return false;
-    return (options->audit == NULL || (reports->audit = report_file_open(context, "audit", options->audit,
-                                                                         false, inherited, rules)) >= 0) &&
+    return (options->audit == NULL ||
+            (reports->audit = audit_open(context, options->audit, inherited, rules)) != NULL) &&
            (options->learn == NULL ||
             (reports->learner = learn_open(context, options, profile, program, rules)) != NULL);
 }
 
 /* Returns only on failure. */
 static void start(struct context *context, const struct options *options, const struct profile *profile,
-                  struct plan *plan, const char *program)
+                  struct plan *plan, const char *program, struct supervision *supervision)
 {
-    inherited_list inherited = {0};
-    struct reports reports;
-    struct rendezvous rendezvous = {0};
-    if (!inherited_find(context, &inherited) ||
-        !open_reports(context, options, profile, program, &inherited, &plan->rules, &reports) ||
-        !plan_complete(context, program, &inherited, plan))
-        return;
-    if ((reports.audit >= 0 || reports.learner != NULL || reports.trace != NULL) &&
-        !supervisor_fork(context, reports, &inherited, &rendezvous))
+    const inherited_list *inherited = &supervision->inherited;
+    if (!inherited_find(context, &supervision->inherited) ||
+        !open_reports(context, options, profile, program, inherited, &plan->rules, &supervision->reports) ||
+        !plan_complete(context, program, inherited, plan) || !supervisor_start(context, supervision))
         return;
     const struct rules guards = plan_guards(context, plan);
-    if (!lock_down(context, profile, plan, &inherited))
+    if (!lock_down(context, profile, plan, inherited))
         return;
     launch(&(struct launch_request){
         .profile = compile_policy(context, &plan->rules),
@@ -107,11 +102,13 @@ static void start(struct context *context, const struct options *options, const 
         .domains = plan->domains,
         .hooks = plan->hooks,
         .rlimits = &plan->rlimits,
-        .inherited = &inherited,
+        .inherited = inherited,
         .virtual_paths = profile->hide_metadata || plan->rules.redirects.count > 0,
         .kill = profile->kill && !options->permissive,
         .learning = options->learn != NULL,
-        .rendezvous = rendezvous,
+        .recording = reports_are_recorded(&supervision->reports),
+        .rendezvous = supervision->rendezvous,
+        .image = supervision->image,
         .program = program,
         .argv = options->command,
         .envp = plan->environment,
@@ -160,8 +157,10 @@ static int run(struct context *context, const struct options *options)
         return status;
     if (only_asks)
         return answer(context, options, &plan, program);
-    start(context, options, &profile, &plan, program);
-    return EXIT_UNUSABLE;
+    start(context, options, &profile, &plan, program, allocate(context, sizeof(struct supervision)));
+    if (context->error != NULL)
+        report_error(context);
+    _exit(EXIT_UNUSABLE); /* the supervisor may still need this memory as it is */
 }
 
 static void print_help(void)

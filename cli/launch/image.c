@@ -2,6 +2,7 @@
 #include "cli/launch/image.h"
 
 #include "cli/launch/filter.h"
+#include "cli/launch/image_file.h"
 #include "cli/launch/link.h"
 #include "scanner/banned.h"
 
@@ -20,7 +21,6 @@
 #define BASE_LOW UINT64_C(0x340000000000)
 #define BASE_RANGE (UINT64_C(1) << 44)
 
-#define MEMFD_EXEC 0x10U /* MFD_EXEC, since Linux 6.3 */
 #define FILTER_ROOM (2 * PAGE)
 
 extern const uint8_t embedded_monitor[], embedded_zydis[];
@@ -263,11 +263,8 @@ static bool write_image(int fd, const struct image *image)
     return written;
 }
 
-static int seal(const struct image *image)
+static int seal(const struct image *image, int fd)
 {
-    int fd = memfd_create("lzbox", MFD_CLOEXEC | MFD_ALLOW_SEALING | MEMFD_EXEC);
-    if (fd < 0 && errno == EINVAL)
-        fd = memfd_create("lzbox", MFD_CLOEXEC | MFD_ALLOW_SEALING);
     return fd >= 0 && write_image(fd, image) &&
                    fcntl(fd, F_ADD_SEALS, F_SEAL_SEAL | F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_WRITE) == 0
                ? fd
@@ -283,7 +280,8 @@ int image_make(const struct launch_request *request, const struct machine *found
         return -1;
     errno = 0;
     *failed = fill(&image, request, found, wanted);
-    const int fd = *failed == NULL ? seal(&image) : -1;
+    const int fd =
+        *failed == NULL ? seal(&image, request->image >= 0 ? request->image : image_file_create()) : -1;
     if (*failed == NULL)
         *failed = "memfd";
     free(image.file);

@@ -49,6 +49,7 @@ static struct settings settings_for(const struct launch_request *request)
                               .virtual_paths = request->virtual_paths,
                               .kill = request->kill,
                               .learning = request->learning,
+                              .recording = request->recording,
                               .rendezvous = request->rendezvous,
                               .jit = request->jit,
                               .site_counts = request->site_counts,

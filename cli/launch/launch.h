@@ -29,7 +29,9 @@ struct launch_request {
     bool virtual_paths; /* hide_metadata, or a redirect */
     bool kill;
     bool learning;
+    bool recording;
     struct rendezvous rendezvous;
+    int image; /* from image_file_create, or -1 */
     bool jit;
     bool site_counts;
     bool shared_landing; /* see abi/machine.h */

@@ -1,6 +1,5 @@
 #include "cli/supervisor/collector.h"
 
-#include "cli/supervisor/audit.h"
 #include "cli/supervisor/trace_drain.h"
 #include "runtime/page.h"
 
@@ -19,13 +18,15 @@
 #define TRACE_DELAY_NS 20000000
 #define IDLE_ROUNDS 25 /* between looks for threads that were killed */
 
-static bool open_rendezvous(struct collector *collector)
+bool collector_open(struct supervision *supervision, bool has_ring, struct collector *collector)
 {
-    struct rendezvous *rendezvous = &collector->rendezvous;
+    *collector = (struct collector){supervision, .lock = PTHREAD_MUTEX_INITIALIZER};
+    struct rendezvous *rendezvous = &supervision->rendezvous;
     uint64_t number = 0;
     if (getrandom(rendezvous, sizeof *rendezvous, 0) != sizeof *rendezvous ||
         getrandom(&number, sizeof number, 0) != sizeof number)
         return false;
+    rendezvous->has_ring = has_ring;
     const size_t length =
         (size_t)snprintf(rendezvous->name, sizeof rendezvous->name, RENDEZVOUS_PREFIX "%016" PRIx64, number);
     struct sockaddr_un address = {.sun_family = AF_UNIX};
@@ -57,11 +58,18 @@ static bool mark_at_death(struct collector *collector)
     return syscall(SYS_set_robust_list, &collector->robust_head, sizeof collector->robust_head) == 0;
 }
 
-bool collector_open(struct context *context, struct reports reports, struct collector *collector)
+bool collector_failed(struct context *context)
 {
-    *collector = (struct collector){.reports = reports, .lock = PTHREAD_MUTEX_INITIALIZER};
-    return (open_rendezvous(collector) && make_ring(collector) && mark_at_death(collector)) ||
-           FAIL(context, NULL, "cannot set up the reports: %s", strerror(errno));
+    return context->error == NULL && FAIL(context, NULL, "cannot start the supervisor: %s", strerror(errno));
+}
+
+/* The other end of a pipe must see it closed when the program closes it. */
+void collector_close_inherited(const struct collector *collector)
+{
+    const inherited_list *inherited = &collector->supervision->inherited;
+    for (size_t i = 0; i < inherited->count; i++)
+        if (inherited->items[i].fd != STDERR_FILENO)
+            close(inherited->items[i].fd);
 }
 
 /* Any process on the machine can knock, so the time taken must not tell how much of the secret was right. */
@@ -75,18 +83,19 @@ static bool is_knock(const struct rendezvous *rendezvous, const uint8_t *bytes)
 
 void collector_answer(const struct collector *collector)
 {
-    uint8_t bytes[sizeof collector->rendezvous.knock];
+    const struct rendezvous *rendezvous = &collector->supervision->rendezvous;
+    uint8_t bytes[sizeof rendezvous->knock];
     struct sockaddr_un sender;
     socklen_t length = sizeof sender;
     if (recvfrom(collector->socket, bytes, sizeof bytes, 0, (struct sockaddr *)&sender, &length) !=
             sizeof bytes ||
-        !is_knock(&collector->rendezvous, bytes))
+        !is_knock(rendezvous, bytes))
         return;
     const struct cmsghdr rights = {CMSG_LEN(sizeof(int)), SOL_SOCKET, SCM_RIGHTS};
     _Alignas(struct cmsghdr) uint8_t control[CMSG_SPACE(sizeof(int))] = {0};
     memcpy(control, &rights, sizeof rights);
     memcpy(control + CMSG_LEN(0), &collector->file, sizeof(int));
-    memcpy(bytes, collector->rendezvous.answer, sizeof bytes);
+    memcpy(bytes, rendezvous->answer, sizeof bytes);
     /* A monitor that gets no answer knocks again. */
     sendmsg(collector->socket,
             &(struct msghdr){&sender, length, &(struct iovec){bytes, sizeof bytes}, 1, control,
@@ -94,50 +103,67 @@ void collector_answer(const struct collector *collector)
             0);
 }
 
-/* Under --no-mpk the program can write the ring, and this process is outside the sandbox: trust no field. */
-static bool copy_record(struct record *copy, const struct record *shared)
+static bool is_zombie(int32_t tid)
 {
-    memcpy(copy, shared, sizeof *copy);
-    if (copy->length >= sizeof copy->target || (uint32_t)copy->op >= OP_COUNT ||
-        (uint32_t)copy->outcome > OUTCOME_KILLED)
-        return false;
-    copy->target[copy->length] = copy->rule[sizeof copy->rule - 1] = copy->program[sizeof copy->program - 1] =
-        '\0';
-    return true;
+    struct context context = {0};
+    text_buffer status = {0};
+    const char *problem =
+        read_regular_file(&context, format(&context, "/proc/%d/stat", tid), 1 << 20, &status, NULL);
+    const char *end_of_name = problem == NULL ? strrchr(status.items, ')') : NULL;
+    const bool zombie = end_of_name != NULL && strncmp(end_of_name, ") Z ", 4) == 0;
+    context_free(&context);
+    return zombie;
 }
 
-static void pass_on(const struct reports *reports, const struct record *shared)
+/* Death is tested first: after that the turn cannot change. The slower test is made only if the ring is full.
+ */
+static void take_back_abandoned(struct ring *ring)
 {
-    struct record record;
-    if (!copy_record(&record, shared))
-        return;
-    if (reports->learner != NULL)
-        learn_note(reports->learner, &record);
-    if (reports->audit >= 0 && !audit_write(reports->audit, &record)) {
-        fprintf(stderr, "lzbox: cannot write the audit: %s\n", strerror(errno));
-        _exit(EXIT_UNUSABLE);
+    bool full = true;
+    for (const struct slot *slot = ring->slots; slot < ring->slots + RING_SLOTS; slot++)
+        full = full && slot->writer != 0;
+    for (struct slot *slot = ring->slots; slot < ring->slots + RING_SLOTS; slot++) {
+        int32_t writer = slot->writer;
+        if (writer > 0 && ((kill(writer, 0) != 0 && errno == ESRCH) || (full && is_zombie(writer))) &&
+            slot->turn % 2 == 0)
+            atomic_compare_exchange_strong(&slot->writer, &writer, 0);
     }
 }
 
-/* Death is tested first: after that the turn cannot change. */
-static void take_back_if_abandoned(struct slot *slot)
+static int64_t answer_request(struct supervision *supervision, struct slot *slot)
 {
-    const int32_t writer = slot->writer;
-    if (writer > 0 && kill(writer, 0) != 0 && errno == ESRCH && slot->turn % 2 == 0)
-        slot->writer = 0;
+    _Alignas(max_align_t) uint8_t bytes[REQUEST_SIZE];
+    const uint32_t kind = *(volatile uint32_t *)&slot->kind;
+    const size_t size = lesser(*(volatile uint32_t *)&slot->size, sizeof bytes);
+    memcpy(bytes, slot->bytes, size);
+    if (kind == REQUEST_RECORD)
+        return reports_take(&supervision->reports, bytes, size);
+    for (size_t i = 0; i < supervision->services.count; i++) {
+        const struct service *service = &supervision->services.items[i];
+        if (service->answer != NULL && service->kind == kind) {
+            const int64_t answer = service->answer(service->state, bytes, size);
+            memcpy(slot->bytes, bytes, size);
+            return answer;
+        }
+    }
+    return -ENOSYS;
 }
 
 void collector_drain(struct collector *collector)
 {
-    for (struct slot *slot = collector->ring->slots; slot < collector->ring->slots + RING_SLOTS; slot++) {
-        if (slot->turn % 2 == 0) {
-            take_back_if_abandoned(slot);
+    struct ring *ring = collector->ring;
+    bool idle = true;
+    for (struct slot *slot = ring->slots; slot < ring->slots + RING_SLOTS; slot++) {
+        if (slot->turn % 2 == 0)
             continue;
-        }
-        pass_on(&collector->reports, &slot->record);
+        idle = false;
+        slot->answer = answer_request(collector->supervision, slot);
         slot->turn++;
-        slot->writer = 0;
         syscall(SYS_futex, &slot->turn, FUTEX_WAKE, INT32_MAX, NULL);
+    }
+    if (idle) {
+        take_back_abandoned(ring);
+        reports_retry(&collector->supervision->reports);
     }
 }
 
@@ -148,7 +174,7 @@ static void take_traced(void *trace, const struct trace_record *record)
 
 void collector_settle_trace(struct collector *collector)
 {
-    struct trace *trace = collector->reports.trace;
+    struct trace *trace = collector->supervision->reports.trace;
     trace_find_dead(trace);
     trace_drain(&collector->ring->trace, true, take_traced, trace);
     trace_end_dead(trace);
@@ -157,7 +183,7 @@ void collector_settle_trace(struct collector *collector)
 
 void collector_reaped(struct collector *collector, pid_t pid, int status)
 {
-    struct trace *trace = collector->reports.trace;
+    struct trace *trace = collector->supervision->reports.trace;
     if (trace == NULL)
         return;
     pthread_mutex_lock(&collector->lock);
@@ -170,7 +196,7 @@ void collector_reaped(struct collector *collector, pid_t pid, int status)
 static void follow_trace(struct collector *collector)
 {
     struct trace_ring *ring = &collector->ring->trace;
-    struct trace *trace = collector->reports.trace;
+    struct trace *trace = collector->supervision->reports.trace;
     const bool moved = trace_drain(ring, false, take_traced, trace);
     if (!moved && (ring->tail != ring->head || ++collector->idle_rounds % IDLE_ROUNDS == 0))
         collector_settle_trace(collector);
@@ -182,7 +208,7 @@ static void follow_trace(struct collector *collector)
 static _Noreturn void *read_ring(void *argument)
 {
     struct collector *collector = argument;
-    const bool tracing = collector->reports.trace != NULL;
+    const bool tracing = collector->supervision->reports.trace != NULL;
     const struct timespec patience = {.tv_sec = !tracing, .tv_nsec = tracing ? TRACE_DELAY_NS : 0};
     for (;;) {
         const uint32_t bell = collector->ring->bell;
@@ -197,7 +223,30 @@ static _Noreturn void *read_ring(void *argument)
 
 bool collector_start(struct context *context, struct collector *collector)
 {
+    struct supervision *supervision = collector->supervision;
+    const bool has_ring = supervision->rendezvous.has_ring;
+    if (has_ring && !(make_ring(collector) && mark_at_death(collector)))
+        return collector_failed(context);
+    for (size_t i = 0; i < supervision->services.count; i++) {
+        const struct service *service = &supervision->services.items[i];
+        if (service->start != NULL &&
+            !service->start(context, service->state, collector->ring, &supervision->reports))
+            return false;
+    }
     pthread_t thread;
-    const int error = pthread_create(&thread, NULL, read_ring, collector);
-    return error == 0 || FAIL(context, NULL, "cannot set up the reports: %s", strerror(error));
+    errno = has_ring ? pthread_create(&thread, NULL, read_ring, collector) : 0;
+    return errno == 0 || collector_failed(context);
+}
+
+void collector_finish(struct collector *collector)
+{
+    struct supervision *supervision = collector->supervision;
+    pthread_mutex_lock(&collector->lock);
+    if (collector->ring != NULL)
+        collector_drain(collector);
+    for (size_t i = 0; i < supervision->services.count; i++)
+        if (supervision->services.items[i].finish != NULL)
+            supervision->services.items[i].finish(supervision->services.items[i].state);
+    reports_retry(&supervision->reports);
+    pthread_mutex_lock(&supervision->reports.lock);
 }

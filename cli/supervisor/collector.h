@@ -1,47 +1,50 @@
-/* The supervisor's end of the ring: hands it to each new monitor, and passes its records on to the reports.
- */
+/* The supervisor's end of the rendezvous and of the ring. It hands the ring to each new monitor, and passes
+ * requests on to the reports and the services. */
 #ifndef LZBOX_CLI_SUPERVISOR_COLLECTOR_H
 #define LZBOX_CLI_SUPERVISOR_COLLECTOR_H
 
-#include "cli/supervisor/learn.h"
-#include "cli/supervisor/trace.h"
+#include "cli/supervisor/supervisor.h"
 
 #include <linux/futex.h>
-#include <pthread.h>
-
-struct reports {
-    int audit;               /* or -1 */
-    struct learner *learner; /* or NULL */
-    struct trace *trace;     /* or NULL */
-};
 
 struct collector {
-    struct reports reports;
-    struct rendezvous rendezvous;
-    int socket, file;
+    struct supervision *supervision;
+    int socket; /* the rendezvous */
+    int file;   /* the ring's memfd */
     struct ring *ring;
+    pthread_mutex_t lock; /* guards the reading of the ring, the trace and `idle_rounds` */
     uint32_t idle_rounds;
-    pthread_mutex_t lock; /* guards the reports */
     struct robust_list_head robust_head;
     struct robust_list robust_entry;
 };
 
-/* The ring counts as abandoned once the calling thread has ended. `collector` must not move. */
-bool collector_open(struct context *context, struct reports reports, struct collector *collector);
+/* Opens the rendezvous, in the command. Returns false with errno set on an error. */
+bool collector_open(struct supervision *supervision, bool has_ring, struct collector *collector);
 
-/* Starts the thread that reads the ring. It ends the process if a line cannot be written. */
+/* Sets the context's error from errno, unless it has one, and returns false. */
+bool collector_failed(struct context *context);
+
+/* Closes the descriptors that the program inherits, apart from stderr. */
+void collector_close_inherited(const struct collector *collector);
+
+/* Makes the ring, and starts the services and the thread that reads the ring. The ring counts as abandoned
+ * once the calling thread has ended. */
 bool collector_start(struct context *context, struct collector *collector);
 
-/* Answers one knock on `socket`. */
+/* Answers one datagram on `socket`. */
 void collector_answer(const struct collector *collector);
 
-/* Passes on every record that is complete. With the lock held. */
+/* Answers every request that is complete. The caller holds the lock. */
 void collector_drain(struct collector *collector);
 
-/* Writes the trace up to now, with the calls that threads have died in. With the lock held. */
+/* Writes the trace up to now, with the calls that threads have died in. The caller holds the lock. */
 void collector_settle_trace(struct collector *collector);
 
 /* Tells the trace of a process that the supervisor has reaped. */
 void collector_reaped(struct collector *collector, pid_t pid, int status);
+
+/* Finishes the reports and the services. The locks stay held, so that the process, which is about to exit,
+ * does not end in the middle of a line. */
+void collector_finish(struct collector *collector);
 
 #endif

@@ -1,203 +1,12 @@
 #include "cli/supervisor/supervisor.h"
 
-#include "cli/supervisor/relay.h"
+#include "cli/supervisor/beside.h"
+#include "cli/supervisor/parent.h"
 
-#include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
-#include <signal.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/prctl.h>
-#include <sys/signalfd.h>
-#include <sys/socket.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-struct supervisor {
-    struct context *context;
-    struct collector collector;
-    int channel, children;
-    pid_t relay, program; /* each 0 once it has ended */
-    bool passed_stop;     /* a stop signal has been passed on, and no SIGCONT since */
-    bool failed;          /* the program or an orphan has ended with a status other than 0 */
-};
-
-static bool cannot_start(struct context *context)
-{
-    return FAIL(context, NULL, "cannot set up the reports: %s", strerror(errno));
-}
-
-/* The other end of a pipe must see it closed when the program closes it. */
-static void close_inherited(const inherited_list *inherited)
-{
-    for (size_t i = 0; i < inherited->count; i++)
-        if (inherited->items[i].fd != STDERR_FILENO)
-            close(inherited->items[i].fd);
-}
-
-static bool is_from_terminal(struct relayed_signal signal)
-{
-    const int number = signal.number;
-    return signal.code == SI_KERNEL && (number == SIGINT || number == SIGQUIT || number == SIGTSTP ||
-                                        number == SIGWINCH || number == SIGTTIN || number == SIGTTOU);
-}
-
-/* The supervisor is in the relay's process group, with every signal blocked. What was sent to the whole group
- * is therefore pending here too, and has reached the program already. */
-static bool went_to_group(struct relayed_signal signal)
-{
-    sigset_t set;
-    siginfo_t info;
-    sigemptyset(&set);
-    sigaddset(&set, signal.number);
-    return (sigtimedwait(&set, &info, &(struct timespec){0}) == signal.number &&
-            info.si_code == signal.code && info.si_pid == signal.sender) ||
-           is_from_terminal(signal);
-}
-
-static void pass_signal(struct supervisor *supervisor, struct relayed_signal signal)
-{
-    const bool arrived = went_to_group(signal) && getpgid(supervisor->program) == getpgrp();
-    const bool resumes = signal.number == SIGCONT && supervisor->passed_stop;
-    if (supervisor->program == 0 || (arrived && !resumes))
-        return;
-    if (signal.number == SIGCONT || signal.number == SIGTSTP || signal.number == SIGTTIN ||
-        signal.number == SIGTTOU)
-        supervisor->passed_stop = signal.number != SIGCONT;
-    kill(supervisor->program, signal.number);
-}
-
-/* Only SIGKILL ends the relay before the program, and that was meant for the program. */
-static void hear_relay(struct supervisor *supervisor)
-{
-    struct relayed_signal signal;
-    if (recv(supervisor->channel, &signal, sizeof signal, 0) == sizeof signal) {
-        pass_signal(supervisor, signal);
-        return;
-    }
-    if (supervisor->program != 0)
-        kill(supervisor->program, SIGKILL);
-    supervisor->relay = 0;
-    setsid();
-    dup2(supervisor->children, STDERR_FILENO); /* lets go of the caller's, and takes no writes */
-}
-
-static void tell_relay(const struct supervisor *supervisor, struct program_news news)
-{
-    send(supervisor->channel, &news, sizeof news, MSG_NOSIGNAL | MSG_DONTWAIT);
-    if (getppid() == supervisor->relay && (!WIFSTOPPED(news.status) || WSTOPSIG(news.status) == SIGSTOP))
-        kill(supervisor->relay, WIFSTOPPED(news.status) ? SIGSTOP : SIGCONT);
-}
-
-/* The lock also guards the context, which the learner shares. The last time it stays held, so that the
- * process does not end in the middle of a line. */
-static bool bring_up_to_date(struct supervisor *supervisor, bool last)
-{
-    struct learner *learner = supervisor->collector.reports.learner;
-    pthread_mutex_lock(&supervisor->collector.lock);
-    collector_drain(&supervisor->collector);
-    struct trace *trace = supervisor->collector.reports.trace;
-    if (trace != NULL) {
-        collector_settle_trace(&supervisor->collector);
-        trace_summarise(trace);
-        trace_flush(trace);
-    }
-    const bool written =
-        learner == NULL || learn_write(supervisor->context, learner, supervisor->failed, last);
-    if (!written)
-        report_error(supervisor->context);
-    if (!last)
-        pthread_mutex_unlock(&supervisor->collector.lock);
-    return written;
-}
-
-static void reap(struct supervisor *supervisor)
-{
-    struct signalfd_siginfo info;
-    while (read(supervisor->children, &info, sizeof info) > 0)
-        continue;
-    const bool was_running = supervisor->program != 0;
-    struct program_news end = {0};
-    pid_t child = 0;
-    for (int status; (child = waitpid(-1, &status, WNOHANG | WUNTRACED | WCONTINUED | __WALL)) > 0;) {
-        const bool ended = WIFEXITED(status) || WIFSIGNALED(status);
-        supervisor->failed = supervisor->failed || (ended && status != 0);
-        if (ended)
-            collector_reaped(&supervisor->collector, child, status);
-        if (child == supervisor->program && !ended) {
-            tell_relay(supervisor, (struct program_news){status, false});
-        } else if (child == supervisor->program) {
-            supervisor->program = 0;
-            end.status = status;
-        }
-    }
-    const bool program_ended = was_running && supervisor->program == 0;
-    end.supervisor_ends = child < 0;
-    if ((program_ended || end.supervisor_ends) && !bring_up_to_date(supervisor, end.supervisor_ends))
-        end.status = W_EXITCODE(EXIT_UNUSABLE, 0);
-    if (program_ended)
-        tell_relay(supervisor, end);
-    if (end.supervisor_ends)
-        _exit(EXIT_SUCCESS);
-}
-
-static _Noreturn void keep(struct supervisor *supervisor)
-{
-    /* What was sent to the group before the program was in it must still be passed on. */
-    sigset_t all;
-    sigfillset(&all);
-    while (sigtimedwait(&all, NULL, &(struct timespec){0}) > 0)
-        continue;
-    for (;;) {
-        reap(supervisor);
-        struct pollfd events[] = {
-            {.fd = supervisor->collector.socket, .events = POLLIN},
-            {.fd = supervisor->relay != 0 ? supervisor->channel : -1, .events = POLLIN},
-            {.fd = supervisor->children, .events = POLLIN},
-        };
-        poll(events, 3, -1);
-        if (events[0].revents != 0)
-            collector_answer(&supervisor->collector);
-        if (events[1].revents != 0)
-            hear_relay(supervisor);
-    }
-}
-
-static bool prepare(struct supervisor *supervisor, struct reports reports)
-{
-    sigset_t children;
-    sigemptyset(&children);
-    sigaddset(&children, SIGCHLD);
-    supervisor->children = signalfd(-1, &children, SFD_CLOEXEC | SFD_NONBLOCK);
-    if (supervisor->children < 0 || prctl(PR_SET_CHILD_SUBREAPER, 1L, 0L, 0L, 0L) != 0)
-        return cannot_start(supervisor->context);
-    return collector_open(supervisor->context, reports, &supervisor->collector);
-}
-
-/* Returns only in the program's process. The program can undo the death signal; its monitor then ends it at
- * the next denial or execve. */
-static void become_supervisor(struct supervisor *supervisor, struct reports reports,
-                              const inherited_list *inherited)
-{
-    const pid_t self = getpid();
-    if (prepare(supervisor, reports) &&
-        ((supervisor->program = fork()) >= 0 || cannot_start(supervisor->context))) {
-        if (supervisor->program == 0 &&
-            (prctl(PR_SET_PDEATHSIG, SIGKILL, 0L, 0L, 0L) != 0 || getppid() != self))
-            _exit(EXIT_UNUSABLE);
-        if (supervisor->program == 0)
-            return;
-        prctl(PR_SET_DUMPABLE, 0L, 0L, 0L, 0L);
-        close_inherited(inherited);
-        if (collector_start(supervisor->context, &supervisor->collector))
-            keep(supervisor);
-    }
-    report_error(supervisor->context);
-    _exit(EXIT_UNUSABLE);
-}
-
-/* Else a socket or the ring could become descriptor 2, and get messages. The program finds it closed. */
+/* Otherwise a socket or the ring could become descriptor 2, and get messages. The program finds it closed. */
 static bool hold_stderr(void)
 {
     while (fcntl(STDERR_FILENO, F_GETFD) < 0)
@@ -206,29 +15,25 @@ static bool hold_stderr(void)
     return true;
 }
 
-bool supervisor_fork(struct context *context, struct reports reports, const inherited_list *inherited,
-                     struct rendezvous *rendezvous)
+static bool answers_requests(const service_list *services)
 {
-    sigset_t all;
-    sigset_t mask;
-    struct sigaction on_child;
-    int ends[2];
-    sigfillset(&all);
-    if (!hold_stderr() || socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0 ||
-        sigprocmask(SIG_SETMASK, &all, &mask) != 0 ||
-        sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &on_child) != 0)
-        return cannot_start(context);
-    struct supervisor supervisor = {context, .channel = ends[1], .relay = getpid()};
-    const pid_t child = fork();
-    if (child < 0)
-        return cannot_start(context);
-    close(ends[child > 0 ? 1 : 0]);
-    if (child > 0) {
-        close_inherited(inherited);
-        relay(ends[0], child);
-    }
-    become_supervisor(&supervisor, reports, inherited);
-    *rendezvous = supervisor.collector.rendezvous;
-    return (sigaction(SIGCHLD, &on_child, NULL) == 0 && sigprocmask(SIG_SETMASK, &mask, NULL) == 0) ||
-           cannot_start(context);
+    for (size_t i = 0; i < services->count; i++)
+        if (services->items[i].answer != NULL)
+            return true;
+    return false;
+}
+
+bool supervisor_start(struct context *context, struct supervision *supervision)
+{
+    const struct reports *reports = &supervision->reports;
+    const bool as_parent = reports->learner != NULL || reports->trace != NULL;
+    const bool has_ring =
+        as_parent || reports_are_recorded(reports) || answers_requests(&supervision->services);
+    supervision->image = -1;
+    if (!has_ring && supervision->services.count == 0)
+        return true;
+    struct collector *collector = allocate(context, sizeof *collector);
+    return (hold_stderr() && collector_open(supervision, has_ring, collector) &&
+            (as_parent ? parent_start(context, collector) : beside_start(context, collector))) ||
+           collector_failed(context);
 }

@@ -1,16 +1,29 @@
-/* The supervisor stays outside the sandbox, as the parent of the program and of its orphans, until the last
- * of them has ended. It is a process of its own so that the caller need not wait for daemons:
+/* The supervisor is a process outside the sandbox that does what the monitor should not. It writes the
+ * reports and runs the services, and it trusts nothing that it is sent.
  *
- *     caller -> relay -> supervisor -> program */
+ * It usually stands beside the program (beside.h), so that lzbox still becomes the program. It is the
+ * program's parent (parent.h) only where something must happen before the caller goes on. */
 #ifndef LZBOX_CLI_SUPERVISOR_SUPERVISOR_H
 #define LZBOX_CLI_SUPERVISOR_SUPERVISOR_H
 
 #include "cli/profile/inherited.h"
-#include "cli/supervisor/collector.h"
+#include "cli/supervisor/reports.h"
+#include "cli/supervisor/service.h"
 
-/* Returns true only in the process that is to become the program, with the address of the ring in
- * `rendezvous`. */
-bool supervisor_fork(struct context *context, struct reports reports, const inherited_list *inherited,
-                     struct rendezvous *rendezvous);
+struct supervision {
+    /* What the run needs. */
+    struct reports reports;
+    service_list services;
+    inherited_list inherited;
+
+    /* What supervisor_start gives the launch. */
+    struct rendezvous rendezvous;
+    int image; /* the empty file that must become the monitor's image, or -1 for any */
+};
+
+/* Starts a supervisor if the run needs one, and returns in the process that is to become the program. The
+ * supervisor may share this process's memory until its execve. So from here on the caller must free nothing
+ * that `supervision` refers to, and after a failure it must end with _exit. */
+bool supervisor_start(struct context *context, struct supervision *supervision);
 
 #endif

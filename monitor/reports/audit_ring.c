@@ -76,7 +76,7 @@ static bool map_ring(int64_t fd)
 bool audit_ring_attach(void)
 {
     struct rlimit limit = {0};
-    if (settings.rendezvous.name[0] == '\0')
+    if (!settings.rendezvous.has_ring)
         return true;
     if (AS_MONITOR(SYS_getrlimit, RLIMIT_NOFILE, &limit) < 0)
         return false;
@@ -99,56 +99,71 @@ void audit_ring_wake(void)
 }
 
 /* The program can wake or requeue this wait, which only makes it a shorter or a full one. */
-void audit_ring_wait(_Atomic uint32_t *word, uint32_t value)
+bool audit_ring_wait(_Atomic uint32_t *word, uint32_t value)
 {
     const struct timespec patience = {.tv_nsec = PATIENCE_NS};
     if ((ring->supervisor & FUTEX_OWNER_DIED) != 0)
-        monitor_tampered("a call cannot be reported, since the process that writes the reports is gone");
+        return false;
     AS_MONITOR(SYS_futex, word, FUTEX_WAIT, value, &patience);
+    return true;
 }
 
+/* Returns NULL if the supervisor is gone. */
 static struct slot *take_slot(void)
 {
     const int32_t tid = (int32_t)AS_MONITOR(SYS_gettid);
     for (;;) {
         for (struct slot *slot = ring->slots; slot < ring->slots + RING_SLOTS; slot++) {
-            int32_t nobody = 0;
-            if (atomic_compare_exchange_strong(&slot->writer, &nobody, tid))
+            int32_t writer = 0;
+            /* A slot with this thread's id was left by a thread that an execve has replaced. */
+            if (atomic_compare_exchange_strong(&slot->writer, &writer, tid) ||
+                (writer == tid && slot->turn % 2 == 0))
                 return slot;
         }
         _Atomic uint32_t *turn = &ring->slots[tid % RING_SLOTS].turn;
         const uint32_t seen = *turn;
         audit_ring_wake();
-        audit_ring_wait(turn, seen);
+        if (!audit_ring_wait(turn, seen))
+            return NULL;
     }
 }
 
-static void describe_caller(struct record *record)
+int64_t audit_ring_ask(enum request_kind kind, void *bytes, size_t size)
 {
-    const struct call *call = task_self()->call;
-    record->call = call != NULL ? (int32_t)call->number : NO_CALL;
-    if (call != NULL)
-        memcpy(record->arg, call->arg, sizeof record->arg);
-    record->pid = (int32_t)AS_MONITOR(SYS_getpid);
-    AS_MONITOR(SYS_prctl, PR_GET_NAME, record->program);
-}
-
-void audit_ring_post(enum record_outcome outcome, bool refusal, struct question question, const char *rule)
-{
-    if (ring == NULL)
-        return;
-    struct slot *slot = take_slot();
-    struct record *record = &slot->record;
-    describe_caller(record);
-    record->outcome = outcome;
-    record->refusal = refusal;
-    record->op = question.op;
-    record->length = (uint32_t)lesser(question.length, sizeof record->target - 1);
-    memcpy(record->target, question.target, record->length);
-    format(record->rule, sizeof record->rule, "%s", rule != NULL ? rule : "");
-
+    struct slot *slot = ring != NULL && size <= REQUEST_SIZE ? take_slot() : NULL;
+    if (slot == NULL)
+        return -EPIPE;
+    slot->kind = kind;
+    slot->size = (uint32_t)size;
+    memcpy(slot->bytes, bytes, size);
     const uint32_t turn = ++slot->turn;
     audit_ring_wake();
     while (slot->turn == turn)
-        audit_ring_wait(&slot->turn, turn);
+        if (!audit_ring_wait(&slot->turn, turn))
+            return -EPIPE;
+    const int64_t answer = slot->answer;
+    memcpy(bytes, slot->bytes, size);
+    slot->writer = 0;
+    return answer;
+}
+
+int64_t audit_ring_post(enum record_outcome outcome, bool refusal, struct question question, const char *rule)
+{
+    if (ring == NULL)
+        return RECORD_LOST;
+    const struct call *call = task_self()->call;
+    struct record record = {
+        .outcome = outcome,
+        .refusal = refusal,
+        .op = question.op,
+        .pid = (int32_t)AS_MONITOR(SYS_getpid),
+        .call = call != NULL ? (int32_t)call->number : NO_CALL,
+        .length = (uint32_t)lesser(question.length, sizeof record.target - 1),
+    };
+    if (call != NULL)
+        memcpy(record.arg, call->arg, sizeof record.arg);
+    AS_MONITOR(SYS_prctl, PR_GET_NAME, record.program);
+    memcpy(record.target, question.target, record.length);
+    format(record.rule, sizeof record.rule, "%s", rule != NULL ? rule : "");
+    return audit_ring_ask(REQUEST_RECORD, &record, offsetof(struct record, target) + record.length);
 }

@@ -10,12 +10,17 @@
 /* Maps the ring. This must run at start-up, while no program shares the descriptor table. */
 bool audit_ring_attach(void);
 
-/* Returns once the supervisor has written the record. Ends the process if the supervisor is gone. */
-void audit_ring_post(enum record_outcome outcome, bool refusal, struct question question, const char *rule);
+/* Sends a request of at most REQUEST_SIZE bytes, and waits for the answer, which also replaces those bytes.
+ * Returns -EPIPE if there is no supervisor. It needs no descriptor and takes no lock. */
+int64_t audit_ring_ask(enum request_kind kind, void *bytes, size_t size);
 
-/* For the tracer. The wait is short, and ends the process if the supervisor is gone. */
+/* Sends a record, and returns the enum record_answer. */
+int64_t audit_ring_post(enum record_outcome outcome, bool refusal, struct question question,
+                        const char *rule);
+
+/* For the tracer. The wait is short, and returns false if the supervisor is gone. */
 struct trace_ring *audit_ring_trace(void);
 void audit_ring_wake(void);
-void audit_ring_wait(_Atomic uint32_t *word, uint32_t value);
+bool audit_ring_wait(_Atomic uint32_t *word, uint32_t value);
 
 #endif

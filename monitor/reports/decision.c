@@ -69,7 +69,9 @@ static int64_t conclude(struct verdict verdict, struct question question, int32_
                                         : settings.kill && (error == EACCES || error == EPERM)
                                             ? OUTCOME_KILLED
                                             : OUTCOME_DENIED;
-    audit_ring_post(outcome, verdict.decision == REFUSED, question, verdict.rule);
+    if (audit_ring_post(outcome, verdict.decision == REFUSED, question, verdict.rule) < 0 &&
+        settings.recording)
+        report_fatal(EXIT_UNUSABLE, "a call cannot be reported, so the process ends");
     if (!settings.quiet && (outcome != OUTCOME_PERMITTED || !settings.learning))
         report_verdict(verdict, question, outcome == OUTCOME_KILLED);
     if (outcome == OUTCOME_KILLED)

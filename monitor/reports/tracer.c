@@ -19,7 +19,8 @@ static bool try_post(struct trace_ring *ring, const struct trace_record *record)
         audit_ring_wake();
     for (uint32_t round = ring->drained; position >= ring->tail + TRACE_SLOTS; round = ring->drained) {
         audit_ring_wake();
-        audit_ring_wait(&ring->drained, round);
+        if (!audit_ring_wait(&ring->drained, round))
+            monitor_tampered("a call cannot be traced, since the supervisor is gone");
     }
     struct trace_slot *slot = &ring->slots[position % TRACE_SLOTS];
     uint64_t free = slot_state(SLOT_FREE, position / TRACE_SLOTS);

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import probe
 import sandbox
+import supervisor
 
 
 class Audit(probe.Case):
@@ -18,7 +19,7 @@ class Audit(probe.Case):
         self.make("file")
         self.log = self.folder / "log/audit"
         self.log.parent.mkdir()
-        self.audit = ["--audit", "log/audit"]
+        self.audit = ["--audit", self.log]
 
     def lines(self):
         return [json.loads(line) for line in self.log.read_text(encoding="utf-8").splitlines()]
@@ -97,7 +98,7 @@ class Audit(probe.Case):
 
     def test_the_program_cannot_reach_the_file_or_the_socket(self):
         self.profile = "files: {write: ., read: /proc}\nnetwork: {bind: any, connect: any}\nlandlock: false\n"
-        keeper = "'/proc/%d/' % os.getppid()"
+        parent = "'/proc/%d/' % os.getppid()"  # the supervisor, under --learn
         attempts = {
             "write('log/audit', 'forged')": "EACCES",
             "os.truncate('log/audit', 0)": "EACCES",
@@ -105,8 +106,9 @@ class Audit(probe.Case):
             "os.rename('file', 'log/audit')": "EACCES",
             "os.rename('log', 'moved')": "EXDEV",
             "os.link('log/audit', 'second')": "EXDEV",
-            f"write({keeper} + 'fd/3', 'forged')": "EACCES",
-            f"write({keeper} + 'mem')": "EACCES",
+            "write('log/audit.1', 'forged')": "EACCES",
+            "os.rename('file', 'log/audit-20260301')": "EACCES",
+            "write('log/auditor')": None,
             "socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM).connect('\\0lzbox-reports-none')": "EACCES",
             "socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM).bind('\\0lzbox-reports-none')": "EACCES",
             "sorted(os.listdir('/proc/self/fd'))": ["0", "1", "2", "3"],
@@ -115,6 +117,8 @@ class Audit(probe.Case):
             with self.subTest(options):
                 self.assert_outcomes(attempts, *self.audit, *options)
                 self.assertIn(["the protection of the audit file"], self.fields("rule"))
+        attempts = {f"write({parent} + 'fd/3', 'forged')": "EACCES", f"write({parent} + 'mem')": "EACCES"}
+        self.assert_outcomes(attempts, *self.audit, "--learn", "learned.yaml")
 
     def test_the_ring_is_the_monitors_memory(self):
         line = "[line for line in read('/proc/self/maps').splitlines() if 'lzbox-reports' in line][0]"
@@ -151,33 +155,61 @@ class Audit(probe.Case):
         with open(reader) as stream:
             self.assertIn(str(self.folder / "file"), [json.loads(line).get("path") for line in stream])
 
-    def test_without_the_keeper_a_denial_ends_the_program(self):
-        self.profile = "signal_outside: true\n"
-        script = """if True:
-            import ctypes, os
-            ctypes.CDLL(None).prctl(1, 0)  # no signal at the parent's death
-            keeper = os.getppid()
-            os.kill(keeper, 9)
-            while os.getppid() == keeper: pass
-            print("alone", flush=True)
-            try: open("file")
-            finally: print("went on")"""
-        result = self.lzbox(*self.audit, "--permissive", "/usr/bin/python3", "-I", "-c", script)
-        self.assertEqual((result.returncode, result.stdout), (125, "alone\n"), result.stderr)
-        self.assertIn("a call cannot be reported", result.stderr)
+    def test_without_the_supervisor_a_denial_ends_the_program(self):
+        script = "echo; read line; read line <file; echo went on"
+        pipes = dict(stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+        command = self.command(*self.audit, "--permissive", "sh", "-c", script)
+        with sandbox.start(command, cwd=self.folder, **pipes) as process:
+            process.stdout.readline()
+            os.kill(supervisor.find(self.log), signal.SIGKILL)
+            sandbox.wait_until(lambda: not supervisor.processes(self.log), "its end")
+            stdout, stderr = process.communicate()
+        self.assertEqual((process.returncode, stdout), (125, b""), stderr)
+        self.assertIn(b"a call cannot be reported", stderr)
 
-    def test_a_stopped_keeper_makes_the_program_wait(self):
-        script = "echo $PPID $$; read line; read line <file; echo went on"
+    def test_a_cut_line_does_not_spoil_the_next(self):
+        self.log.write_text('{"version":1,"ti')
+        self.lzbox(*self.audit, "cat", "file")
+        cut, whole = self.log.read_text().splitlines()
+        self.assertEqual((cut, json.loads(whole)["op"]), ('{"version":1,"ti', "read"))
+
+    def test_a_rotated_file_is_followed_and_stays_protected(self):
+        self.profile = "files: {write: log}\n"
+        script = "true <file; echo; read line; echo forged >>log/audit.1; echo forged >>log/audit"
         pipes = dict(stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
         with sandbox.start(self.command(*self.audit, "sh", "-c", script), cwd=self.folder, **pipes) as process:
-            keeper, program = map(int, process.stdout.readline().split())
-            os.kill(keeper, signal.SIGSTOP)
-            threads = list(Path(f"/proc/{keeper}/task").glob("*/stat"))
+            process.stdout.readline()
+            rotated = self.log.rename(self.log.with_suffix(".1"))
+            process.communicate()
+        self.assertEqual(json.loads(rotated.read_text())["op"], "read")
+        self.assertEqual(self.fields("path"), [[str(rotated)], [str(self.log)]])
+
+    @unittest.skipUnless(sandbox.IS_ROOT, "only root can mount a small disk")
+    def test_a_full_disk_loses_no_line_and_cuts_none(self):
+        self.profile = "files: {exec: /bin, write: log}\n"
+        inside = """while cat file; [ $? = 1 ]; do echo denied; done
+            echo ended; rm log/filler; cat file; echo denied"""
+        outside = 'mount -t tmpfs -o size=8k none log && echo >log/filler && "$@"; cp log/audit copy'
+        command = ["unshare", "--mount", "sh", "-c", outside, "sh", *self.command(*self.audit, "sh", "-c", inside)]
+        result = sandbox.run(command, cwd=self.folder)
+        if "Operation not permitted" in result.stderr:
+            self.skipTest("this root cannot mount")
+        self.log = self.folder / "copy"
+        self.assertIn("cannot write the audit: No space left", result.stderr)
+        self.assertEqual(self.fields("path"), [[str(self.folder / "file")]] * len(result.stdout.splitlines()))
+
+    def test_a_stopped_supervisor_makes_the_program_wait(self):
+        script = "echo $$; read line; read line <file; echo went on"
+        pipes = dict(stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+        with sandbox.start(self.command(*self.audit, "sh", "-c", script), cwd=self.folder, **pipes) as process:
+            program, writer = int(process.stdout.readline()), supervisor.find(self.log)
+            os.kill(writer, signal.SIGSTOP)
+            threads = list(Path(f"/proc/{writer}/task").glob("*/stat"))
             sandbox.wait_until(lambda: all(") T " in path.read_text() for path in threads), "the stop")
             process.stdin.close()
             sandbox.wait_until(lambda: "futex" in Path(f"/proc/{program}/wchan").read_text(), "the wait")
             self.assertEqual(self.lines(), [])
-            os.kill(keeper, signal.SIGCONT)
+            os.kill(writer, signal.SIGCONT)
             self.assertEqual(process.stdout.read(), b"went on\n")
         self.assertEqual(self.fields("op"), [["read"]])
 

@@ -1,4 +1,4 @@
-"""While it writes reports lzbox stands between the caller and the program, and neither can tell."""
+"""Where lzbox stays as a parent, it stands between the caller and the program, and neither can tell."""
 
 import contextlib
 import os
@@ -23,7 +23,7 @@ while (number := signal.sigwait(wanted)) != signal.SIGRTMAX:
 class Relay(probe.Case):
     @contextlib.contextmanager
     def started(self, script, prefix=(), **options):
-        command = [*prefix, *self.command("--audit", "audit", "/usr/bin/python3", "-I", "-c", script)]
+        command = [*prefix, *self.command("--trace=reboot", "--trace-file", "trace", "/usr/bin/python3", "-I", "-c", script)]
         with sandbox.start(command, cwd=self.folder, stdout=subprocess.PIPE, text=True, **options) as process:
             self.assertEqual(process.stdout.readline(), "ready\n")
             yield process
@@ -31,7 +31,7 @@ class Relay(probe.Case):
     def test_the_wait_status_is_the_programs(self):
         for script, status in [("exit 0", 0), ("exit 7", 7), ("kill -TERM $$", -15), ("kill -KILL $$", -9)]:
             with self.subTest(script):
-                result = self.lzbox("--audit", "audit", "sh", "-c", script)
+                result = self.lzbox("--trace=reboot", "--trace-file", "trace", "sh", "-c", script)
                 self.assertEqual((result.returncode, result.stderr), (status, ""))
 
     def test_a_signal_arrives_once(self):
@@ -56,7 +56,7 @@ class Relay(probe.Case):
         script = "import os, sys; print('ready', flush=True); os.kill(os.getpid(), int(sys.argv[1])); print('on')"
         for number in signal.SIGSTOP, signal.SIGTSTP:
             # A group in this session, since SIGTSTP does not stop an orphaned one.
-            command = self.command("--audit", "audit", "/usr/bin/python3", "-I", "-c", script, int(number))
+            command = self.command("--trace=reboot", "--trace-file", "trace", "/usr/bin/python3", "-I", "-c", script, int(number))
             options = dict(cwd=self.folder, stdout=subprocess.PIPE, process_group=0)
             with self.subTest(number), subprocess.Popen(command, **options) as process:
                 status = os.waitpid(process.pid, os.WUNTRACED)[1]

@@ -103,8 +103,8 @@ class JobInside(Session, unittest.TestCase):
 
 
 class ShellInsideAudited(ShellInside):
-    options = ["--audit", "audit"]
+    options = ["--audit", "audit", "--trace=reboot", "--trace-file", "trace"]
 
 
 class JobInsideAudited(JobInside):
-    options = ["--audit", "audit"]
+    options = ["--audit", "audit", "--trace=reboot", "--trace-file", "trace"]
