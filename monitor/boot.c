@@ -15,6 +15,7 @@
 #include "monitor/plugins/plugin.h"
 #include "monitor/reports/audit_ring.h"
 #include "monitor/reports/report.h"
+#include "monitor/reports/tracer.h"
 #include "monitor/startup.h"
 #include "runtime/string.h"
 
@@ -100,7 +101,8 @@ static void begin_program(void)
     if (result < 0)
         cannot_run(result);
     AS_MONITOR(SYS_close, startup.fd);
-    plugins_start(&startup);
+    tracer_note(TRACE_STARTED, 0);
+    plugins_start(startup.filename, startup.auxv);
     require(startup_describe(&startup, &loaded), "writing the auxiliary vector");
 
     clone_arm(loaded.start);

@@ -35,7 +35,6 @@
 #include "monitor/boot.h"
 #include "monitor/calls/clone.h"
 #include "monitor/code/fault.h"
-#include "monitor/code/function_hooks.h"
 #include "monitor/code/region.h"
 #include "monitor/code/rewrite.h"
 #include "monitor/code/xol_area.h"
@@ -93,22 +92,26 @@ bool monitor_faulted(const siginfo_t *info, const struct fault *fault)
         return false;
     sigstack_unblock();
     return on_code ? fault_on_code(address, fault->error)
-                   : rewrite_trapped() || function_hooks_trapped() || tsc_trapped();
+                   : rewrite_trapped() || plugins_function_trapped() || tsc_trapped();
 }
 
 bool monitor_rewind(uint32_t site, bool stepping)
 {
-    if (site == NO_SITE && space_overlaps(program_registers()->rip, 1))
+    const uint64_t found_at = program_registers()->rip;
+    if (site == NO_SITE && space_overlaps(found_at, 1))
         monitor_tampered("it jumped into the monitor");
     if (stepping)
         sigstack_unblock();
-    return xol_rewind(stepping) && rewrite_rewind(site, stepping);
+    const bool visible = xol_rewind(stepping) && rewrite_rewind(site, stepping);
+    if (program_registers()->rip != found_at)
+        plugins_rewound(found_at);
+    return visible;
 }
 
 void monitor_signalled(const siginfo_t *info)
 {
     tracer_signal(info);
-    plugins_signalled(info->si_signo);
+    plugins_event(LZ_SIGNAL, info->si_signo);
 }
 
 /* The cure takes code_lock, which comes first in the order. */

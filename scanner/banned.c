@@ -1,5 +1,5 @@
 /* Every banned sequence has 0F 01 or 0F AE in it. Such pairs are rare, so a vector loop skips to the next one
- * and scalar code judges it. The bytes of a sequence are never compared together: a wider immediate would put
+ * and scalar code checks it. The bytes of a sequence are never compared together: a wider immediate would put
  * the sequence into the monitor's own code. */
 #include "scanner/banned.h"
 
@@ -52,8 +52,8 @@ __attribute__((target("avx2"))) static size_t skip_avx2(const uint8_t *bytes, si
     return at;
 }
 
-/* Judges the two bytes after the 0F at `at`. Not inlined, so that its compares cannot merge with that one. */
-__attribute__((noinline)) static bool judge(const uint8_t *bytes, size_t at, struct banned_hit *hit)
+/* Checks the two bytes after the 0F at `at`. Not inlined, so that its compares cannot merge with that one. */
+__attribute__((noinline)) static bool is_banned_at(const uint8_t *bytes, size_t at, struct banned_hit *hit)
 {
     const uint8_t opcode = bytes[at + 1];
     const uint8_t modrm = bytes[at + 2];
@@ -88,7 +88,7 @@ bool banned_find(const uint8_t *bytes, size_t size, size_t from, bool avx2, stru
 
     for (size_t at = from; at < end; at++) {
         at = avx2 ? skip_avx2(bytes, at, end) : skip_sse2(bytes, at, end);
-        if (at < end && bytes[at] == ESCAPE && judge(bytes, at, hit))
+        if (at < end && bytes[at] == ESCAPE && is_banned_at(bytes, at, hit))
             return true;
     }
     return false;

@@ -1,4 +1,7 @@
-/* Finds the byte sequences that no executable page may hold, at any alignment. */
+/* Finds the byte sequences that no executable page may hold, at any alignment: WRPKRU and XRSTOR, which can
+ * change PKRU, and WRGSBASE, which can forge the thread's context. This search is the only part of the
+ * scanner that the sandbox's promise rests on. Whatever the other parts produce is searched again before it
+ * can run. */
 #ifndef LZBOX_SCANNER_BANNED_H
 #define LZBOX_SCANNER_BANNED_H
 

@@ -1,3 +1,4 @@
+/* Buffers the reads of a parser, and counts them. */
 #include "scanner/cursor.h"
 
 #include "runtime/string.h"

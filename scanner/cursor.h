@@ -14,9 +14,9 @@ struct cursor {
     uint64_t position; /* of the next field; assign to it to seek */
     bool failed;
     const struct reader *reader;
-    uint32_t reads;
-    uint64_t block_position;
-    size_t block_size;
+    uint32_t reads;          /* how many it has made */
+    uint64_t block_position; /* where `block` was read from */
+    size_t block_size;       /* how much of `block` is valid */
     uint8_t block[CURSOR_BLOCK];
 };
 

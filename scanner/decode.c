@@ -1,3 +1,4 @@
+/* Wraps Zydis, and sorts instructions by whether they can be moved. */
 #include "scanner/decode.h"
 
 #include "runtime/string.h"
@@ -157,26 +158,4 @@ bool decode_forward(const struct reader *memory, uint64_t start, uint64_t addres
         *before = *holder;
         cursor.position += holder->length;
     }
-}
-
-static bool is_vector_register(ZydisRegister name)
-{
-    return (name >= ZYDIS_REGISTER_ST0 && name <= ZYDIS_REGISTER_TMM7) ||
-           (name >= ZYDIS_REGISTER_K0 && name <= ZYDIS_REGISTER_K7) || name == ZYDIS_REGISTER_MXCSR;
-}
-
-bool decode_uses_vectors(const uint8_t *bytes, size_t size, size_t *length)
-{
-    ZydisDecoder decoder;
-    ZydisDecodedInstruction decoded;
-    ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
-
-    if (!ZYAN_SUCCESS(ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64)) ||
-        !ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, bytes, size, &decoded, operands)))
-        return false;
-    *length = decoded.length;
-    for (size_t i = 0; i < decoded.operand_count; i++)
-        if (operands[i].type == ZYDIS_OPERAND_TYPE_REGISTER && is_vector_register(operands[i].reg.value))
-            return true;
-    return (decoded.attributes & (ZYDIS_ATTRIB_FPU_STATE_CW | ZYDIS_ATTRIB_XMM_STATE_CW)) != 0;
 }

@@ -40,7 +40,4 @@ bool decode_at(const struct reader *memory, uint64_t address, struct instruction
 bool decode_forward(const struct reader *memory, uint64_t start, uint64_t address, struct instruction *holder,
                     struct instruction *before);
 
-/* True if the instruction in these bytes touches vector, mask or x87 state. Sets `length` if it is valid. */
-bool decode_uses_vectors(const uint8_t *bytes, size_t size, size_t *length);
-
 #endif

@@ -1,20 +1,12 @@
+/* Checks ELF headers as the kernel does, and reads a file by the addresses that it would have in memory. */
 #include "scanner/elf.h"
 
+#include "runtime/page.h"
 #include "runtime/string.h"
 
 #include <errno.h>
 
 #define INTERPRETER_MAX 4096 /* the kernel's limit, PATH_MAX */
-
-static uint64_t page_down(uint64_t value)
-{
-    return value & ~(ELF_PAGE_SIZE - 1);
-}
-
-static uint64_t smaller(uint64_t a, uint64_t b)
-{
-    return a < b ? a : b;
-}
 
 /* Like the kernel, this goes by the machine and not by the class or the byte order. */
 static bool header_is_valid(const Elf64_Ehdr *header)
@@ -49,9 +41,8 @@ bool elf_parse(const struct reader *file, struct elf_file *elf)
             continue;
         if (!load_is_valid(load))
             return false;
-        const uint64_t end = page_down(load->p_vaddr + load->p_memsz + ELF_PAGE_SIZE - 1);
-        elf->low = smaller(elf->low, page_down(load->p_vaddr));
-        elf->high = end > elf->high ? end : elf->high;
+        elf->low = lesser(elf->low, page_down(load->p_vaddr));
+        elf->high = greater(elf->high, page_up(load->p_vaddr + load->p_memsz));
     }
     return elf->low != UINT64_MAX;
 }
@@ -71,7 +62,7 @@ int32_t elf_interpreter(const struct elf_file *elf, char *path, size_t size)
         return 0;
 
     const uint64_t stored = segment->p_filesz;
-    if (stored < 2 || stored > smaller(size, INTERPRETER_MAX))
+    if (stored < 2 || stored > lesser(size, INTERPRETER_MAX))
         return -ENOEXEC;
     if (segment->p_offset > INT64_MAX - stored)
         return -EINVAL;
@@ -105,8 +96,8 @@ static size_t read_segment(const struct elf_file *elf, uint64_t address, uint8_t
             continue;
         if (offset < load->p_filesz)
             return elf->file->read(elf->file, load->p_offset + offset, buffer,
-                                   smaller(size, load->p_filesz - offset));
-        const size_t zeros = smaller(size, load->p_memsz - offset);
+                                   lesser(size, load->p_filesz - offset));
+        const size_t zeros = lesser(size, load->p_memsz - offset);
         memset(buffer, 0, zeros);
         return zeros;
     }

@@ -1,3 +1,5 @@
+/* Tries the fixups from the cheapest on: a trap, another encoding, a detour, and last the whole page out of
+ * line. */
 #include "scanner/fixup.h"
 
 #include "runtime/string.h"

@@ -1,4 +1,5 @@
-/* Chooses the remedy for a banned sequence in a file's code. */
+/* Chooses the fixup for a banned sequence in a file's code. The choice rests on function tables that may lie,
+ * so the caller must search the result again. */
 #ifndef LZBOX_SCANNER_FIXUP_H
 #define LZBOX_SCANNER_FIXUP_H
 

@@ -1,3 +1,4 @@
+/* Finds a file's unwind tables and Go's function table, and asks each in turn. */
 #include "scanner/function.h"
 
 #include "runtime/string.h"

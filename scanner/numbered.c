@@ -1,3 +1,4 @@
+/* Looks for the bytes of `syscall`, and for the constant that is loaded into %eax before them. */
 #include "scanner/numbered.h"
 
 #include "runtime/page.h"

@@ -1,3 +1,4 @@
+/* Works out where a stub may lie, and encodes the jump and the stub. */
 #include "scanner/patch.h"
 
 #include "runtime/string.h"
@@ -6,7 +7,6 @@
 #define STUB_FLOOR INT64_C(0x10000) /* the usual vm.mmap_min_addr */
 #define ADDRESS_END (INT64_C(1) << 47)
 #define SYSCALL_SIZE 2
-#define OPCODE_JMP 0xe9
 #define OPCODE_INT3 0xcc
 #define OPCODE_NOP 0x90
 #define OPCODE_CALL 0xe8

@@ -8,13 +8,13 @@
  *     head of PATCH_BEFORE:   the replaced instruction
  *     head of PATCH_SYSCALL:  nothing
  *     head of PATCH_XRSTOR:   lea -STUB_SPILL(%rsp), %rsp; then %rax, %rcx, %r11 stored at 0, 8, 16(%rsp)
- *     tail:                  mov %rdx, %r11; movabs $(site << 32), %rcx; jmp *1f(%rip); .balign 8; 1: .quad
- * gate */
+ *     tail:                   mov %rdx, %r11; movabs $(site << 32), %rcx; then a jump to the gate */
 #ifndef LZBOX_SCANNER_PATCH_H
 #define LZBOX_SCANNER_PATCH_H
 
 #include "scanner/decode.h"
 
+#define OPCODE_JMP 0xe9
 #define JUMP_SIZE 5
 #define STUB_MAX 64
 #define STUB_SPILL 152 /* the red zone and three registers */

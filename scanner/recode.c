@@ -1,3 +1,4 @@
+/* Moves an awkward displacement or constant into a spare register, and has Zydis encode the result. */
 #include "scanner/recode.h"
 
 #include "runtime/string.h"

@@ -1,3 +1,4 @@
+/* Looks sections up by name. The headers are hostile, so their number and each read are bounded. */
 #include "scanner/section.h"
 
 #include "runtime/string.h"

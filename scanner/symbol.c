@@ -1,3 +1,5 @@
+/* Walks .symtab and .dynsym. The tables are hostile, so each read is checked and a cursor bounds their
+ * number. */
 #include "scanner/symbol.h"
 
 #include "runtime/string.h"

@@ -1,3 +1,5 @@
+/* Makes an out-of-line copy. has_room is checked before each instruction, and bounds every array of struct
+ * xol. */
 #include "scanner/xol.h"
 
 #include "runtime/page.h"

@@ -17,15 +17,15 @@
 
 /* How a thread that is stopped at `offset`, or before the next mark, gets back to the original code. */
 struct xol_mark {
-    uint64_t address;
-    uint16_t offset;
+    uint64_t address;          /* in the original */
+    uint16_t offset;           /* in the copy */
     uint8_t spilt[XOL_SPILLS]; /* the registers to load from the first literals, or NO_REGISTER */
     bool pushed;               /* a return address is to be dropped */
     bool boundary;             /* the original has an instruction boundary here */
 };
 
 struct xol {
-    /* Given. */
+    /* The caller fills these in. */
     uint8_t source[XOL_WINDOW];
     uint64_t source_address;
     size_t source_size;
@@ -34,15 +34,15 @@ struct xol {
     uint32_t budget;           /* of instructions */
     bool stop_at_stores;       /* so that code which changes its next instruction sees that */
 
-    /* Made. */
+    /* xol_make fills these in. */
     uint8_t code[XOL_CODE];
     uint64_t literals[XOL_LITERALS];
     struct xol_mark marks[XOL_MARKS];
     size_t code_size, literal_count, mark_count;
     uint64_t low, high; /* the span of the source that the copy depends on */
 
-    /* Scratch. */
-    struct xol_mark state;
+    /* These serve only while the copy is made. */
+    struct xol_mark state;       /* the mark of the next instruction */
     uint16_t labels[XOL_WINDOW]; /* by source offset: 1 + the offset of its copy */
     struct {
         uint64_t target;

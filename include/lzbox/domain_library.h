@@ -53,7 +53,7 @@ static inline const void *lz_domain_secret(const char *name, size_t *size)
     return NULL;
 }
 
-/* Returns the kernel's result: a negative errno on failure. The profile judges the call. */
+/* Returns the kernel's result: a negative errno on failure. The call is checked against the profile. */
 static inline long lz_domain_syscall(long number, long a, long b, long c, long d, long e, long f)
 {
     register long fourth __asm__("r10") = d;

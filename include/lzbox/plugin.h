@@ -82,7 +82,7 @@ int64_t lz_read_string(char *to, uint64_t from, size_t size);
 #define LZ_SHARE_MAX 8192
 uint64_t lz_share(const void *from, size_t size);
 
-/* Calls of the plugin's own. The profile judges them, and no plugin sees them.
+/* Calls of the plugin's own. They are checked against the profile, and no plugin sees them.
  * lz_own_call makes a call of the free class, with pointers to the plugin's memory. Never give it a pointer
  * that the program chose.
  * lz_program_call makes a call as the program would, with its pointers or those from lz_share. Calls that

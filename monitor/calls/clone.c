@@ -13,6 +13,7 @@
 #include "monitor/plugins/plugin.h"
 #include "monitor/reports/decision.h"
 #include "monitor/reports/report.h"
+#include "monitor/reports/tracer.h"
 
 #include <linux/sched.h>
 
@@ -214,7 +215,8 @@ int64_t sys_exit(const struct call *call)
     struct task *self = task_self();
     if (!sigstack_block())
         return INTERRUPTED;
-    plugins_exit(call);
+    plugins_event(LZ_THREAD_EXIT, int_arg(call, 0));
+    tracer_note(TRACE_THREAD_EXITED, int_arg(call, 0));
     if (self->tid != self->pid) /* the task of a whole process is freed by the one that made it */
         task_leave(self, true);
     end(call);
@@ -225,7 +227,8 @@ int64_t sys_exit_group(const struct call *call)
     rewrite_report();
     if (!sigstack_block())
         return INTERRUPTED;
-    plugins_exit(call);
+    plugins_event(LZ_EXIT, int_arg(call, 0));
+    tracer_note(TRACE_EXITED, int_arg(call, 0));
     end(call);
 }
 

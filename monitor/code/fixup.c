@@ -1,3 +1,4 @@
+/* Applies the fixups that scanner/fixup.h chooses, and emulates the instructions that became traps. */
 #include "monitor/code/fixup.h"
 
 #include "gate/program.h"
@@ -11,7 +12,7 @@ static size_t read_staging(const struct reader *self, uint64_t position, void *b
     const struct staging *staging = (const struct staging *)self->source;
     uint8_t *bytes = buffer;
     size_t done = 0;
-    if (position < staging->target) { /* the function starts before the draft */
+    if (position < staging->target) { /* the function starts before the staged code */
         done = original_code.read(&original_code, position, bytes, lesser(size, staging->target - position));
         if (position + done < staging->target)
             return done;

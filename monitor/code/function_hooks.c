@@ -1,25 +1,25 @@
+/* Finds the hooked functions in the symbol tables of a file, and puts a trap at the entry of each. */
 #include "monitor/code/function_hooks.h"
 
+#include "abi/hooks.h"
 #include "abi/settings.h"
 #include "gate/program.h"
 #include "monitor/code/readers.h"
 #include "monitor/code/rewrite.h"
 #include "monitor/code/staging.h"
 #include "monitor/code/stub.h"
-#include "monitor/plugins/plugin.h"
 #include "monitor/reports/report.h"
 #include "runtime/string.h"
-#include "scanner/numbered.h"
 #include "scanner/symbol.h"
 
 #define REACH (UINT64_C(1) << 30) /* of a stub, which leaves room for a displacement in the instruction */
-#define OPCODE_JMP 0xe9
 
 struct mapping {
-    uint64_t start, end, bias;
+    uint64_t start, end;
+    uint64_t bias; /* what is added to the addresses in the file */
 };
 
-/* The first instruction moves to a stub, and traps take its place. */
+/* The function's first instruction moves to a stub, and traps take its place. */
 static bool trap_entry(struct site *site)
 {
     struct patch_plan plan = {.stub_low = site->address - lesser(site->address, REACH),
@@ -38,7 +38,7 @@ static bool trap_entry(struct site *site)
     return true;
 }
 
-static bool mark_function(uint64_t address, uint64_t functions)
+static bool hook_function(uint64_t address, uint64_t functions)
 {
     static const uint8_t endbr64[] = {0xf3, 0x0f, 0x1e, 0xfa};
     uint8_t head[sizeof endbr64];
@@ -72,24 +72,8 @@ static void consider_symbol(const void *data, const char *name, const Elf64_Sym 
         return;
     if (ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC)
         report_line("cannot hook %s: it is an indirect function", name);
-    else if (!mark_function(address, functions))
+    else if (!hook_function(address, functions))
         report_line("cannot hook %s: its first instruction cannot be moved", name);
-}
-
-/* A site whose call is free is better left alone, and so is one whose number is not known. */
-static void patch_sites(const struct mapping *mapping, const struct elf_file *elf)
-{
-    struct function_tables functions;
-    struct elf_memory loaded;
-    function_tables_find(elf, mapping->bias, &functions);
-    elf_memory_init(&loaded, elf, mapping->bias);
-    for (uint64_t at = mapping->start; (at = numbered_next(&program_reader, at, mapping->end)) != 0; at++) {
-        const uint64_t start = function_start(&functions, &loaded.reader, at);
-        uint32_t number = 0;
-        if (start != 0 && numbered_call(&original_code, start, at, &number) &&
-            hooks_of(settings.hooks, number)->gated && number != SYS_rt_sigreturn)
-            rewrite_now(at, start);
-    }
 }
 
 void function_hooks_place(uint64_t address, uint64_t size, int32_t fd, uint64_t offset)
@@ -108,51 +92,18 @@ void function_hooks_place(uint64_t address, uint64_t size, int32_t fd, uint64_t 
     if (settings.hooks->function_count != 0)
         symbols_visit(&elf, consider_symbol, &mapping);
     if (settings.hooks->eager)
-        patch_sites(&mapping, &elf);
+        rewrite_eagerly(&elf, mapping.bias, mapping.start, mapping.end);
     vector_return(&saved);
 }
 
-static void return_with(int64_t result)
-{
-    struct registers *registers = program_registers();
-    uint64_t caller = 0;
-    if (!program_load(&caller, registers->rsp, sizeof caller) || caller >= ELF_ADDRESS_END) {
-        sigstack_force(&protection_fault);
-        return;
-    }
-    registers->rax = result;
-    registers->rip = caller;
-    registers->rsp += sizeof caller;
-}
-
-/* True if the function is to run. */
-static bool run_hooks(uint64_t functions)
-{
-    struct registers *saved = program_registers();
-    uint64_t *const arguments[] = {&saved->rdi, &saved->rsi, &saved->rdx,
-                                   &saved->rcx, &saved->r8,  &saved->r9};
-    struct lz_call call = {0};
-    for (size_t i = 0; i < COUNT_OF(arguments); i++)
-        call.arg[i] = *arguments[i];
-    if (plugins_function(functions, &call)) {
-        return_with(call.result);
-        return false;
-    }
-    for (size_t i = 0; i < COUNT_OF(arguments); i++)
-        *arguments[i] = call.arg[i];
-    return true;
-}
-
-bool function_hooks_trapped(void)
+uint64_t function_hooks_at(uint64_t address, uint64_t *stub)
 {
     if (settings.hooks == NULL || settings.hooks->function_count == 0)
-        return false;
+        return 0;
     lock(&code_lock);
-    const struct site *site = site_find(program_registers()->rip);
+    const struct site *site = site_find(address);
     const uint64_t functions = site != NULL ? site->functions : 0;
-    const uint64_t stub = site != NULL ? site->stub : 0;
+    *stub = site != NULL ? site->stub : 0;
     unlock(&code_lock);
-    if (functions != 0 && (plugins_resume_entry() || run_hooks(functions)))
-        program_registers()->rip = stub;
-    return functions != 0;
+    return functions;
 }

@@ -1,5 +1,7 @@
+/* Counts the traps at each site, patches the hot ones, and winds a thread out of a stub for a signal. */
 #include "monitor/code/rewrite.h"
 
+#include "abi/hooks.h"
 #include "gate/program.h"
 #include "monitor/code/fixup.h"
 #include "monitor/code/readers.h"
@@ -7,13 +9,13 @@
 #include "monitor/core/call.h"
 #include "monitor/core/space.h"
 #include "monitor/core/task.h"
-#include "monitor/plugins/plugin.h"
 #include "monitor/reports/report.h"
+#include "scanner/numbered.h"
 
-#define HOT 8
+#define HOT 8           /* a site is patched at this many traps */
 #define LOADER_GRACE 24 /* a patch costs about as much as this many traps */
 
-static uint64_t loader_start, loader_end;
+static uint64_t loader_start, loader_end; /* set once, before the program starts */
 
 void rewrite_defer(uint64_t start, uint64_t end)
 {
@@ -78,15 +80,26 @@ static struct site *call_site(uint64_t address)
     return site != NULL && site->kind == INSTRUCTION_SYSCALL ? site : NULL;
 }
 
-void rewrite_now(uint64_t address, uint64_t function)
+/* A site whose call is free is better left alone, and so is one whose number is not known. */
+void rewrite_eagerly(const struct elf_file *elf, uint64_t bias, uint64_t start, uint64_t end)
 {
-    struct patch_plan plans[2];
-    struct site *site = region_at(address, address + 1).kind == REGION_CODE ? call_site(address) : NULL;
-    const size_t made =
-        site != NULL && !site->jumps ? patch_syscall(&original_code, function, address, plans) : 0;
-    for (size_t i = 0; i < made && !site->jumps; i++)
-        if (apply(site, &plans[i]))
-            site->hits = HOT;
+    struct function_tables functions;
+    struct elf_memory loaded;
+    function_tables_find(elf, bias, &functions);
+    elf_memory_init(&loaded, elf, bias);
+    for (uint64_t at = start; (at = numbered_next(&program_reader, at, end)) != 0; at++) {
+        const uint64_t function = function_start(&functions, &loaded.reader, at);
+        uint32_t number = 0;
+        if (function == 0 || !numbered_call(&original_code, function, at, &number) ||
+            !hooks_of(settings.hooks, number)->gated || number == SYS_rt_sigreturn)
+            continue;
+        struct site *site = region_at(at, at + 1).kind == REGION_CODE ? call_site(at) : NULL;
+        struct patch_plan plans[2];
+        const size_t made = site != NULL ? patch_syscall(&original_code, function, at, plans) : 0;
+        for (size_t i = 0; i < made && !site->jumps; i++)
+            if (apply(site, &plans[i]))
+                site->hits = HOT;
+    }
 }
 
 void rewrite_count(uint64_t address)
@@ -127,7 +140,7 @@ static void unspill(bool registers_changed)
     registers->rsp += STUB_SPILL;
 }
 
-/* Without the lock: an entry changes under a thread only if the program unmaps code that it is running. */
+/* This needs no lock: an entry changes under a thread only if the program unmaps code that it is running. */
 static struct site *site_of(uint32_t index)
 {
     if (index >= site_count || sites[index].address == 0 ||
@@ -162,7 +175,7 @@ bool rewrite_trapped(void)
     return ours;
 }
 
-/* A single step goes on to the stub's end. */
+/* Returns false for a single step into the stub, so that the program's next stop is after the stub. */
 static bool rewind_detour(const struct site *site, uint64_t offset, bool stepping)
 {
     struct registers *registers = program_registers();
@@ -173,8 +186,6 @@ static bool rewind_detour(const struct site *site, uint64_t offset, bool steppin
     else
         registers->rip = site->address + (offset == 0 ? 0 : site->replaced.length);
     registers->rsp += site->plan == PATCH_CALL ? sizeof(uint64_t) : 0;
-    if (site->functions != 0 && registers->rip == site->address)
-        plugins_set_entry_aside();
     return true;
 }
 

@@ -1,3 +1,4 @@
+/* The table of sites, and taking their patches out again. */
 #include "monitor/code/site.h"
 
 #include "gate/program.h"

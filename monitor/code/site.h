@@ -8,17 +8,17 @@
 #define SITES_MAX 4096
 
 struct site {
-    uint64_t address;           /* of the instruction; 0 in a free entry */
-    enum instruction_kind kind; /* a syscall, or else an instruction that held a banned sequence */
-    uint32_t hits;
+    uint64_t address;            /* of the instruction; 0 in a free entry */
+    enum instruction_kind kind;  /* a syscall, or else an instruction that held a banned sequence */
+    uint32_t hits;               /* the traps that count towards a patch */
     uint64_t functions;          /* a bit for each named function that starts here */
-    uint64_t traps;              /* since the last report */
+    uint64_t traps;              /* all of them since the last report, for --site-counts */
     struct instruction replaced; /* as it was; its length is 0 while the code is untouched */
     /* A stub outlasts the jump to it, since a thread may still be on its way through. */
     uint64_t stub;
-    enum patch_kind plan;
-    uint8_t stub_size, stub_head;
-    bool jumps; /* to the gate, at present */
+    enum patch_kind plan;         /* the kind of the stub */
+    uint8_t stub_size, stub_head; /* in bytes; scanner/patch.h says what the head is */
+    bool jumps;                   /* the code holds a jump to a stub that leads to the gate */
 };
 
 extern struct site sites[SITES_MAX];
@@ -47,11 +47,12 @@ void site_unpatch(struct site *site);
 /* Before code in the range stops being executable: takes out every jump that lies in it or depends on it. */
 void sites_unpatch(uint64_t start, uint64_t end);
 
-/* Once it is writable and not executable: puts banned instructions back, and forgets their sites. One that
- * reaches out of the range keeps its remedy, since half of each would be neither. */
+/* After the range has become writable and not executable: puts the banned instructions back, and forgets
+ * their sites. An instruction that reaches out of the range keeps its fixup, since only half of it could be
+ * restored. */
 void sites_restore(uint64_t start, uint64_t end);
 
-/* Once it is gone. */
+/* Frees the entries of the sites in a range that has been unmapped or replaced. */
 void sites_forget(uint64_t start, uint64_t end);
 
 #endif

@@ -1,3 +1,4 @@
+/* Finds room for each stub within a jump's reach of its site, and maps pages for them. */
 #include "monitor/code/stub.h"
 
 #include "gate/call.h"
@@ -16,9 +17,10 @@
 #define JUMP_REACH (2 * GIB)
 #define FILLER 0xcc
 
+/* The list only grows, under code_lock, and the count is raised last. So a reader needs no lock. */
 static uint64_t pages[PAGES_MAX];
 static _Atomic uint32_t page_count;
-static uint64_t ceiling;
+static uint64_t ceiling;        /* no stub lies above it; set once */
 static _Atomic uint64_t hinted; /* the lowest hint so far, or 0 where the kernel's own choice will do */
 
 void stub_init(uint64_t stack, uint64_t vdso)
@@ -70,7 +72,8 @@ static bool may_map(uint64_t page)
     return page + PAGE <= ceiling && !space_overlaps(page, PAGE) && !heap_grows_there;
 }
 
-/* Far from the site, since what a program has just unmapped nearby, it may map again with MAP_FIXED. */
+/* Maps the page far from the site, since what a program has just unmapped nearby, it may map again with
+ * MAP_FIXED. */
 static uint64_t map_page(const struct patch_plan *plan)
 {
     const uint64_t site = plan->replaced.address;
@@ -127,7 +130,8 @@ static uint64_t attempt(struct site *site, const struct patch_plan *plan)
     return place;
 }
 
-/* A displacement may spell a banned sequence from one place, and then does not from the next. */
+/* A displacement in the stub may spell a banned sequence. It differs at the next address, so this tries
+ * again. */
 bool stub_make(struct site *site, const struct patch_plan *plan)
 {
     struct patch_plan narrowed = *plan;

@@ -1,3 +1,4 @@
+/* Makes, caches and enters a thread's out-of-line copies, and winds a thread out of one for a signal. */
 #include "monitor/code/xol_area.h"
 
 #include "gate/program.h"
@@ -56,7 +57,7 @@ static bool map_area(struct xol_area *slots)
     return true;
 }
 
-/* Only to notice a change. A collision would let the program run its own old code. */
+/* The hash only serves to notice a change. A collision would let the program run its own old code. */
 static uint64_t hash_of(const uint8_t *bytes, size_t size)
 {
     uint64_t hash = 0;
@@ -107,7 +108,7 @@ static bool install(const struct xol_area *slots, struct xol_slot *copy)
         staging_blank(&staging, code_of(slots, copy), page_up(xol.code_size)) < 0)
         return false;
     staging_write(&staging, staging.target, xol.code, xol.code_size);
-    /* Listed anew, since the program may have got the area unmapped. */
+    /* The copy is listed as code anew, since the program may have got the area unmapped. */
     if (!staging_install_if_clean(&staging, &(struct region){.kind = REGION_STUBS}))
         return false;
     copy->entry = xol.entry;
@@ -151,7 +152,7 @@ static enum attempt make(struct xol_area *slots, struct xol_slot *copy, uint64_t
     return !made ? NOT_COPYABLE : install(slots, copy) ? COPIED : NO_MEMORY;
 }
 
-/* What no copy may hold, the monitor does itself. */
+/* The monitor emulates the instructions that no copy may hold. */
 static void emulate(const struct instruction *first)
 {
     if (first->length != 0 && first->kind == INSTRUCTION_SYSCALL) {

@@ -1,5 +1,7 @@
-/* Running a page out of line: it stays data, each entry into it faults, and the thread goes on in a scanned
- * copy. Each thread has copies of its own, so none is in use while its thread is in the monitor. */
+/* Running a page out of line (xol, as in uprobes): the page stays data, each entry into it faults, and the
+ * thread goes on in a scanned copy. Each thread has copies of its own, so they need no lock, and none is in
+ * use while its thread is in the monitor. The program can write a copy's data, which steers only its own
+ * registers. */
 #ifndef LZBOX_MONITOR_CODE_XOL_AREA_H
 #define LZBOX_MONITOR_CODE_XOL_AREA_H
 

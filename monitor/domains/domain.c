@@ -1,3 +1,4 @@
+/* Gives each domain its key, heap and stacks, finds its functions by name, and limits its system calls. */
 #include "monitor/domains/domain.h"
 
 #include "abi/syscall_table.h"

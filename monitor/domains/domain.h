@@ -1,4 +1,7 @@
-/* Domains: their memory, their names, and their system calls. gate/domain_switch.S is the way in. */
+/* Domains: their memory, their names, and their system calls. gate/domain_switch.S is the way in.
+ *
+ * All of a domain's memory lies in the monitor's range, so no memory call of the program can reach it. The
+ * monitor trusts a domain no more than the program, and follows its pointers under the domain's own PKRU. */
 #ifndef LZBOX_MONITOR_DOMAINS_DOMAIN_H
 #define LZBOX_MONITOR_DOMAINS_DOMAIN_H
 

@@ -1,5 +1,5 @@
-/* Blocks are powers of two, and a freed one waits for the next request of its size. code_lock guards the
- * lists, because fork holds it already. */
+/* The plugins' allocator. Blocks are powers of two, and a freed one waits for the next request of its size.
+ * code_lock guards the lists, because fork holds that lock already. */
 #include "monitor/plugins/heap.h"
 
 #include "abi/hooks.h"
@@ -16,12 +16,12 @@
 #define ORDER_MOST 32
 
 struct block {
-    struct block *next;
-    uint64_t order;
+    struct block *next; /* while it is free */
+    uint64_t order;     /* its size, with this header, is 2 to that power */
 };
 
 static struct block *free_blocks[ORDER_MOST + 1];
-static _Atomic uint64_t used;
+static _Atomic uint64_t used; /* of the address range for plugins */
 
 void *heap_pages(uint64_t size, uint32_t key)
 {

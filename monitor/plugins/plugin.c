@@ -1,13 +1,16 @@
+/* Runs the hooks of the plugins, in their order, and keeps each from seeing an interrupted call twice. */
 #include "monitor/plugins/plugin.h"
 
 #include "abi/settings.h"
+#include "gate/program.h"
+#include "monitor/code/function_hooks.h"
 #include "monitor/core/task.h"
 #include "monitor/domains/domain.h"
 #include "monitor/plugins/heap.h"
 #include "monitor/plugins/tsc.h"
 #include "monitor/reports/report.h"
-#include "monitor/reports/tracer.h"
 #include "runtime/string.h"
+#include "scanner/elf.h"
 
 #define ENTRY_NUMBER UINT64_MAX /* in the key of a function's entry */
 
@@ -63,37 +66,29 @@ static void begin_thread(void)
     }
 }
 
-static void hide_vdso(struct startup *startup)
+void plugins_start(const char *program, Elf64_auxv_t *auxv)
 {
-    for (size_t i = 0; i < startup->auxv_count; i++)
-        if (startup->auxv[i].a_type == AT_SYSINFO_EHDR)
-            startup->auxv[i] = (Elf64_auxv_t){.a_type = AT_IGNORE};
-}
-
-void plugins_start(struct startup *startup)
-{
-    tracer_note(TRACE_STARTED, 0);
     if (plugin_count() == 0)
         return;
-    if (settings.hooks->hide_vdso)
-        hide_vdso(startup);
+    for (; auxv->a_type != AT_NULL && settings.hooks->hide_vdso; auxv++)
+        if (auxv->a_type == AT_SYSINFO_EHDR)
+            *auxv = (Elf64_auxv_t){.a_type = AT_IGNORE};
     if (settings.hooks->trap_tsc && !tsc_trap())
         report_fatal(EXIT_UNUSABLE, "a plugin wants RDTSC, and the kernel will not trap it");
     begin_thread();
     for (uint32_t i = 0; i < plugin_count(); i++) {
         const char *problem = NULL;
         if (plugin_at(i)->start != NULL)
-            AS_PLUGIN(i, problem = plugin_at(i)->start(startup->filename));
+            AS_PLUGIN(i, problem = plugin_at(i)->start(program));
         if (problem != NULL)
             report_fatal(EXIT_UNUSABLE, "plugin %s: %s", settings.hooks->plugins[i].name, problem);
     }
 }
 
-/* A monitor that has loaded no program has started no plugin. */
-static void tell(enum lz_event event, int32_t value)
+void plugins_event(enum lz_event event, int32_t value)
 {
     struct plugin_state *state = task_self()->plugins;
-    if (state == NULL)
+    if (state == NULL) /* there is no plugin, or no program has been loaded yet */
         return;
     state->in_event = true;
     for (uint32_t i = 0; i < plugin_count(); i++)
@@ -108,19 +103,7 @@ void plugins_born(bool forked)
         begin_thread();
     else if (task_self()->plugins != NULL) /* a verdict is for one call, not for one in each child */
         task_self()->plugins->aside = 0;
-    tell(forked ? LZ_FORK : LZ_THREAD, task_self()->tid);
-}
-
-void plugins_exit(const struct call *call)
-{
-    const bool whole = call->number == SYS_exit_group;
-    tell(whole ? LZ_EXIT : LZ_THREAD_EXIT, int_arg(call, 0));
-    tracer_note(whole ? TRACE_EXITED : TRACE_THREAD_EXITED, int_arg(call, 0));
-}
-
-void plugins_signalled(int32_t number)
-{
-    tell(LZ_SIGNAL, number);
+    plugins_event(forked ? LZ_FORK : LZ_THREAD, task_self()->tid);
 }
 
 static struct attempt_key key_of(uint64_t number, const uint64_t arg[6])
@@ -133,7 +116,7 @@ static struct attempt_key key_of(uint64_t number, const uint64_t arg[6])
                                 {arg[0], arg[1], arg[2], arg[3], arg[4], arg[5]}};
 }
 
-/* Only the very same call from the same place can take one up, and only once. */
+/* Only the very same call from the same place can resume an attempt that was set aside, and only once. */
 static struct attempt *resume(struct plugin_state *state, struct attempt_key key)
 {
     for (uint32_t i = 0; i < ATTEMPTS; i++)
@@ -145,7 +128,8 @@ static struct attempt *resume(struct plugin_state *state, struct attempt_key key
     return NULL;
 }
 
-/* Handlers that never return leave attempts behind, which give way in turn. */
+/* A signal handler that never returns leaves an attempt behind. When all are taken, they are evicted in turn.
+ */
 static struct attempt *begin_attempt(struct plugin_state *state)
 {
     if (state->aside == (1U << ATTEMPTS) - 1)
@@ -230,32 +214,64 @@ int64_t plugins_after(const struct call *call, bool was_made, int64_t result)
     run_after(attempt);
     if (result == REGISTERS_SET)
         return result;
-    /* The two least values are not results. */
+    /* INTERRUPTED and REGISTERS_SET, the two least values, must not come from a plugin. */
     return attempt->call.result > REGISTERS_SET ? attempt->call.result : -ERANGE;
 }
 
-bool plugins_function(uint64_t functions, struct lz_call *call)
+static void return_with(int64_t result)
 {
+    struct registers *registers = program_registers();
+    uint64_t caller = 0;
+    if (!program_load(&caller, registers->rsp, sizeof caller) || caller >= ELF_ADDRESS_END) {
+        sigstack_force(&protection_fault);
+        return;
+    }
+    registers->rax = result;
+    registers->rip = caller;
+    registers->rsp += sizeof caller;
+}
+
+/* True if the function is to run. */
+static bool run_hooks(uint64_t functions)
+{
+    struct registers *saved = program_registers();
+    uint64_t *const arguments[] = {&saved->rdi, &saved->rsi, &saved->rdx,
+                                   &saved->rcx, &saved->r8,  &saved->r9};
+    struct lz_call call = {0};
     enum lz_verdict verdict = LZ_CONTINUE;
+    for (size_t i = 0; i < COUNT_OF(arguments); i++)
+        call.arg[i] = *arguments[i];
     begin_attempt(task_self()->plugins);
     for (uint32_t i = 0; i < settings.hooks->function_count && verdict == LZ_CONTINUE; i++) {
         const struct named_function *function = &settings.hooks->functions[i];
-        call->number = function->index;
+        call.number = function->index;
         if ((functions >> i & 1) != 0)
-            AS_PLUGIN(function->plugin, verdict = plugin_at(function->plugin)->function(call));
+            AS_PLUGIN(function->plugin, verdict = plugin_at(function->plugin)->function(&call));
     }
-    return verdict != LZ_CONTINUE;
+    if (verdict != LZ_CONTINUE)
+        return_with(call.result);
+    for (size_t i = 0; i < COUNT_OF(arguments) && verdict == LZ_CONTINUE; i++)
+        *arguments[i] = call.arg[i];
+    return verdict == LZ_CONTINUE;
 }
 
-void plugins_set_entry_aside(void)
+bool plugins_function_trapped(void)
 {
+    uint64_t stub = 0;
+    const uint64_t functions = function_hooks_at(program_registers()->rip, &stub);
+    if (functions != 0 &&
+        (resume(task_self()->plugins, key_of(ENTRY_NUMBER, LZ_ARGS(0))) || run_hooks(functions)))
+        program_registers()->rip = stub;
+    return functions != 0;
+}
+
+void plugins_rewound(uint64_t from)
+{
+    uint64_t stub = 0;
+    if (function_hooks_at(program_registers()->rip, &stub) == 0 || stub != from)
+        return;
     begin_attempt(task_self()->plugins);
     set_aside(task_self()->plugins, key_of(ENTRY_NUMBER, LZ_ARGS(0)));
-}
-
-bool plugins_resume_entry(void)
-{
-    return resume(task_self()->plugins, key_of(ENTRY_NUMBER, LZ_ARGS(0))) != NULL;
 }
 
 uint64_t plugins_rdtsc(uint64_t counter)

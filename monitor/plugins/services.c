@@ -1,4 +1,5 @@
-/* What a plugin may call. include/lzbox/plugin.h says what each does. */
+/* The functions that a plugin may call; include/lzbox/plugin.h says what each does. They run inside a hook,
+ * with no lock held, and trust their arguments as far as the monitor trusts its own. */
 #include "abi/settings.h"
 #include "gate/program.h"
 #include "monitor/core/pin.h"

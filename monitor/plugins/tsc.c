@@ -1,3 +1,4 @@
+/* Emulates a trapped RDTSC or RDTSCP, and keeps the program from turning the trap off. */
 #include "monitor/plugins/tsc.h"
 
 #include "abi/settings.h"
@@ -5,6 +6,7 @@
 #include "monitor/plugins/plugin.h"
 #include "monitor/reports/decision.h"
 #include "runtime/string.h"
+#include "sigstack/sigstack.h"
 
 #include <linux/prctl.h>
 

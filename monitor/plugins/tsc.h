@@ -6,13 +6,14 @@
 
 #include <stdbool.h>
 
-/* For this thread and its children. */
+/* Makes both instructions fault in this thread and its children. */
 bool tsc_trap(void);
 
-/* After a protection fault, with signals unblocked. True if it was one of the two, which is now done. */
+/* After a protection fault, with signals unblocked. If it was at one of the two, emulates it and returns
+ * true. */
 bool tsc_trapped(void);
 
-/* PR_GET_TSC and PR_SET_TSC. */
+/* The handler of PR_GET_TSC and PR_SET_TSC. */
 int64_t tsc_prctl(const struct call *call);
 
 #endif
