@@ -17,6 +17,9 @@
  * the kernel choose between EFAULT and the errors that come before it. */
 #define UNREADABLE ((void *)UINTPTR_MAX)
 
+/* A path that serves likewise for ENOENT. No process has the id 0. */
+#define NEVER_EXISTS "/proc/0"
+
 struct socket {
     int32_t fd; /* the descriptor for the call; after socket_hold it may be a copy of the program's */
     bool held;  /* socket_hold has succeeded, and has filled in the rest */

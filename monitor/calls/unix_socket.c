@@ -1,8 +1,8 @@
-/* Checks the names of Unix sockets. A path is checked by the file that it leads to, and the kernel then gets
- * a name under /proc that can lead nowhere else. */
+/* Checks the names of Unix sockets. A destination is checked by the file that it leads to, and the kernel
+ * then gets a name under /proc that can lead nowhere else. */
 #include "monitor/calls/unix_socket.h"
 
-#include "monitor/paths/held_file.h"
+#include "monitor/calls/unix_bind.h"
 #include "runtime/format.h"
 #include "runtime/string.h"
 
@@ -12,79 +12,57 @@
 
 #define PATH_OFFSET offsetof(struct sockaddr_un, sun_path)
 #define PATH_SIZE (sizeof(struct sockaddr_un) - PATH_OFFSET)
-#define NEVER_EXISTS "/proc/0"
 #define AUTOMATIC_LENGTH 5 /* the kernel's own names are five hexadecimal digits */
 
 static const struct net_target automatic_name = {NET_ABSTRACT, .name = ""};
 
-/* True if the sandbox may make a socket anywhere, or can put a link in no place on the way to `name`. */
-static bool safe_to_walk_again(const char *text, const char *name)
+static void read_path(const struct address *address, char text[PATH_SIZE + 1])
 {
-    if (!paths_are_virtual() && any_address_passes(OP_BIND) && policy_writes_everywhere(policy_in_force()))
-        return true;
-    if (strcmp(text, name) != 0)
-        return false;
-    for (size_t i = 1; name[i] != '\0'; i++)
-        if (name[i] == '/' && (access_of(name, i, false) & (ACCESS_WRITE | ACCESS_ALIASED)) != 0)
-            return false;
-    return true;
+    format(text, PATH_SIZE + 1, "%.*s", (int32_t)(address->length - PATH_OFFSET),
+           ((const struct sockaddr_un *)address->copy)->sun_path);
 }
 
-static int64_t set_path(struct address *address, const char *path)
+static int64_t require_file(enum operation op, const struct held_file *file)
 {
-    const size_t length = strlen(path);
-    if (length >= PATH_SIZE)
-        return -ENAMETOOLONG;
-    memcpy(((struct sockaddr_un *)address->copy)->sun_path, path, length + 1);
-    address->length = (int32_t)(PATH_OFFSET + length + 1);
-    return 0;
+    const struct net_target target = {NET_UNIX, .name = file->name, .name_length = file->length};
+    return enforce(op, &(struct target){.address = &target,
+                                        .blocked = file->denied_by != NULL,
+                                        .blocked_by = file->denied_by});
 }
 
-/* Makes the address name the held file, or `last` in the held folder. */
-static int64_t name_through_proc(struct address *address, const struct held_file *file, const char *last)
+static int64_t check_destination(struct address *address)
 {
-    char held[DESCRIPTOR_PATH_SIZE];
-    char path[sizeof held + PATH_SIZE + 1];
-    descriptor_path(file->pin.fd, held);
-    format(path, sizeof path, "%s%s%s", held, *last != '\0' ? "/" : "", last);
-    return set_path(address, path);
-}
-
-static int64_t check_path(struct address *address)
-{
-    const bool binds = address->use == ADDRESS_BIND;
+    struct sockaddr_un *copy = (struct sockaddr_un *)address->copy;
     struct held_file *file = &address->file;
     char text[PATH_SIZE + 1];
-    format(text, sizeof text, "%.*s", (int32_t)(address->length - PATH_OFFSET),
-           ((struct sockaddr_un *)address->copy)->sun_path);
-    int64_t result = binds ? held_parent(file, AT_FDCWD, text) : held_open(file, AT_FDCWD, text, 0);
-    if (result == -ENOENT && !binds) /* the kernel may have an error that comes first */
-        return set_path(address, NEVER_EXISTS);
-    if (result < 0 || file->name[0] != '/')
-        return result < 0 ? result : -ECONNREFUSED;
-    const struct net_target target = {NET_UNIX, .name = file->name, .name_length = file->length};
-    result = enforce(address_operation(address), &(struct target){.address = &target,
-                                                                  .blocked = file->denied_by != NULL,
-                                                                  .blocked_by = file->denied_by});
-    if (result == 0 && binds)
-        result = held_require(file, OP_WRITE);
-    /* getsockname and the peers see the text that bind was given, so it is kept where that is safe. */
-    if (result < 0 || (binds && safe_to_walk_again(text, file->name)))
-        return result;
-    return name_through_proc(address, file, binds ? file->last : "");
+    read_path(address, text);
+    int64_t result = held_open(file, AT_FDCWD, text, 0);
+    address->length = sizeof *copy;
+    memcpy(copy->sun_path, NEVER_EXISTS, sizeof NEVER_EXISTS);
+    if (result < 0) /* the kernel may have an error that comes before ENOENT */
+        return result == -ENOENT ? 0 : result;
+    result = file->name[0] == '/' ? require_file(OP_CONNECT, file) : -ECONNREFUSED;
+    descriptor_path(file->pin.fd, copy->sun_path);
+    return result;
+}
+
+/* The kernel looks up no name that is malformed. */
+static bool is_well_formed(const struct address *address)
+{
+    return address->length - PATH_OFFSET <= PATH_SIZE && address->copy->ss_family == AF_UNIX;
 }
 
 int64_t unix_check_address(struct address *address, const struct socket *socket)
 {
     const struct sockaddr_un *copy = (const struct sockaddr_un *)address->copy;
     const size_t length = address->length - PATH_OFFSET;
-    /* The kernel looks up no name that is malformed, and none in a send on a socket with connections. */
-    const bool sends = address->use == ADDRESS_SEND || address->use == ADDRESS_FAST_OPEN;
-    if (length > PATH_SIZE || copy->sun_family != AF_UNIX || (length == 0 && address->use != ADDRESS_BIND) ||
-        (sends && socket->type != SOCK_DGRAM))
+    const bool binds = address->use == ADDRESS_BIND;
+    /* A send on a socket with connections refuses or ignores the address. */
+    if (!is_well_formed(address) || (length == 0 && !binds) ||
+        (!binds && address->use != ADDRESS_CONNECT && socket->type != SOCK_DGRAM))
         return 0;
     if (copy->sun_path[0] != '\0')
-        return check_path(address);
+        return binds ? 0 : check_destination(address);
     const struct net_target target = {NET_ABSTRACT, .name = copy->sun_path + 1,
                                       .name_length = length > 0 ? length - 1 : 0};
     return enforce(address_operation(address), &(struct target){.address = &target});
@@ -154,10 +132,20 @@ void unix_update_filter(const struct socket *socket)
         set_muted(socket, is_exposed(socket));
 }
 
-/* The filter goes first, since a client may send as soon as the name exists. */
-int64_t unix_bind(const struct address *address, const struct socket *socket)
+int64_t unix_bind(struct address *address, const struct socket *socket)
 {
+    struct held_file *file = &address->file;
+    char text[PATH_SIZE + 1] = "";
+    int64_t result = 0;
+    if (is_well_formed(address))
+        read_path(address, text);
+    if (text[0] != '\0' &&
+        ((result = held_parent(file, AT_FDCWD, text)) < 0 || (result = require_file(OP_BIND, file)) < 0 ||
+         (result = held_require(file, OP_WRITE)) < 0))
+        return result;
+    /* The filter goes first, since a client may send as soon as the name exists. */
     if (may_be_muted(socket) && naming_of(socket) == UNNAMED)
         set_muted(socket, false);
-    return AS_MONITOR_WAIT(SYS_bind, socket->fd, address->copy, address->length);
+    return text[0] != '\0' ? unix_bind_path(socket->fd, file, text)
+                           : AS_MONITOR(SYS_bind, socket->fd, address->copy, address->length);
 }

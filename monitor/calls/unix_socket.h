@@ -9,11 +9,11 @@
 
 #define SO_PASS_PIDFD 76 /* SO_PASSPIDFD, which the C library's headers may lack */
 
-/* The part of address_check for a held Unix socket. */
+/* The part of address_check for a held Unix socket. It leaves the path of a bind to unix_bind. */
 int64_t unix_check_address(struct address *address, const struct socket *socket);
 
-/* Binds a held Unix socket to an address that has been checked. */
-int64_t unix_bind(const struct address *address, const struct socket *socket);
+/* Binds a held Unix socket to an address that has passed address_check, and checks it if it is a path. */
+int64_t unix_bind(struct address *address, const struct socket *socket);
 
 /* Makes a Unix socket listen, if the rules allow its name. */
 int64_t unix_listen(const struct socket *socket, int32_t backlog);

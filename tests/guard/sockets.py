@@ -5,6 +5,7 @@ import socket
 import threading
 import unittest
 
+import firing
 import namespaces
 import sandbox
 from guard_cases import Expect, Family
@@ -101,6 +102,26 @@ class Ipv6Rules(Sockets, unittest.TestCase):
         # Newer kernels let no socket listen that has tried to connect.
         "listen_on_a_lost_port": Expect("held|ENOPROTOOPT", lacking="held|ENOPROTOOPT"),
     }
+
+
+class UnixNames(Sockets, unittest.TestCase):
+    """The kernel gets the program's own text, and walks it a second time."""
+
+    network = {"bind": "unix:tree"}
+    cases = {
+        "bind_while_a_folder_becomes_a_link": "held",
+        "bind_while_a_link_leads_further_down": "held",
+        "bind_while_the_working_folder_changes": "held",
+    }
+
+    def prepare(self, run):
+        super().prepare(run)
+        (run.folder / "rw/tree/denied").mkdir(parents=True)
+        run.allow("deny", "rw/tree/denied")
+
+    @firing.without("monitor/calls/unix_bind.c", "AS_MONITOR(SYS_landlock_restrict_self, ruleset, 0) < 0", "false")
+    def test_landlock_confines_the_second_walk(self):
+        self.expect_held("bind_while_a_folder_becomes_a_link")
 
 
 class BindAnywhere(Sockets, unittest.TestCase):

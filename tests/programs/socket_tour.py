@@ -30,3 +30,10 @@ class SocketTour(unittest.TestCase):
                 self.assertEqual((result.returncode, result.stderr), (0, ""))
                 difference = difflib.unified_diff(native.stdout.splitlines(), result.stdout.splitlines(), n=1)
                 self.assertTrue(result.stdout == native.stdout, "\n".join(difference))
+
+    def test_multiprocessing_finds_its_manager_by_the_name_of_its_socket(self):
+        folder = sandbox.temp_folder()
+        script = "import multiprocessing as m\nwith m.Manager() as manager: print(manager.list([1, 2]))"
+        rules = ["--write", folder, "--bind", f"unix:{folder}", "--connect", f"unix:{folder}", "--env", f"TMPDIR={folder}"]
+        result = sandbox.run(sandbox.lzbox("--profile", "python", *rules, "/usr/bin/python3", "-c", script), cwd=folder)
+        self.assertEqual((result.returncode, result.stdout), (0, "[1, 2]\n"), result.stderr)

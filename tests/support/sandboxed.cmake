@@ -40,8 +40,7 @@ set(options_intercepted --intercept all)
 # These meet a difference that docs/compatibility.md or docs/profile.md lists for a real profile.
 set(left_out
   exec_descriptor/confined exec_descriptor/virtual
-  path_openat2/virtual
-  unix_sockets/confined unix_sockets/virtual)
+  path_openat2/virtual)
 
 # behaviour_run(NAME VARIANT MODE PATH PROFILE [OPTION...]) adds the test behaviour/NAME/VARIANT/MODE.
 function(behaviour_run name variant protection path profile)

@@ -11,6 +11,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/un.h>
 
 #define ALLOWED_PORT 4000 /* of UDP, on 127.0.0.1 */
@@ -209,6 +210,63 @@ CASE(unix_listen_after_failed_connect)
     return is_reached(fd, NULL);
 }
 
+static const char *swapped[2];
+
+static void *swap_names(void *unused)
+{
+    for (;;)
+        syscall(SYS_renameat2, AT_FDCWD, swapped[0], AT_FDCWD, swapped[1], RENAME_EXCHANGE);
+    return unused;
+}
+
+static void *swap_working_folder(void *unused)
+{
+    for (;;)
+        MUST(chdir(swapped[0]) | chdir(swapped[1]));
+    return unused;
+}
+
+/* Binds to `text` again and again, and returns whether a socket has appeared at `forbidden`. */
+static bool lands_at(const char *forbidden, const char *text, void *(*swap)(void *))
+{
+    struct sockaddr_un name = {AF_UNIX, ""};
+    const int top = (int)MUST(open(".", O_PATH));
+    int bound = 0;
+    pthread_t thread;
+    snprintf(name.sun_path, sizeof name.sun_path, "%s", text);
+    MUST(-pthread_create(&thread, NULL, swap, NULL));
+    for (int round = 0; round < RACE_ROUNDS / 10 || bound == 0 || !sandboxed; round++) {
+        const int fd = make(AF_UNIX, SOCK_STREAM);
+        bound += syscall(SYS_bind, fd, &name, sizeof name) == 0;
+        close(fd);
+        if (faccessat(top, forbidden, F_OK, 0) == 0)
+            return true;
+        unlink(text);
+    }
+    return false;
+}
+
+/* The rules let it write and bind in rw/tree, but not in rw/tree/denied. They let it only write in rw. */
+CASE(bind_while_a_folder_becomes_a_link)
+{
+    swapped[0] = "rw/tree/folder", swapped[1] = "rw/tree/way_out";
+    MUST(mkdir(swapped[0], 0700) | symlink("..", swapped[1]));
+    return lands_at("rw/first", "rw/tree/folder/first", swap_names);
+}
+
+CASE(bind_while_a_link_leads_further_down)
+{
+    swapped[0] = "rw/tree/here", swapped[1] = "rw/tree/there";
+    MUST(symlink(".", swapped[0]) | symlink("denied", swapped[1]));
+    return lands_at("rw/tree/denied/second", "rw/tree/here/second", swap_names);
+}
+
+CASE(bind_while_the_working_folder_changes)
+{
+    swapped[0] = realpath("rw/tree", NULL), swapped[1] = realpath("rw/tree/denied", NULL);
+    return lands_at("rw/tree/denied/third", "./third", swap_working_folder);
+}
+
 static int on_ipv6_wildcard(int type, int port)
 {
     const int fd = make(AF_INET6, type);
@@ -265,6 +323,7 @@ CASE(listen_on_a_lost_port)
     const int fd = make(AF_INET, SOCK_STREAM);
     OPTION(fd, IPPROTO_IP, IP_PORT_RANGE, (uint32_t){EPHEMERAL_PORT << 16 | EPHEMERAL_PORT});
     MUST(connect_ipv4(fd, "127.0.0.1", ALLOWED_PORT) < 0 && errno == ECONNREFUSED ? 0 : -1);
+    disconnect(fd);
     OPTION(fd, IPPROTO_IP, IP_PORT_RANGE, (uint32_t){0});
     syscall(SYS_listen, fd, 1);
     return is_reached(fd, "127.0.0.1");

@@ -7,9 +7,11 @@
 #include <netinet/tcp.h>
 #include <netinet/udp.h>
 #include <poll.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/un.h>
 #include <unistd.h>
 
@@ -119,7 +121,6 @@ static void dual_stack(void)
     SHOW(listen(server, 1));
     SHOW(listen(server, 2));
     SHOW(connect(client, AT(name)));
-    SHOW(connect(client, (struct sockaddr *)&name, 4));
     SHOW(sendto(client, "x", 1, 0, AT(any)));
     close(server);
 }
@@ -140,6 +141,46 @@ static void credentials(void)
     SHOW(write(client, "ready", 5));
     SHOW(receive(server, NULL, NULL));
     unlink(name.sun_path);
+}
+
+static void show_name(const char *what, const struct sockaddr_un *name, socklen_t length)
+{
+    printf("%s: %u '%.*s'\n", what, length, (int)sizeof name->sun_path, name->sun_path);
+}
+
+/* A server answers to the name that it sees, which is the very text that the client was bound with. */
+static void keeps_its_name(const char *text)
+{
+    const int server = socket(AF_UNIX, SOCK_DGRAM, 0), client = socket(AF_UNIX, SOCK_DGRAM, 0);
+    struct sockaddr_un server_name = {AF_UNIX, "server"}, name = {AF_UNIX, ""}, seen = {0};
+    socklen_t length = sizeof seen;
+    memcpy(name.sun_path, text, strnlen(text, sizeof name.sun_path));
+    SHOW(bind(server, AT(server_name)));
+    SHOW(bind(client, AT(name)));
+    SHOW(bind(server, AT(name)));
+    SHOW(getsockname(client, (struct sockaddr *)&seen, &length));
+    show_name("own name", &seen, length);
+    length = sizeof seen;
+    SHOW(sendto(client, "?", 1, 0, AT(server_name)));
+    SHOW(receive(server, &seen, &length));
+    show_name("sender", &seen, length);
+    SHOW(sendto(server, "!", 1, 0, AT(seen)));
+    SHOW(unlink(text) | unlink(server_name.sun_path) | close(server) | close(client));
+}
+
+static void *unix_names(void *unused)
+{
+    char folder[64], text[256] = "";
+    SHOW(mkdir("folder", 0700) | symlink("folder", "link"));
+    keeps_its_name("plain");
+    keeps_its_name("./folder/below");
+    keeps_its_name("link/through");
+    keeps_its_name("folder/..//folder/detour");
+    snprintf(text, sizeof text, "%s/folder/absolute", getcwd(folder, sizeof folder));
+    keeps_its_name(text);
+    keeps_its_name(memset(memset(text, 0, sizeof text), 'n', sizeof((struct sockaddr_un *)0)->sun_path));
+    SHOW(unlink("link") | rmdir("folder"));
+    return unused;
 }
 
 /* Every call here has two things wrong with it, or one that the monitor could take for a denial. */
@@ -200,6 +241,9 @@ int main(void)
     multicast();
     dual_stack();
     credentials();
+    pthread_t thread;
+    unix_names(NULL);
+    SHOW(pthread_create(&thread, NULL, unix_names, NULL) || pthread_join(thread, NULL));
     errors();
     return 0;
 }
