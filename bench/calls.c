@@ -85,6 +85,8 @@ int main(int argc, char **argv)
         usage();
 
     const struct operation *operation = set_up_operation(argc - optind - 1, argv + optind + 1);
+    if (operation->set_up)
+        operation->set_up();
     if (partner_cpu >= 0) {
         if (!operation->thread_safe)
             errx(2, "%s cannot run in two threads", operation->name);

@@ -23,7 +23,7 @@ WORKLOADS = {
     "node-warm": "node, warm",
     "java-warm": "java, warm",
 }
-COLUMNS = ("lzbox", "lzbox-seccomp", "bubblewrap", "firejail")
+COLUMNS = ("lzbox", "lzbox-seccomp", "bubblewrap", "firejail", "sandlock")
 
 MARGIN, LABELS, COLUMN, ROW, TOP = 20, 120, 208, 24, 92
 NARROWEST, CAPTION_LETTERS = 680, 105

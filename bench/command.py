@@ -14,6 +14,7 @@ import lineup
 import machine
 import report
 import sandbox
+import targets
 from contenders import CONTENDERS, KERNEL_ONLY, NO_MPK_SUFFIX, Contender, has_keys, peer
 from plan import FULL, QUICK, Effort
 from rounds import Row, each_round, measure
@@ -21,7 +22,7 @@ from stage import Failure, Stage
 from workloads import DEFAULT_WORKLOADS, WORKLOADS
 
 
-def add_selection(add: Callable[..., object], option: str, known: Iterable[str]) -> None:
+def add_selection(add: Callable[..., object], option: str, known: Iterable[str], **more: object) -> None:
     choices = list(known)
 
     def names(text: str) -> list[str]:
@@ -30,7 +31,7 @@ def add_selection(add: Callable[..., object], option: str, known: Iterable[str])
                 raise argparse.ArgumentTypeError(f"{name!r} is not one of {', '.join(choices)}")
         return list(dict.fromkeys(text.split(",")))
 
-    add(option, type=names, metavar="A,B", help=f"any of {', '.join(choices)}")
+    add(option, type=names, metavar="A,B", help=f"any of {', '.join(choices)}", **more)
 
 
 def peer_option(text: str) -> tuple[str, Contender]:
@@ -50,8 +51,9 @@ def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description="Measure lzbox beside a native run and other sandboxes.")
     add = parser.add_argument
     which = parser.add_mutually_exclusive_group()
-    which.add_argument("--all", action="store_true", help="every workload, in about five minutes")
+    which.add_argument("--all", action="store_true", help="every workload, in about six minutes")
     add_selection(which.add_argument, "--workloads", WORKLOADS)
+    add_selection(which.add_argument, "--targets", targets.TARGETS, nargs="?", const=list(targets.TARGETS))
     add_selection(add, "--contenders", CONTENDERS)
     add(
         "--peer",
@@ -91,11 +93,17 @@ def choose_effort(options: argparse.Namespace) -> Effort:
     return effort
 
 
+def others(options: argparse.Namespace) -> list[str]:
+    """The contenders that the command line names."""
+    return [*(options.contenders or []), *dict(options.peer)]
+
+
 def measure_all(
     options: argparse.Namespace, contenders: Mapping[str, Contender], stage: Stage, notes: list[str]
 ) -> list[Row]:
     rows = []
-    for name in WORKLOADS if options.all else options.workloads or DEFAULT_WORKLOADS:
+    needed = targets.entrants(options.targets or [])
+    for name in WORKLOADS if options.all else needed or options.workloads or DEFAULT_WORKLOADS:
         workload, group, share = WORKLOADS[name]
         plan = workload.plan(choose_effort(options))
         if plan.cpus > 1 + len(stage.other_cpus):
@@ -103,6 +111,9 @@ def measure_all(
             continue
         seconds = share if options.all and not options.rounds else math.inf
         entrants = {who: contender for who, contender in contenders.items() if group in contender.groups}
+        if needed:
+            wanted = {*needed[name], *others(options)}
+            entrants = {who: it for who, it in entrants.items() if {who, who.removesuffix(NO_MPK_SUFFIX)} & wanted}
         rows += measure(name, plan, entrants, stage, each_round(name, plan.rounds, seconds, notes))
     return rows
 
@@ -122,6 +133,8 @@ def run(options: argparse.Namespace) -> int:
     stage = Stage(options.build, options.lzbox or options.build / "lzbox", other_cpus)
     keys = not options.no_mpk and has_keys(stage)
     named = options.contenders or []
+    if options.targets:
+        named = [*(who for each in targets.entrants(options.targets).values() for who in each), *named]
     if named and options.chart:
         named = [KERNEL_ONLY, *named]
     notes: list[str] = []
@@ -134,7 +147,8 @@ def run(options: argparse.Namespace) -> int:
         machine.settle_on(options.cpu)
         machine.clear_environment()
         rows = measure_all(options, contenders, stage, notes)
-        print(report.markdown(rows, hardware, keys, notes))
+        tables = targets.section(options.targets, rows, others(options)) if options.targets else report.sections(rows)
+        print(report.markdown(tables, rows, hardware, keys, notes))
         output.write(report.as_json(rows, hardware, keys, choose_effort(options), notes))
     print(f"wrote {json_path}", file=sys.stderr)
     if options.chart and not write_chart(options.chart, rows, hardware, keys):

@@ -1,6 +1,7 @@
 """What a workload runs under. A contender is the words that go before the workload's command."""
 
-from collections.abc import Callable, Sequence
+import json
+from collections.abc import Callable, Mapping, Sequence
 from enum import Flag, auto
 from pathlib import Path
 from typing import NamedTuple
@@ -8,6 +9,10 @@ from typing import NamedTuple
 import sandbox
 from nginx_site import HOST
 from stage import Stage, user_folder
+
+
+def option_words(rules: Mapping[str, Sequence[object]]) -> list[str]:
+    return [word for option, values in rules.items() for value in values for word in (option, str(value))]
 
 
 class Needs(NamedTuple):
@@ -18,6 +23,7 @@ class Needs(NamedTuple):
     execute: Sequence[Path] = ()
     ports: Sequence[int] = ()
     profile: str = "base"
+    deny: Sequence[str] = ()  # patterns; only lzbox has such rules
 
     def options(self, port_format: str) -> list[str]:
         rules = {
@@ -26,7 +32,7 @@ class Needs(NamedTuple):
             "--exec": self.execute,
             "--bind": [port_format.format(port) for port in self.ports],
         }
-        return [word for option, values in rules.items() for value in values for word in (option, str(value))]
+        return option_words(rules)
 
 
 class Group(Flag):
@@ -47,7 +53,7 @@ class Contender(NamedTuple):
     prefix: Callable[[Stage, Needs], list[str]]
     needs_keys: bool = False
     groups: Group = EVERY_GROUP  # where it runs unless it is asked for by name; all in all would take too long
-    package: str | None = None  # set for another project's program, which a machine may lack
+    install: str | None = None  # how to get another project's program, which a machine may lack
 
 
 def peer(words: Sequence[str]) -> Contender:
@@ -71,15 +77,28 @@ def firejail(stage: Stage, needs: Needs) -> list[str]:
     return "firejail --quiet --noprofile --seccomp --caps.drop=all --nonewprivs --".split()
 
 
+def sandlock(stage: Stage, needs: Needs) -> list[str]:
+    """The rules of kernel-only. What it may read, it may execute."""
+    readable = ["/usr", "/etc", "/proc", "/sys", "/dev/zero", stage.folder, *needs.read, *needs.execute]
+    rules = {"-r": readable, "-w": ["/dev/null", *needs.write], "--net-allow-bind": needs.ports}
+    return [stage.sandlock, "run", *option_words(rules), "--"]
+
+
 def strace(stage: Stage, needs: Needs) -> list[str]:
     return "strace -f -qq -o /dev/null --".split()
 
 
 def lzbox(*options: str, groups: Group = EVERY_GROUP) -> Contender:
     def prefix(stage: Stage, needs: Needs) -> list[str]:
-        return [stage.lzbox, *options, "--profile", needs.profile, *needs.options(f"tcp:{HOST}:{{}}"), "--"]
+        rules = [*needs.options(f"tcp:{HOST}:{{}}"), *option_words({"--deny": needs.deny})]
+        return [stage.lzbox, *options, "--profile", needs.profile, *rules, "--"]
 
     return Contender(prefix, needs_keys=True, groups=groups)
+
+
+def lzbox_without_landlock(stage: Stage, needs: Needs) -> list[str]:
+    profile = sandbox.write_profile(user_folder(), json.dumps({"include": needs.profile, "landlock": False}))
+    return lzbox().prefix(stage, needs._replace(profile=str(profile)))
 
 
 def without_keys(contender: Contender) -> Contender:
@@ -109,11 +128,13 @@ NO_MPK_SUFFIX = "-no-mpk"
 CONTENDERS = {
     NATIVE: peer([]),
     KERNEL_ONLY: Contender(kernel_only),
-    BUBBLEWRAP: Contender(bubblewrap, groups=PROGRAMS, package="bubblewrap"),
-    "firejail": Contender(firejail, groups=PROGRAMS, package="firejail"),
+    BUBBLEWRAP: Contender(bubblewrap, groups=PROGRAMS, install="apt-get install bubblewrap"),
+    "firejail": Contender(firejail, groups=PROGRAMS, install="apt-get install firejail"),
+    "sandlock": Contender(sandlock, groups=PROGRAMS, install="cargo install sandlock-cli"),
     # Whole programs take many times as long under it, and a server's CPU time leaves out the tracer's.
-    "strace": Contender(strace, groups=Group.CALLS, package="strace"),
+    "strace": Contender(strace, groups=Group.CALLS, install="apt-get install strace"),
     "lzbox": lzbox(),
+    "lzbox-no-landlock": Contender(lzbox_without_landlock, needs_keys=True, groups=PROGRAMS),
     "lzbox-intercept-all": lzbox("--intercept", "all", groups=PROGRAMS),
     "lzbox-seccomp": lzbox("--backend", "seccomp", groups=~Group.RUNTIMES),
     "lzbox-seccomp-intercept-all": lzbox("--backend", "seccomp", "--intercept", "all", groups=PROGRAMS),
@@ -121,7 +142,7 @@ CONTENDERS = {
     "lzbox-plugin": lzbox_with(lambda stage: ["--plugin", f"{stage.plugin},{HOOKED}"], BY_NAME),
     "lzbox-plugin-vectors": lzbox_with(lambda stage: ["--plugin", f"{stage.vector_plugin},{HOOKED}"], BY_NAME),
     "lzbox-plugin-other": lzbox_with(lambda stage: ["--plugin", f"{stage.plugin},calls=getsid"], BY_NAME),
-    "strace-file": Contender(strace_to_file, groups=Group.TRACING, package="strace"),
+    "strace-file": Contender(strace_to_file, groups=Group.TRACING, install="apt-get install strace"),
     "lzbox-trace": lzbox_with(lambda stage: ["--trace-file", str(user_folder() / "trace")], Group.TRACING),
     "lzbox" + NO_MPK_SUFFIX: without_keys(lzbox(groups=Group.CALLS)),
 }

@@ -9,11 +9,11 @@ from stage import Failure, Stage, output_of
 
 def obstacle(contender: Contender, stage: Stage) -> str | None:
     """Why another project's sandbox cannot run here. Our own get no trial: for them that is a failure."""
-    if contender.package is None:
+    if contender.install is None:
         return None
     prefix = contender.prefix(stage, Needs())
     if shutil.which(prefix[0]) is None:
-        return f"it is not installed (Debian's package is {contender.package})"
+        return f"it is not installed ({contender.install})"
     try:
         output_of([*prefix, "/usr/bin/true"])
     except Failure as failure:

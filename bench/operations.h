@@ -8,6 +8,7 @@
 struct operation {
     const char *name;
     void (*run)(void);
+    void (*set_up)(void);           /* optional: runs once, before the first batch */
     void (*prepare)(int64_t count); /* optional: makes what a batch uses up, before the clock starts */
     int64_t largest_batch;          /* 0 for no limit */
     int least_arguments;

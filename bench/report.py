@@ -54,10 +54,13 @@ def conditions(machine: Machine, keys: bool) -> list[str]:
     ]
 
 
-def markdown(rows: Sequence[Row], machine: Machine, keys: bool, notes: Sequence[str]) -> str:
-    lines = conditions(machine, keys)
-    for kind in dict.fromkeys(row.table for row in rows):
-        lines += section(kind, [row for row in rows if row.table == kind])
+def sections(rows: Sequence[Row]) -> list[str]:
+    kinds = dict.fromkeys(row.table for row in rows)
+    return [line for kind in kinds for line in section(kind, [row for row in rows if row.table == kind])]
+
+
+def markdown(tables: Sequence[str], rows: Sequence[Row], machine: Machine, keys: bool, notes: Sequence[str]) -> str:
+    lines = [*conditions(machine, keys), *tables]
     if notes:
         lines += ["", *(f"- {note}" for note in notes)]
     for row in rows:

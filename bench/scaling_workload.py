@@ -15,6 +15,7 @@ from stage import Stage, user_folder
 
 FEW_RULES = 10
 MANY_RULES = 10_000
+MANY_GLOBS = 1_000
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,13 @@ def open_under(rules: int) -> Instance:
             yield probe
 
     return start
+
+
+def under_deny_globs(call: Call) -> Scaling:
+    """Each glob can match in any folder, and none matches the file."""
+    globs = [f"**/*.ext{number}" for number in range(MANY_GLOBS)]
+    small, large = (replace(call, needs=call.needs._replace(deny=some)) for some in (globs[:FEW_RULES], globs))
+    return Scaling(small.start, large.start)
 
 
 RULES = Scaling(open_under(FEW_RULES), open_under(MANY_RULES))

@@ -1,10 +1,10 @@
 """The CPU time that a server spends on a request, from a slice of requests."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 from socket import socket
 
-from stage import Failure, output_of
+from stage import Failure, Stage, output_of
 
 CONNECTIONS = 16
 TURNS = 16
@@ -28,3 +28,11 @@ def time_slice(pids: Collection[int], client: Sequence[str], connections: Sequen
     if spent == 0:
         raise Failure("this kernel keeps no CPU time in /proc/PID/schedstat")
     return spent / REQUESTS
+
+
+def http_probe(stage: Stage, pids: Collection[int], size: int, connections: Sequence[socket]) -> Callable[[], float]:
+    """Times requests for /file, which has `size` bytes."""
+    client = [stage.http_client, "/file", str(size)]
+    # The first slice pays for accepting, page faults and rewriting.
+    time_slice(pids, client, connections)
+    return lambda: time_slice(pids, client, connections)

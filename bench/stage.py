@@ -1,5 +1,6 @@
 """The programs under measurement, copied to where the ordinary user can run them."""
 
+import functools
 import shutil
 import subprocess
 from collections.abc import Sequence
@@ -25,6 +26,12 @@ class Stage:
         self.vector_plugin = self._copy(build / "bench/empty-vectors.so")
         self.redis_client = self._copy(build / "bench/bench-redis-client")
 
+    @functools.cached_property
+    def sandlock(self) -> str:
+        """cargo installs it in the caller's home folder, which may be closed to the ordinary user."""
+        installed = shutil.which("sandlock")
+        return self._copy(Path(installed)) if installed else "sandlock"
+
     def _copy(self, program: Path) -> str:
         if not program.is_file():
             raise Failure(f"{program} is missing; run scripts/build")
@@ -35,7 +42,7 @@ class Stage:
 
 def find_program(name: str) -> Path:
     """Links are kept, since a program such as redis-server acts on the name that it is called by."""
-    path = shutil.which(name)
+    path = shutil.which(name) or shutil.which(name, path="/usr/sbin")
     if path is None:
         raise Failure(f"{name} is not installed; run scripts/install-packages test")
     return Path(path)

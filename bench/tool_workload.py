@@ -1,7 +1,8 @@
-"""find, tar and make on many small files."""
+"""Everyday tools on many small files, and loops of short programs."""
 
 import contextlib
 import functools
+import shlex
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,7 +12,7 @@ from call_workload import Call
 from contenders import Contender, Needs
 from estimates import minimum
 from plan import Effort, Plan, Probe
-from stage import Stage, find_program, user_folder
+from stage import Stage, find_program, output_of, user_folder
 
 FOLDERS = 100
 FILES_IN_EACH = 20
@@ -38,6 +39,18 @@ def tree() -> Path:
 
 
 @functools.cache
+def repository() -> Path:
+    """The same files, committed."""
+    root = user_folder()
+    output_of([str(find_program("cp")), "-a", f"{tree()}/tree", str(root)])
+    # A commit of so many files could otherwise start a repack in the background.
+    git = [str(find_program("git")), "-C", str(root), "-c", "gc.auto=0", "-c", "user.name=b", "-c", "user.email=b"]
+    for words in ["init"], ["add", "."], ["commit", "--message", "All"]:
+        output_of([*git, *words])
+    return root
+
+
+@functools.cache
 def project() -> Path:
     root = user_folder()
     (root / "Makefile").write_text(MAKEFILE.format(compiler=find_program("gcc")))
@@ -56,6 +69,8 @@ class Tool:
     arguments: Sequence[str]
     folder: Callable[[], Path]
     slow: bool = False
+    reset: str = ""  # a shell script that runs before each run, off the clock
+    read: Sequence[Path] = ()
 
     def plan(self, effort: Effort) -> Plan:
         return Plan(effort.program_rounds if self.slow else effort.call_rounds, [self.start], minimum)
@@ -64,6 +79,7 @@ class Tool:
     def start(self, contender: Contender, stage: Stage) -> Iterator[Probe]:
         folder = self.folder()
         command = [str(find_program(self.name)), *(word.format(folder) for word in self.arguments)]
-        call = Call(["spawn", *command], Needs(write=[folder], execute=[Path("/usr")]))
+        operation = ["reset-and-spawn", self.reset.format(shlex.quote(str(folder)))] if self.reset else ["spawn"]
+        call = Call([*operation, *command], Needs(read=self.read, write=[folder], execute=[Path("/usr")]))
         with call.start(contender, stage) as probe:
             yield probe

@@ -12,7 +12,7 @@ import sandbox
 BUILD = Path(os.environ["LZBOX_TEST_HELPERS"]).parents[1]
 SUFFIX = "" if sandbox.KEYS else "-no-mpk"
 LZBOX = "lzbox" + SUFFIX
-OTHERS = ["bubblewrap", "firejail", "strace"]
+OTHERS = ["bubblewrap", "firejail", "sandlock", "strace"]
 
 
 def bench(*options, **how):
@@ -64,7 +64,7 @@ class Bench(unittest.TestCase):
         self.expect_figures(*outcome, workloads.split(","), ["native", LZBOX], **shape)
 
     def test_calls(self):
-        self.expect_workloads("getpid,read,write,mmap,open,close,signal,fork-exec,start-up")
+        self.expect_workloads("getpid,read,write,mmap,open,close,signal,fork,fork-exec,start-up")
 
     def test_servers(self):
         sandbox.require_program("nginx")
@@ -73,9 +73,30 @@ class Bench(unittest.TestCase):
 
     def test_the_longer_workloads(self):
         sandbox.require_real_processor()
-        for program in ("nginx", "redis-server", "make", "gcc"):
+        for program in ("nginx", "lighttpd", "redis-server"):
             sandbox.require_program(program)
-        self.expect_workloads("nginx-64k,redis-get,redis-lpush,find,tar,make")
+        self.expect_workloads("nginx-64k,nginx-2-workers,lighttpd,redis-get,redis-lpush")
+
+    def test_every_target_has_a_figure(self):
+        sandbox.require_real_processor()
+        for program in ("nginx", "make", "gcc", "git"):
+            sandbox.require_program(program)
+        result, _ = bench("--targets")
+        self.assertEqual(result.returncode, 0, result.stdout + result.stderr)
+        rows = {row["target"]: row for row in table_rows(result.stdout)}
+        self.assertLessEqual({"nginx-no-landlock", "open-link", "rm", "gated-call", "open-deny-globs"}, set(rows))
+        if "bubblewrap is left out: " in result.stdout:
+            self.assertEqual(rows.pop("start-up")["ratio"], "not measured")
+        for row in rows.values():
+            self.assertIn(row["met"], ("yes", "NO"), row)
+
+    def test_one_target_runs_only_what_it_needs(self):
+        result, report = bench("--targets", "fork", "--peer", "other=env")
+        self.assertEqual(names(report["results"]), [("fork", who) for who in ("kernel-only", LZBOX, "other")])
+        (row,) = table_rows(result.stdout)
+        ours, theirs = (each["against"]["kernel-only"]["ratio"] for each in report["results"][1:])
+        self.assertEqual((row["ratio"], row["other"]), (f"{ours:.2f}", f"{theirs:.2f}"))
+        self.assertEqual(row["met"], "yes" if float(row["ratio"]) <= float(row["at most"]) else "NO")
 
     def test_memory(self):
         self.expect_workloads("memory-alone,memory-process,memory-thread", unit="KiB")
@@ -95,7 +116,7 @@ class Bench(unittest.TestCase):
         chart = sandbox.temp_folder() / "chart.svg"
         result, report = bench("--workloads", "open", "--peer", "a<b=env A='b c'", "--chart", chart)
         others = [name for name in OTHERS if f"{name} is left out: " not in result.stdout]
-        variants = ["", "-intercept-all", "-seccomp", "-seccomp-intercept-all", "-rewrite-off"]
+        variants = ["", "-no-landlock", "-intercept-all", "-seccomp", "-seccomp-intercept-all", "-rewrite-off"]
         ours = [f"lzbox{variant}{SUFFIX}" for variant in variants] + ["lzbox-no-mpk"] * sandbox.KEYS
         contenders = ["native", "kernel-only", *others, *ours, "a<b"]
         self.expect_figures(result, report, ["open"], contenders)
