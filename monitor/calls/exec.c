@@ -37,6 +37,15 @@ _Static_assert(offsetof(struct vectors, pointers) ==
                    offsetof(struct vectors, before) + sizeof(uint64_t[2 * SCRIPTS_MAX]),
                "argv grows into `before`");
 
+/* The kernel never runs the program's file, so it has to be asked whether it would: the program may have
+ * taken the right away with a Landlock ruleset of its own. Since Linux 6.8 execveat opens the file before it
+ * reads `argv`. That pointer is a kernel address here, so the call always fails. */
+static int64_t kernel_would_run(int32_t fd)
+{
+    const int64_t result = AS_MONITOR(SYS_execveat, fd, "", -PAGE, NULL, AT_EMPTY_PATH);
+    return result == -EACCES || result == -ETXTBSY ? result : 0;
+}
+
 /* Opens a file for reading after the checks that the kernel makes of a program. */
 static int64_t open_program(struct pin *pin, int32_t dir, const char *text, uint32_t flags, enum operation op)
 {
@@ -51,6 +60,8 @@ static int64_t open_program(struct pin *pin, int32_t dir, const char *text, uint
     result = AS_MONITOR(SYS_faccessat2, file.pin.fd, "", X_OK, AT_EMPTY_PATH | AT_EACCESS);
     if (result == 0)
         result = held_require(&file, op);
+    if (result == 0)
+        result = kernel_would_run(file.pin.fd);
     if (result < 0)
         return result;
     char path[DESCRIPTOR_PATH_SIZE];

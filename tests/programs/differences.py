@@ -92,10 +92,8 @@ class Differences(unittest.TestCase):
                 cat.stdin.write(b"?")
                 cat.stdout.read(1)
                 print(attempt(open, "cat", "a"))
-            with open("cat", "a"):
-                print(attempt(subprocess.call, "./cat"))
         """
-        self.expect(script, "ETXTBSY\nETXTBSY", "ok\nok")
+        self.expect(script, "ETXTBSY", "ok")
 
     def test_an_unknown_ioctl(self):
         script = """
