@@ -1,5 +1,6 @@
 #include "cli/supervisor/collector.h"
 
+#include "cli/supervisor/liveness.h"
 #include "cli/supervisor/trace_drain.h"
 #include "runtime/page.h"
 
@@ -103,29 +104,12 @@ void collector_answer(const struct collector *collector)
             0);
 }
 
-static bool is_zombie(int32_t tid)
-{
-    struct context context = {0};
-    text_buffer status = {0};
-    const char *problem =
-        read_regular_file(&context, format(&context, "/proc/%d/stat", tid), 1 << 20, &status, NULL);
-    const char *end_of_name = problem == NULL ? strrchr(status.items, ')') : NULL;
-    const bool zombie = end_of_name != NULL && strncmp(end_of_name, ") Z ", 4) == 0;
-    context_free(&context);
-    return zombie;
-}
-
-/* Death is tested first: after that the turn cannot change. The slower test is made only if the ring is full.
- */
+/* Death is tested first: after that the turn cannot change. */
 static void take_back_abandoned(struct ring *ring)
 {
-    bool full = true;
-    for (const struct slot *slot = ring->slots; slot < ring->slots + RING_SLOTS; slot++)
-        full = full && slot->writer != 0;
     for (struct slot *slot = ring->slots; slot < ring->slots + RING_SLOTS; slot++) {
         int32_t writer = slot->writer;
-        if (writer > 0 && ((kill(writer, 0) != 0 && errno == ESRCH) || (full && is_zombie(writer))) &&
-            slot->turn % 2 == 0)
+        if (writer > 0 && thread_has_ended(writer) && slot->turn % 2 == 0)
             atomic_compare_exchange_strong(&slot->writer, &writer, 0);
     }
 }

@@ -1,15 +1,10 @@
 #include "cli/supervisor/trace_drain.h"
 
-#include <errno.h>
+#include "cli/supervisor/liveness.h"
+
 #include <linux/futex.h>
-#include <signal.h>
 #include <sys/syscall.h>
 #include <unistd.h>
-
-static bool has_died(int32_t tid)
-{
-    return tid <= 0 || (kill(tid, 0) != 0 && errno == ESRCH);
-}
 
 /* Makes the slot ready for its next lap, if it can be. False if it is to be waited for, or has just changed.
  */
@@ -18,7 +13,7 @@ static bool pass_over(struct trace_slot *slot, uint64_t state, uint64_t next, bo
     const enum trace_phase phase = (uint32_t)state;
     if ((phase == SLOT_FREE || phase == SLOT_WRITING) && !all)
         return false;
-    if (phase == SLOT_WRITING || (phase == SLOT_REVOKED && !has_died((int32_t)(state >> 32))))
+    if (phase == SLOT_WRITING || (phase == SLOT_REVOKED && !thread_has_ended((int32_t)(state >> 32))))
         next = slot_state(SLOT_REVOKED, state >> 32);
     return atomic_compare_exchange_strong(&slot->state, &state, next);
 }

@@ -5,6 +5,7 @@
 #include <stdarg.h>
 #include <stddef.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <cmocka.h>
@@ -63,6 +64,20 @@ static void reuses_a_revoked_slot_once_its_writer_is_out(void **state)
     assert_int_equal(released->state, slot_state(SLOT_FREE, 1));
 }
 
+static void takes_a_zombie_for_dead(void **state)
+{
+    (void)state;
+    siginfo_t ending;
+    const pid_t zombie = fork();
+    if (zombie == 0)
+        _exit(0);
+    assert_int_equal(waitid(P_PID, zombie, &ending, WEXITED | WNOWAIT), 0);
+    const struct trace_slot *slot = write_up_to(SLOT_REVOKED, (uint64_t)zombie, 1);
+    assert_true(trace_drain(&ring, false, take, NULL));
+    assert_int_equal(slot->state, slot_state(SLOT_FREE, 1));
+    assert_int_equal(waitpid(zombie, NULL, 0), zombie);
+}
+
 static void stops_after_a_lap_whatever_the_head_says(void **state)
 {
     (void)state;
@@ -76,6 +91,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup(passes_unfinished_slots_only_when_told, start_afresh),
         cmocka_unit_test_setup(reuses_a_revoked_slot_once_its_writer_is_out, start_afresh),
+        cmocka_unit_test_setup(takes_a_zombie_for_dead, start_afresh),
         cmocka_unit_test_setup(stops_after_a_lap_whatever_the_head_says, start_afresh),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
