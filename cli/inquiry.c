@@ -8,10 +8,13 @@
 #include "policy/decide.h"
 #include "policy/walk.h"
 
+#include <linux/capability.h>
 #include <linux/magic.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/statfs.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 static struct verdict ask(const struct inquiry *inquiry, enum operation op, const struct target *target)
 {
@@ -80,11 +83,11 @@ static struct target target_at(const struct inquiry *inquiry, const char *path)
                                         system.f_type == PROC_SUPER_MAGIC};
 }
 
-/* A name that has others below it counts as a folder, also if it does not exist yet. */
+/* A name that has others below it counts as a folder if it does not exist yet. */
 static bool is_hidden(const struct inquiry *inquiry, const char *path, bool has_more_below)
 {
     struct target target = target_at(inquiry, path);
-    target.is_folder |= has_more_below;
+    target.is_folder |= has_more_below && access(path, F_OK) != 0;
     return ask(inquiry, OP_STAT, &target).decision != ALLOWED;
 }
 
@@ -232,10 +235,12 @@ static bool ask_call(const struct inquiry *inquiry, const char *name, struct ans
     if (!call_number(inquiry->context, name, inquiry->origin, &number))
         return false;
     const struct origin *origin = number < rules->calls.count ? rules->calls.items[number].origin : NULL;
-    conclude(inquiry, answer, name,
-             call_is_refused(number) ? (struct verdict){REFUSED, .rule = "no profile can allow this call"}
-                                     : ask(inquiry, OP_SYSCALL, &(struct target){name, .number = number}),
-             origin != NULL ? rule_text(inquiry, origin) : "default");
+    struct verdict verdict = ask(inquiry, OP_SYSCALL, &(struct target){name, .number = number});
+    if (call_is_refused(number))
+        verdict = (struct verdict){REFUSED, .rule = "no profile can allow this call"};
+    if (number == SYS_chroot && (inquiry->plan->capabilities >> CAP_SYS_CHROOT & 1) == 0)
+        verdict = (struct verdict){REFUSED, .rule = "it needs `capabilities: [sys_chroot]`"};
+    conclude(inquiry, answer, name, verdict, origin != NULL ? rule_text(inquiry, origin) : "default");
     return true;
 }
 

@@ -11,7 +11,7 @@
 #include "monitor/core/call.h"
 #include "monitor/core/space.h"
 #include "monitor/domains/domain.h"
-#include "monitor/paths/lookup.h"
+#include "monitor/paths/own_exe.h"
 #include "monitor/plugins/plugin.h"
 #include "monitor/reports/audit_ring.h"
 #include "monitor/reports/report.h"
@@ -95,9 +95,9 @@ static void begin_program(void)
 {
     struct loaded loaded = {0};
     stub_init(startup.stack, startup.vdso);
-    int64_t result = descriptor_name(startup.fd, program_name);
-    if (result >= 0)
-        result = load_program(startup.fd, startup.stack, &loaded);
+    const struct own_exe_range file = own_exe_keep(startup.fd, startup.filename);
+    regions_set(&(struct region){file.start, file.end, .kind = REGION_STUBS});
+    const int64_t result = load_program(startup.fd, startup.stack, &loaded);
     if (result < 0)
         cannot_run(result);
     AS_MONITOR(SYS_close, startup.fd);
@@ -117,6 +117,8 @@ void boot_finish(void)
     require(sigstack_arm() && sigstack_init(&process_actions, startup.saved_signals),
             "installing the signal handler");
     startup_name(&startup);
+    if (startup.root[0] != '\0')
+        task_set_root(startup.root);
     require(clone_after_exec(), "unshare");
     if (!audit_ring_attach())
         report_fatal(EXIT_UNUSABLE, "cannot run %s: the process that writes the reports is out of reach",

@@ -22,10 +22,12 @@ static void decode(uint8_t *bytes, const char *text, size_t size)
         bytes[i] = (uint8_t)((text[2 * i] - 'a') << 4 | (text[2 * i + 1] - 'a'));
 }
 
-void handover_write(char *text, const char *path, struct handover *handover)
+void handover_write(char *text, const char *root, const char *path, struct handover *handover)
 {
     handover->path_length = (uint32_t)strlen(path);
-    text += format(text, sizeof HANDOVER + handover->path_length + 1, HANDOVER "%s:", path);
+    handover->root_length = (uint32_t)strlen(root);
+    text += format(text, HANDOVER_SIZE(handover->root_length + handover->path_length, 0),
+                   HANDOVER "%s%s:", root, path);
     text = encode(text, handover->filters, handover->filters_size);
     *encode(text, (const uint8_t *)handover, sizeof *handover) = '\0';
 }
@@ -37,7 +39,7 @@ const char *handover_read(char *start, char *end, struct handover *handover)
     if (*colon != ':') {
         decode((uint8_t *)handover, end - ENCODED_SIZE, sizeof *handover);
         colon -= ENCODED_SIZE + 2 * handover->filters_size;
-        if (colon - handover->path_length - strlen(HANDOVER) != start)
+        if (colon - handover->path_length - handover->root_length - strlen(HANDOVER) != start)
             return NULL;
         handover->filters = colon + 1;
         decode((uint8_t *)colon + 1, colon + 1, handover->filters_size);

@@ -4,6 +4,7 @@
 #include "abi/settings.h"
 #include "gate/call.h"
 #include "gate/program.h"
+#include "monitor/paths/lookup.h"
 #include "runtime/format.h"
 #include "runtime/string.h"
 
@@ -34,9 +35,13 @@ bool startup_read(struct startup *startup, uint64_t *stack)
         return false;
     struct handover handover = {0};
     const char *path = handover_read((char *)*last, monitor_name - 1, &handover);
-    if (path == NULL || format(startup->filename, sizeof startup->filename, "%s", path) != strlen(path))
+    if (path == NULL)
+        return false;
+    path += format(startup->root, sizeof startup->root, "%.*s", (int32_t)handover.root_length, path);
+    if (format(startup->filename, sizeof startup->filename, "%s", path) != strlen(path))
         return false;
     startup->fd = handover.fd;
+    startup->named_by_file = handover.named_by_file != 0;
     startup->saved_signals = handover.signals;
     startup->filters = (uint64_t)handover.filters;
     startup->filters_size = handover.filters_size;
@@ -73,10 +78,12 @@ static uint64_t program_value(const Elf64_auxv_t *entry, const struct startup *s
 
 void startup_name(const struct startup *startup)
 {
-    const char *name = startup->filename + strlen(startup->filename);
-    while (name > startup->filename && name[-1] != '/')
-        name--;
-    AS_MONITOR(SYS_prctl, PR_SET_NAME, name);
+    char name[NAME_SIZE];
+    const int64_t length = startup->named_by_file ? descriptor_name(startup->fd, name) : -1;
+    if (length > 0)
+        name[undeleted_length(name, length)] = '\0';
+    const char *path = length > 0 ? name : startup->filename;
+    AS_MONITOR(SYS_prctl, PR_SET_NAME, last_component(path, strlen(path)));
 }
 
 bool startup_describe(struct startup *startup, const struct loaded *loaded)

@@ -20,6 +20,8 @@ struct startup {
     uint64_t filename_address;             /* of `filename` on the stack, for AT_EXECFN */
     char filename[PATH_MAX + 32];          /* the program, as execve was given it */
     int32_t fd;                            /* the open program, HANDOVER_FIRST or HANDOVER_RETRY */
+    bool named_by_file;
+    char root[PATH_MAX]; /* what chroot has set, or empty */
     struct exec_signals saved_signals;
     uint64_t filters, filters_size; /* the program's own seccomp filters, on the stack */
     uint64_t vdso;                  /* its address, or 0 */

@@ -53,12 +53,42 @@ enum sight policy_sight(const struct policy *policy, const char *path, size_t le
     return sight;
 }
 
-const char *policy_redirect(const struct policy *policy, const char *path, size_t length)
+const char *policy_redirect(const struct policy *policy, const char *path, size_t length, const char **source)
 {
     const struct policy_redirect *redirects = POLICY_SECTION(policy, struct policy_redirect, redirects);
-    for (uint32_t i = 0; i < policy->redirects.count; i++)
-        if (redirects[i].source.count == length &&
-            memcmp(policy_text(policy, redirects[i].source.first), path, length) == 0)
+    for (uint32_t i = 0; i < policy->redirects.count; i++) {
+        *source = policy_text(policy, redirects[i].source.first);
+        if (redirects[i].source.count == length && memcmp(*source, path, length) == 0)
             return policy_text(policy, redirects[i].target);
+    }
     return NULL;
+}
+
+bool policy_varies_below(const struct policy *policy, const char *path, size_t length)
+{
+    for (struct walk walk = walk_start(policy, path, length); walk.node != NULL; walk_next(&walk)) {
+        for (uint32_t i = 0; i < walk.node->globs.count; i++)
+            if (glob_run(policy, walk_glob(&walk, i), path + walk.at, walk.length - walk.at).pending != 0)
+                return true;
+        if (walk.at == walk.length && (walk.node->grant_below | walk.node->remove_below) != 0)
+            return true;
+    }
+    return false;
+}
+
+bool policy_may_tell(const struct policy *policy, const char *component)
+{
+    const size_t length = strlen(component);
+    const struct policy_node *nodes = POLICY_SECTION(policy, struct policy_node, nodes);
+    for (uint32_t i = 0; i < policy->nodes.count; i++)
+        if (nodes[i].name.count == length &&
+            memcmp(policy_text(policy, nodes[i].name.first), component, length) == 0)
+            return true;
+    const struct policy_span *parts = POLICY_SECTION(policy, struct policy_span, parts);
+    for (uint32_t i = 0; i < policy->parts.count; i++) {
+        const char *part = policy_text(policy, parts[i].first);
+        if (parts[i].count > (*part == '*') && glob_match_name(part, parts[i].count, component, length))
+            return true;
+    }
+    return false;
 }

@@ -37,8 +37,16 @@ struct path_verdict policy_path(const struct policy *policy, const char *path, s
 enum sight { SIGHT_HIDDEN, SIGHT_IF_FOLDER, SIGHT_VISIBLE };
 enum sight policy_sight(const struct policy *policy, const char *path, size_t length);
 
-/* The path that stands for exactly this one, or NULL. No target lies at or below a source. */
-const char *policy_redirect(const struct policy *policy, const char *path, size_t length);
+/* The path that stands for exactly this one, or NULL. `source` gets the image's copy of the path. No target
+ * lies at or below a source. */
+const char *policy_redirect(const struct policy *policy, const char *path, size_t length,
+                            const char **source);
+
+/* False if all names below the path have the same rights. */
+bool policy_varies_below(const struct policy *policy, const char *path, size_t length);
+
+/* False if no rule names this component, and no part of a pattern matches it but `*` and `**`. */
+bool policy_may_tell(const struct policy *policy, const char *component);
 
 /* False if `syscalls` denies the call. `denied_by` is then the rule, or NULL if `allow` lacks it. */
 bool policy_call(const struct policy *policy, uint32_t number, const char **denied_by);

@@ -108,3 +108,11 @@ bool capabilities_restrict(struct context *context, uint64_t kept)
     return dropped == 0 || syscall(SYS_capset, &header, sets) == 0 ||
            FAIL(context, NULL, "cannot drop capabilities: capset: %s", strerror(errno));
 }
+
+uint64_t capabilities_held(void)
+{
+    struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
+    struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = {{0}};
+    return syscall(SYS_capget, &header, sets) != 0 ? UINT64_MAX
+                                                   : (uint64_t)sets[1].permitted << 32 | sets[0].permitted;
+}

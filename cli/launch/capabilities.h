@@ -9,4 +9,7 @@ bool capabilities_add(struct context *context, const struct entry *entry, uint64
 /* Permanently drops every capability that is not in `kept`. no_new_privs must be set. */
 bool capabilities_restrict(struct context *context, uint64_t kept);
 
+/* The permitted set, or every bit if it cannot be read. */
+uint64_t capabilities_held(void);
+
 #endif

@@ -1,7 +1,9 @@
 #include "cli/launch/filter.h"
 
+#include "cli/launch/capabilities.h"
 #include "cli/launch/filter_numbers.h"
 
+#include <linux/capability.h>
 #include <string.h>
 
 /* True for a call that the table lets run in place, and this run does not. A denied call is mediated: the
@@ -15,7 +17,8 @@ static bool loses_freedom(const struct launch_request *request, uint32_t number)
     const struct call_hooks *hooks = request->hooks != NULL ? hooks_of(request->hooks, number) : NULL;
     return request->intercept_all || (hooks != NULL && (hooks->plugins != 0 || hooks->traced)) ||
            !policy_call(request->profile.policy, number, &denied_by) ||
-           (class == CLASS_METADATA && request->virtual_paths);
+           (class == CLASS_METADATA &&
+            (request->virtual_paths || (capabilities_held() >> CAP_SYS_CHROOT & 1) != 0));
 }
 
 void filter_mark_gated(const struct launch_request *request, struct hooks *hooks)

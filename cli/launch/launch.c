@@ -1,10 +1,10 @@
 #include "cli/launch/launch.h"
 
+#include "cli/launch/capabilities.h"
 #include "cli/launch/frame_probe.h"
 #include "cli/launch/image.h"
 
 #include <errno.h>
-#include <linux/capability.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -20,13 +20,6 @@ static void fail(const char *step)
 {
     fprintf(stderr, "lzbox: cannot start the monitor: %s%s%s\n", step, errno != 0 ? ": " : "",
             errno != 0 ? strerror(errno) : "");
-}
-
-static bool may_have_capabilities(void)
-{
-    struct __user_cap_header_struct header = {_LINUX_CAPABILITY_VERSION_3, 0};
-    struct __user_cap_data_struct sets[2] = {0};
-    return syscall(SYS_capget, &header, sets) != 0 || (sets[0].permitted | sets[1].permitted) != 0;
 }
 
 static void copy_rlimits(const struct rlimits *rlimits, struct settings *wanted)
@@ -56,7 +49,7 @@ static struct settings settings_for(const struct launch_request *request)
                               .signal_outside = request->signal_outside,
                               .shared_group = getsid(0) == getpid() ? 0 : getpgrp(),
 
-                              .privileged = may_have_capabilities()};
+                              .privileged = capabilities_held() != 0};
     struct stat status;
     inherited_describe(request->inherited, &wanted);
     copy_rlimits(request->rlimits, &wanted);

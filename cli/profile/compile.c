@@ -123,7 +123,7 @@ static void add_address_rule(struct builder *builder, const struct address_rule 
 
 static void add_redirect_rule(struct builder *builder, const struct redirect_rule *rule)
 {
-    const struct policy_span source = add_text(builder, rule->source, strlen(rule->source));
+    const struct policy_span source = {add_string(builder, rule->source), (uint32_t)strlen(rule->source)};
     APPEND(builder->context, &builder->redirects,
            (struct policy_redirect){source, add_string(builder, rule->target)});
 }

@@ -1,5 +1,5 @@
 /* Calls that change a file, or read more than its metadata, without opening it. Each acts on a descriptor of
- * the file that was judged: by /proc/thread-self/fd/N, which leads to that very file, even if it is a
+ * the file that was checked: by /proc/thread-self/fd/N, which leads to that very file, even if it is a
  * symbolic link. */
 #include "abi/settings.h"
 #include "gate/program.h"
@@ -24,23 +24,31 @@ static char *checked_path(const struct held_file *file)
     return checked->path;
 }
 
+/* Makes the call on the file, whose path goes in argument `index`. If `found` is an error, the call is made
+ * on a path that cannot exist, because the kernel tells of some bad arguments before it looks at the path. */
+static int64_t act_on(const struct held_file *file, int64_t found, struct call call, size_t index)
+{
+    static const char nowhere[] = "/proc/-/-";
+    call.arg[index] =
+        (uint64_t)(found < 0 ? memcpy(checked_arguments(), nowhere, sizeof nowhere) : checked_path(file));
+    const int64_t result = pass(&call);
+    return found < 0 && result == -ENOENT ? found : result;
+}
+
 /* Makes the call `number`, which takes a path and then `rest`. */
 static int64_t change_path(uint32_t number, int32_t dir, uint64_t path, uint32_t flags, const uint64_t *rest,
                            size_t count)
 {
-    if ((flags & ~(AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH)) != 0)
-        return -EINVAL;
     HELD_FILE(file);
-    int64_t result = held_load(&file, dir, path, flags | HELD_TO_WRITE);
+    int64_t result = (flags & ~(AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH)) != 0
+                         ? -EINVAL
+                         : held_load(&file, dir, path, flags | HELD_TO_WRITE);
     if (result == 0)
         result = held_require_change(&file);
-    if (result < 0)
-        return result;
     struct call call = {number, {AT_FDCWD}};
     const size_t first = number == SYS_utimensat;
-    call.arg[first] = (uint64_t)checked_path(&file);
     memcpy(&call.arg[first + 1], rest, count * sizeof *rest);
-    return pass(&call);
+    return act_on(&file, result, call, first);
 }
 
 /* Passes a call whose first argument is the descriptor. */
@@ -180,6 +188,5 @@ int64_t sys_inotify_add_watch(const struct call *call)
         held_load(&file, AT_FDCWD, call->arg[1], events & IN_DONT_FOLLOW ? AT_SYMLINK_NOFOLLOW : 0);
     if (result == 0)
         result = held_require(&file, OP_LIST);
-    return result < 0 ? result
-                      : AS_PROGRAM(call->number, call->arg[0], checked_path(&file), events & ~IN_DONT_FOLLOW);
+    return act_on(&file, result, (struct call){call->number, {call->arg[0], 0, events & ~IN_DONT_FOLLOW}}, 1);
 }

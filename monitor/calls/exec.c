@@ -1,3 +1,5 @@
+/* Opens and checks the program as the kernel would, and follows `#!` lines. The kernel is never given the
+ * program: it runs the monitor's image again, and the descriptor that was checked goes along. See exec.h. */
 #include "monitor/calls/exec.h"
 
 #include "abi/settings.h"
@@ -17,7 +19,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define SCRIPT_HEAD 256 /* as in the kernel */
+#define SCRIPT_HEAD 256      /* as in the kernel */
+#define EXECVE_CHECK 0x10000 /* AT_EXECVE_CHECK, of Linux 6.14 */
 #define SCRIPTS_MAX 5
 #define FILENAME_SIZE (PATH_MAX + 32)
 #define ARGUMENTS_MAX (6 << 17) /* their pointers alone would be more than the kernel takes */
@@ -25,6 +28,7 @@
 /* Under the visible key, since the kernel reads the program's own strings in the same call. */
 struct vectors {
     char monitor[DESCRIPTOR_PATH_SIZE];
+    bool named_by_file;
     char empty; /* argv[0], if the program gives none */
     char heads[SCRIPTS_MAX + 1][SCRIPT_HEAD + 1];
     char filename[FILENAME_SIZE];
@@ -130,7 +134,7 @@ static char *parse_script(char head[SCRIPT_HEAD + 1], char **argument)
     return name;
 }
 
-/* Follows `#!` lines until `claim` holds an ELF file, and puts the interpreters in front of `*argv`. */
+/* Follows `#!` lines until `pin` holds an ELF file, and puts the interpreters in front of `*argv`. */
 static int64_t follow_scripts(struct pin *pin, struct vectors *vectors, uint64_t **argv, bool reachable)
 {
     for (size_t depth = 0;; depth++) {
@@ -181,17 +185,25 @@ static bool load_pointers(uint64_t *to, uint64_t vector, size_t count)
     return true;
 }
 
+/* A kernel that lacks the flag fails the call for it, so nothing is ever executed here. */
+static int64_t ask_kernel(int32_t fd)
+{
+    const char *const arguments[] = {"", NULL};
+    return AS_MONITOR(SYS_execveat, fd, "", arguments, arguments + 1, AT_EMPTY_PATH | EXECVE_CHECK);
+}
+
 static int64_t hand_over(int32_t fd, struct vectors *vectors, const uint64_t *argv, const uint64_t *envp)
 {
     rewrite_report();
     if (!sigstack_block())
         return INTERRUPTED;
-    struct handover handover = {fd, .signals = sigstack_save_for_exec()};
+    struct handover handover = {fd, .named_by_file = vectors->named_by_file,
+                                .signals = sigstack_save_for_exec()};
     if (vectors->filters != NULL) {
         handover.filters = vectors->filters->words;
         handover.filters_size = filters_size(vectors->filters);
     }
-    handover_write(vectors->variable, vectors->filename, &handover);
+    handover_write(vectors->variable, name_map_root(), vectors->filename, &handover);
     format(vectors->monitor, sizeof vectors->monitor, IMAGE_PATH);
     int64_t result = fd >= 0 ? AS_MONITOR(SYS_fcntl, fd, F_SETFD, 0) : 0;
     robust_show();
@@ -226,7 +238,8 @@ int64_t exec_program(int32_t dir, const char *text, uint64_t argv, uint64_t envp
     const size_t count = greater(given, 1);
     const struct filter_stack *filters = task_self()->filters;
     const size_t size = sizeof(struct vectors) + (count + variables + 3) * sizeof(uint64_t);
-    struct vectors *vectors = task_spare(size + HANDOVER_SIZE(FILENAME_SIZE, filters_size(filters)));
+    struct vectors *vectors =
+        task_spare(size + HANDOVER_SIZE(PATH_MAX + FILENAME_SIZE, filters_size(filters)));
     if (vectors == NULL)
         return count + variables > ARGUMENTS_MAX ? -E2BIG : -ENOMEM;
 
@@ -241,12 +254,14 @@ int64_t exec_program(int32_t dir, const char *text, uint64_t argv, uint64_t envp
     arguments[count] = 0;
     environment[variables] = (uint64_t)vectors->variable;
     environment[variables + 1] = 0;
+    /* Since the release that brought AT_EXECVE_CHECK, fexecve names the process after the file. */
+    vectors->named_by_file = text[0] == '\0' && ask_kernel(-1) == -EBADF;
     const uint64_t own_name = arguments[0];
     const bool reachable = name_program(vectors->filename, dir, text);
     if (result == 0)
         result = follow_scripts(&pin, vectors, &arguments, reachable);
     if (result == 0 && fresh && given > 0 && arguments == vectors->pointers) {
-        pin.kind = PIN_NONE; /* a thread that is alone lists no claim */
+        pin.kind = PIN_NONE; /* a thread that is alone lists no pin */
         return pin.fd;
     }
     if (result == 0)
@@ -259,13 +274,21 @@ int64_t exec_program(int32_t dir, const char *text, uint64_t argv, uint64_t envp
     return result < 0 ? result : hand_over(HANDOVER_RETRY, vectors, vectors->pointers, environment);
 }
 
+static int64_t check_only(int32_t dir, const char *text, uint32_t flags)
+{
+    PIN(pin);
+    const int64_t result = ask_kernel(-1) == -EBADF ? open_program(&pin, dir, text, flags, OP_EXEC) : -EINVAL;
+    return result < 0 ? result : ask_kernel(pin.fd);
+}
+
 static int64_t exec_path(int32_t dir, uint64_t path, uint64_t argv, uint64_t envp, uint32_t flags)
 {
     char text[PATH_MAX];
     const int64_t length = program_string(text, path, sizeof text);
-    if (length < 0 || (flags & ~(AT_EMPTY_PATH | AT_SYMLINK_NOFOLLOW)) != 0)
+    if (length < 0 || (flags & ~(AT_EMPTY_PATH | AT_SYMLINK_NOFOLLOW | EXECVE_CHECK)) != 0)
         return length < 0 ? length : -EINVAL;
-    return exec_program(dir, text, argv, envp, flags, false);
+    return flags & EXECVE_CHECK ? check_only(dir, text, flags)
+                                : exec_program(dir, text, argv, envp, flags, false);
 }
 
 int64_t sys_execve(const struct call *call)

@@ -11,7 +11,7 @@
  * checks to the next if the descriptor table is full, since execve closes descriptors. */
 int64_t exec_program(int32_t dir, const char *text, uint64_t argv, uint64_t envp, uint32_t flags, bool fresh);
 
-/* An ELF file behind a claimed descriptor. */
+/* An ELF file behind a pinned descriptor. */
 struct executable {
     struct reader reader;
     struct elf_file elf;
@@ -20,7 +20,7 @@ struct executable {
 bool executable_parse(struct executable *executable, int32_t fd);
 
 /* Opens and parses the ELF loader that a program names. Returns 0 or a negative errno; if the program names
- * none, `claim` stays empty. */
+ * none, `pin` stays empty. */
 int64_t exec_open_loader(const struct executable *program, struct pin *pin, struct executable *loader);
 
 #endif

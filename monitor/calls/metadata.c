@@ -5,6 +5,7 @@
 #include "gate/thread.h"
 #include "monitor/calls/handlers.h"
 #include "monitor/paths/held_file.h"
+#include "monitor/paths/own_exe.h"
 #include "runtime/string.h"
 
 #include <fcntl.h>
@@ -28,7 +29,10 @@ static int64_t ask(uint32_t number, int32_t dir, uint64_t path, uint32_t flags, 
     HELD_FILE(file);
     const int64_t result = find(&file, dir, path, flags);
     char *empty = memset(checked_arguments(), 0, 1);
-    return result < 0 ? result : AS_PROGRAM(number, file.pin.fd, empty, rest[0], rest[1], rest[2]);
+    /* With no descriptor, the kernel still tells of a bad argument first. */
+    const int64_t answer =
+        AS_PROGRAM(number, result < 0 ? -1 : file.pin.fd, empty, rest[0], rest[1], rest[2]);
+    return result < 0 && answer != -EINVAL ? result : answer;
 }
 
 static int64_t stat_at(int32_t dir, uint64_t path, uint64_t status, uint32_t flags)
@@ -87,43 +91,42 @@ int64_t sys_list_xattr(const struct call *call)
     return AS_PROGRAM(SYS_listxattr, checked_arguments(), call->arg[1], call->arg[2]);
 }
 
-static bool names_own_exe(int32_t dir, const char *text)
+/* Gives the text that the program is to see, where that is not the kernel's. */
+static int64_t read_found_link(const struct lookup *lookup, uint64_t buffer, int32_t size)
 {
-    LOOKUP(lookup, dir, text, false, OP_STAT);
-    int64_t result = 0;
-    while (lookup_next(&lookup, &result))
-        result = lookup.exact ? is_own_exe(lookup.name) : -ELOOP;
-    return result == 1;
+    char text[NAME_SIZE];
+    int32_t unused;
+    PIN(link);
+    struct open_how how = {.flags = O_PATH | O_NOFOLLOW};
+    lookup_confine(lookup, &how);
+    int64_t length = lookup_outcome(open_own(&link, lookup->dir, lookup->path, how));
+    if (length < 0 || (length = AS_MONITOR(SYS_readlinkat, link.fd, "", text, PATH_MAX)) < 0)
+        /* By descriptor, ENOENT is what the kernel says of a file that is no link. */
+        return length == -ENOENT && link.kind != PIN_NONE ? -EINVAL : length;
+    text[length] = '\0';
+    const enum proc_link kind = proc_link_at(name_map_seen(lookup->name), &unused);
+    if (kind == PROC_OWN_EXE)
+        own_exe_name(text);
+    const char *seen = kind == PROC_OWN_ROOT ? "/" : kind != PROC_NONE ? name_map_seen(text) : text;
+    const size_t count = lesser(strlen(seen), size);
+    return program_store(buffer, seen, count) ? (int64_t)count : -EFAULT;
 }
 
-static int64_t read_own_exe(uint64_t buffer, int32_t size)
-{
-    const size_t count = lesser(strlen(program_name), size);
-    return program_store(buffer, program_name, count) ? (int64_t)count : -EFAULT;
-}
-
-static int64_t read_virtual_link(int32_t dir, uint64_t path, uint64_t buffer, int32_t size)
-{
-    HELD_FILE(link);
-    link.name[0] = '\0';
-    int64_t result = size > 0 ? find(&link, dir, path, AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH) : -EINVAL;
-    if (result < 0 || is_own_exe(link.name))
-        return result < 0 ? result : read_own_exe(buffer, size);
-    result = AS_PROGRAM(SYS_readlinkat, link.pin.fd, memset(checked_arguments(), 0, 1), buffer, size);
-    /* By descriptor, ENOENT is what the kernel says of a file that is no link. */
-    return result == -ENOENT && link.name[0] != '\0' ? -EINVAL : result;
-}
-
-/* Where nothing is hidden, nothing here needs to be race-free. */
+/* Where paths are real, only /proc/self/exe needs another answer, and nothing needs to be free of races. */
 static int64_t read_link(int32_t dir, uint64_t path, uint64_t buffer, int32_t size)
 {
-    if (paths_are_virtual())
-        return read_virtual_link(dir, path, buffer, size);
     char text[PATH_MAX];
-    const int64_t length = size > 0 ? program_string(text, path, sizeof text) : 0;
-    if (length < 3 || strcmp(text + length - 3, "exe") != 0 || !names_own_exe(dir, text))
-        return AS_PROGRAM(SYS_readlinkat, dir, path, buffer, size);
-    return read_own_exe(buffer, size);
+    const int64_t length = size > 0 ? program_string(text, path, sizeof text) : -EINVAL;
+    if (length < 0)
+        return length;
+    if (length == 0 || (!paths_are_virtual() && (length < 3 || strcmp(text + length - 3, "exe") != 0)))
+        return AS_PROGRAM(SYS_readlinkat, dir,
+                          length == 0 ? (uint64_t)memset(checked_arguments(), 0, 1) : path, buffer, size);
+    LOOKUP(lookup, dir, text, 0, OP_STAT);
+    int64_t result = 0;
+    while (lookup_next(&lookup, &result))
+        result = read_found_link(&lookup, buffer, size);
+    return result;
 }
 
 int64_t sys_readlink(const struct call *call)

@@ -1,4 +1,5 @@
-/* Calls that make or remove a name. Each acts on one component in a parent that is held open. */
+/* Calls that make or remove a name. Each acts on one component in a folder that is held open, so no link or
+ * rename can lead it to another place than the one that was checked. */
 #include "abi/settings.h"
 #include "gate/program.h"
 #include "monitor/calls/handlers.h"
@@ -66,6 +67,8 @@ int64_t sys_unlink(const struct call *call)
 
 int64_t sys_unlinkat(const struct call *call)
 {
+    if ((int_arg(call, 2) & ~AT_REMOVEDIR) != 0)
+        return -EINVAL;
     return change_name(SYS_unlinkat, int_arg(call, 0), call->arg[1], call->arg[2]);
 }
 
@@ -73,6 +76,8 @@ static int64_t make_node(int32_t dir, uint64_t path, uint64_t mode)
 {
     if (S_ISCHR(mode) || S_ISBLK(mode))
         return refuse(EPERM, "it would give the device a second name", "mknod of a device");
+    if ((mode & S_IFMT) != 0 && !S_ISREG(mode) && !S_ISFIFO(mode) && !S_ISSOCK(mode))
+        return S_ISDIR(mode) ? -EPERM : -EINVAL;
     return change_name(SYS_mknodat, dir, path, mode);
 }
 
@@ -105,7 +110,7 @@ static int64_t make_symlink(uint64_t target, int32_t dir, uint64_t path)
     HELD_FILE(name);
     int64_t result = program_string(content, target, sizeof content);
     if (result >= 0)
-        result = writable_name(&name, text, dir, path, NEW);
+        result = result == 0 ? -ENOENT : writable_name(&name, text, dir, path, NEW);
     if (result == 0)
         result = check_symlink_name(&name);
     return result < 0 ? result : AS_MONITOR(SYS_symlinkat, content, name.pin.fd, name.last);
@@ -206,7 +211,8 @@ static int64_t move(const struct held_file *from, const struct held_file *to, ui
 
 static int64_t move_name(int32_t old_dir, uint64_t old_path, int32_t dir, uint64_t path, uint32_t flags)
 {
-    if ((flags & ~(RENAME_NOREPLACE | RENAME_EXCHANGE)) != 0) /* RENAME_WHITEOUT makes a device */
+    if (flags != 0 && flags != RENAME_NOREPLACE &&
+        flags != RENAME_EXCHANGE) /* RENAME_WHITEOUT makes a device */
         return -EINVAL;
     char old_text[PATH_MAX];
     char text[PATH_MAX];

@@ -1,9 +1,12 @@
-/* open and its kin. A descriptor is the program's from the moment it exists, so all is decided before. */
+/* open and its kin. A descriptor is the program's from the moment that it exists, because any thread can use
+ * it through a free call. So every check comes before the open, and the open is narrowed to what was checked.
+ */
 #include "abi/settings.h"
 #include "gate/program.h"
 #include "monitor/calls/handlers.h"
 #include "monitor/core/task.h"
 #include "monitor/paths/held_file.h"
+#include "monitor/paths/own_exe.h"
 #include "monitor/reports/report.h"
 #include "runtime/format.h"
 #include "runtime/string.h"
@@ -18,6 +21,9 @@
 #define KNOWN_FLAGS                                                                                          \
     (O_ACCMODE | O_CREAT | O_EXCL | O_NOCTTY | O_TRUNC | O_APPEND | O_NONBLOCK | O_SYNC | O_ASYNC |          \
      O_DIRECT | LARGEFILE | O_NOATIME | TMPFILE | PATH_FLAGS)
+#define KNOWN_LIMITS                                                                                         \
+    (RESOLVE_NO_XDEV | RESOLVE_NO_MAGICLINKS | RESOLVE_NO_SYMLINKS | RESOLVE_BENEATH | RESOLVE_IN_ROOT |     \
+     RESOLVE_CACHED)
 
 static bool writes(uint64_t flags)
 {
@@ -33,6 +39,23 @@ static uint64_t no_terminal(uint64_t flags, const char *name, size_t length)
     return writable || (flags & O_PATH) != 0 ? 0 : O_NOCTTY;
 }
 
+static int64_t open_held(const struct held_file *file, const struct open_how *how)
+{
+    char path[DESCRIPTOR_PATH_SIZE];
+    descriptor_path(file->pin.fd, path);
+    const struct open_how again = {how->flags | no_terminal(how->flags, file->name, file->length), how->mode,
+                                   0};
+    return AS_MONITOR_WAIT(SYS_openat2, AT_FDCWD, path, &again, sizeof again);
+}
+
+static int64_t open_own_exe(const struct open_how *how)
+{
+    HELD_FILE(copy);
+    copy.name[copy.length = 0] = '\0';
+    const int64_t result = writes(how->flags) ? -ETXTBSY : own_exe_copy(&copy.pin);
+    return result < 0 ? result : open_held(&copy, how);
+}
+
 /* /proc/self/fd/N gives the mode that is held already. For more, the file needs a rule. */
 static int64_t reopen(int32_t fd, const struct open_how *how)
 {
@@ -40,7 +63,7 @@ static int64_t reopen(int32_t fd, const struct open_how *how)
     const int64_t result = held_from_descriptor(&file, fd);
     const int64_t held = result < 0 ? result : AS_MONITOR(SYS_fcntl, fd, F_GETFL);
     if (held < 0)
-        return -ENOENT;
+        return held == -EBADF ? -ENOENT : held;
     const uint64_t mode = held & (O_ACCMODE | O_PATH);
     const bool within =
         (how->flags & TMPFILE) == 0 && (mode == O_RDWR || (mode == O_RDONLY && !writes(how->flags)) ||
@@ -48,36 +71,24 @@ static int64_t reopen(int32_t fd, const struct open_how *how)
     if (!within && (how->flags & O_PATH) == 0) {
         const bool named = file.name[0] == '/' && undeleted_length(file.name, file.length) == file.length;
         if (named || on_procfs(fd))
-            return -ELOOP;
+            return LOOK_AGAIN; /* by its name, as any other path */
         if (held_require(&file, writes(how->flags) ? OP_WRITE : OP_READ) < 0)
             return -EACCES;
     }
-    char path[DESCRIPTOR_PATH_SIZE];
-    descriptor_path(fd, path);
-    const struct open_how again = {how->flags | no_terminal(how->flags, file.name, file.length), how->mode,
-                                   how->resolve};
-    return AS_MONITOR_WAIT(SYS_openat2, AT_FDCWD, path, &again, sizeof again);
+    return open_held(&file, how);
 }
 
+/* A name like those of /proc/PID/mem is opened from its folder, once that is known not to be on a procfs. */
 static int64_t open_unless_procfs(const struct lookup *lookup, const struct open_how *how)
 {
-    HELD_FILE(parent);
-    int64_t result = held_parent(&parent, lookup->dir, lookup->path);
+    PIN(parent);
+    const int64_t result = lookup_pin_parent(lookup, &parent);
     if (result < 0)
         return result;
-    if (strcmp(parent.name, lookup->name) != 0) /* a link, or a race */
-        return -ELOOP;
-    if (on_procfs(parent.pin.fd))
+    if (on_procfs(parent.fd))
         return enforce(OP_READ, &(struct target){lookup->name, lookup->length, .on_procfs = true});
-
-    result = AS_MONITOR_WAIT(SYS_openat2, parent.pin.fd, parent.last, how, sizeof *how);
-    if (result < 0 || parent.pin.kind != PIN_OWN || result < parent.pin.fd)
-        return result;
-    /* The parent has taken the lowest number, which the program may count on. */
-    PIN(opened);
-    pin_own(&opened, result);
-    held_drop(&parent);
-    return AS_MONITOR(SYS_fcntl, result, how->flags & O_CLOEXEC ? F_DUPFD_CLOEXEC : F_DUPFD, 0);
+    return AS_MONITOR_WAIT(SYS_openat2, parent.fd, last_component(lookup->path, strlen(lookup->path)), how,
+                           sizeof *how);
 }
 
 /* Returns what the open would do. What would fail anyway fails as it would, and without a message. */
@@ -85,7 +96,7 @@ static int64_t operation_of(const struct lookup *lookup, uint64_t flags)
 {
     struct stat status = {0};
     if (!lookup->exact)
-        return -ELOOP;
+        return LOOK_AGAIN;
     const int64_t found = AS_MONITOR(SYS_newfstatat, lookup->dir, lookup->path, &status, AT_SYMLINK_NOFOLLOW);
     if (found == 0 && (flags & (O_CREAT | O_EXCL)) == (O_CREAT | O_EXCL))
         return -EEXIST;
@@ -116,26 +127,18 @@ static int64_t check_open(const struct lookup *lookup, struct open_how *how)
     return op < 0 ? op : enforce((enum operation)op, &target);
 }
 
-static int64_t open_lookup(const struct lookup *lookup, const struct open_how *asked)
+static int64_t open_found(const struct lookup *lookup, struct open_how how)
 {
-    struct open_how how = *asked;
-    /* The program's own limits on resolving cannot be kept across a path that the monitor has changed. */
-    if (lookup->detour && asked->resolve != 0)
-        return -ENOSYS;
-    if (lookup->held != NOT_HELD)
-        return reopen(lookup->held, asked);
-    if (lookup->directory && (how.flags & O_CREAT) != 0)
-        return lookup->exact ? -EISDIR : -ELOOP;
-    if (lookup->directory)
-        how.flags = (how.flags | O_DIRECTORY) & ~(uint64_t)O_NOFOLLOW;
-    how.resolve |= RESOLVE_NO_SYMLINKS;
+    if (lookup->found == FOUND_DESCRIPTOR || lookup->found == FOUND_OWN_EXE)
+        return lookup->found == FOUND_DESCRIPTOR ? reopen(lookup->descriptor, &how) : open_own_exe(&how);
+    lookup_confine(lookup, &how);
     how.flags |= no_terminal(how.flags, lookup->name, lookup->length);
     const int64_t result = (how.flags & O_PATH) != 0 ? 0 : check_open(lookup, &how);
     if (result < 0)
         return result;
-    return (how.flags & O_PATH) == 0 && policy_may_show_memory(lookup->name, lookup->length)
-               ? open_unless_procfs(lookup, &how)
-               : AS_MONITOR_WAIT(SYS_openat2, lookup->dir, lookup->path, &how, sizeof how);
+    return lookup_outcome((how.flags & O_PATH) == 0 && policy_may_show_memory(lookup->name, lookup->length)
+                              ? open_unless_procfs(lookup, &how)
+                              : AS_MONITOR_WAIT(SYS_openat2, lookup->dir, lookup->path, &how, sizeof how));
 }
 
 /* Opening a FIFO can sleep for ever, and another thread's chdir or close must not have to wait for that. So
@@ -154,39 +157,27 @@ static int64_t open_text(int32_t dir, const char *text, struct open_how how)
 {
     char name[NAME_SIZE];
     if (text[0] != '/' && (how.flags & (O_NONBLOCK | O_DIRECTORY | O_PATH)) == 0 && how.resolve == 0 &&
-        !task_alone())
+        !paths_are_virtual() && !task_alone())
         text = absolute_if_fifo(dir, text, name);
     const bool exclusive = (how.flags & (O_CREAT | O_EXCL)) == (O_CREAT | O_EXCL);
     const enum operation op = how.flags & O_PATH               ? OP_STAT
                               : writes(how.flags) || exclusive ? OP_WRITE
                                                                : OP_READ;
-    LOOKUP(lookup, dir, text, (how.flags & O_NOFOLLOW) == 0 && !exclusive, op);
+    const bool follows = (how.flags & O_NOFOLLOW) == 0 && !exclusive;
+    LOOKUP(lookup, dir, text,
+           (uint32_t)how.resolve | (follows ? LOOKUP_FOLLOW : 0) | (how.flags & O_CREAT ? LOOKUP_CREATE : 0),
+           op);
     int64_t result = 0;
     while (lookup_next(&lookup, &result))
-        result = open_lookup(&lookup, &how);
+        result = open_found(&lookup, how);
     return result;
 }
 
-/* Only the kernel can tell where a path leads under the program's own limits. So it finds the name, through
- * O_PATH, and that name is judged and opened like any other. */
-static int64_t open_within_limits(int32_t dir, const char *text, struct open_how how)
+/* The kernel checks the flags before it looks at the path, and fails an empty path next. */
+static int64_t check_flags(struct open_how how)
 {
-    if (paths_are_virtual()) /* the kernel knows of no redirect, and would probe hidden names */
-        return -ENOSYS;
-    char name[NAME_SIZE];
-    name[0] = '\0';
-    PIN(probe);
-    const struct open_how limits = {.flags = O_PATH | (how.flags & (O_NOFOLLOW | O_DIRECTORY)),
-                                    .resolve = how.resolve | RESOLVE_NO_MAGICLINKS};
-    int64_t result = open_own(&probe, dir, text, limits);
-    if (result == 0)
-        result = descriptor_name(probe.fd, name);
-    pin_drop(&probe);
-    if (result >= 0)
-        return open_text(AT_FDCWD, name, (struct open_how){how.flags, how.mode, RESOLVE_NO_SYMLINKS});
-    if (result != -ENOENT || (how.flags & O_CREAT) == 0)
-        return result;
-    return (how.resolve & RESOLVE_IN_ROOT) != 0 && text[0] == '/' ? -ENOSYS : open_text(dir, text, how);
+    const int64_t result = AS_MONITOR(SYS_openat2, -1, "", &how, sizeof how);
+    return result == -EINVAL || result == -EAGAIN ? result : 0;
 }
 
 /* Inline, since each frame that spans a system call costs a mispredicted return. */
@@ -195,14 +186,17 @@ static inline __attribute__((always_inline)) int64_t open_path(int32_t dir, uint
 {
     char text[PATH_MAX];
     const int64_t length = program_string(text, path, sizeof text);
-    return length < 0 ? length : (how.resolve != 0 ? open_within_limits : open_text)(dir, text, how);
+    return length < 0 ? length : open_text(dir, text, how);
 }
 
 /* openat2 rejects what open ignores. */
 static int64_t open_leniently(int32_t dir, uint64_t path, uint64_t flags, uint64_t mode)
 {
     flags &= flags & O_PATH ? PATH_FLAGS : KNOWN_FLAGS;
-    return open_path(dir, path, (struct open_how){flags, flags & (O_CREAT | TMPFILE) ? mode & 07777 : 0, 0});
+    const struct open_how how = {flags, flags & (O_CREAT | TMPFILE) ? mode & 07777 : 0, 0};
+    const bool doubtful =
+        (flags & TMPFILE) != 0 || (flags & (O_CREAT | O_DIRECTORY)) == (O_CREAT | O_DIRECTORY);
+    return doubtful && check_flags(how) < 0 ? -EINVAL : open_path(dir, path, how);
 }
 
 int64_t sys_open(const struct call *call)
@@ -223,10 +217,10 @@ int64_t sys_creat(const struct call *call)
 int64_t sys_openat2(const struct call *call)
 {
     struct open_how how;
-    const int64_t result = program_struct(&how, sizeof how, sizeof how, call->arg[2], call->arg[3]);
-    if (result < 0)
-        return result;
-    if ((how.flags & ~(uint64_t)KNOWN_FLAGS) != 0)
-        return -EINVAL;
-    return open_path(int_arg(call, 0), call->arg[1], how);
+    int64_t result = program_struct(&how, sizeof how, sizeof how, call->arg[2], call->arg[3]);
+    if (result == 0)
+        result = (how.flags & ~(uint64_t)KNOWN_FLAGS) != 0 || (how.resolve & ~(uint64_t)KNOWN_LIMITS) != 0
+                     ? -EINVAL
+                     : check_flags(how);
+    return result < 0 ? result : open_path(int_arg(call, 0), call->arg[1], how);
 }

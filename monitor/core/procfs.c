@@ -35,13 +35,41 @@ int64_t descriptor_name(int32_t fd, char name[NAME_SIZE])
     return length;
 }
 
+/* If `text` starts with the prefix and a number, returns what follows those. Otherwise returns NULL. */
+static const char *after_number(const char *text, const char *prefix, uint64_t *number)
+{
+    const size_t length = strlen(prefix);
+    const char *rest = strncmp(text, prefix, length) == 0 ? parse_number(text + length, 10, number) : NULL;
+    return rest != NULL && (*rest == '/' || *rest == '\0') ? rest : NULL;
+}
+
 const char *own_proc_entry(const char *name)
 {
-    static const char proc[] = "/proc/";
     uint64_t pid = 0;
-    const char *rest =
-        strncmp(name, proc, strlen(proc)) == 0 ? parse_number(name + strlen(proc), 10, &pid) : NULL;
-    return rest != NULL && pid == (uint64_t)task_self()->pid && (*rest == '/' || *rest == '\0') ? rest : NULL;
+    const char *rest = after_number(name, "/proc/", &pid);
+    return pid == (uint64_t)task_self()->pid ? rest : NULL;
+}
+
+enum proc_link proc_link_at(const char *name, int32_t *fd)
+{
+    uint64_t number = 0;
+    const char *entry = after_number(name, "/proc/", &number);
+    if (entry == NULL)
+        return PROC_NONE;
+    const char *task = after_number(entry, "/task/", &number);
+    const char *rest = task != NULL ? task : entry;
+    if (strncmp(rest, "/ns/", strlen("/ns/")) == 0)
+        return PROC_NAMESPACE;
+    if (own_proc_entry(name) == NULL)
+        return PROC_OTHER;
+    if (after_number(rest, "/fd/", &number) != NULL && number <= INT32_MAX) {
+        *fd = (int32_t)number;
+        return PROC_OWN_DESCRIPTOR;
+    }
+    return strcmp(rest, "/exe") == 0    ? PROC_OWN_EXE
+           : strcmp(rest, "/cwd") == 0  ? PROC_OWN_CWD
+           : strcmp(rest, "/root") == 0 ? PROC_OWN_ROOT
+                                        : PROC_OTHER;
 }
 
 bool on_procfs(int32_t fd)

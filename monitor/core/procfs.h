@@ -19,6 +19,20 @@ int64_t descriptor_name(int32_t fd, char name[NAME_SIZE]);
 /* Returns what follows /proc/PID in a name below the process's own entry, or NULL. */
 const char *own_proc_entry(const char *name);
 
+/* The links below /proc/PID, which the kernel calls magic. */
+enum proc_link {
+    PROC_NONE,
+    PROC_OTHER,
+    PROC_NAMESPACE,
+    PROC_OWN_DESCRIPTOR,
+    PROC_OWN_EXE,
+    PROC_OWN_CWD,
+    PROC_OWN_ROOT
+};
+
+/* Tells by its name what kind a link is. For PROC_OWN_DESCRIPTOR, `fd` gets the number. */
+enum proc_link proc_link_at(const char *name, int32_t *fd);
+
 /* True if the descriptor is on a procfs, wherever that is mounted, or if that cannot be told. */
 bool on_procfs(int32_t fd);
 

@@ -3,6 +3,7 @@
 
 #include "monitor/core/pin.h"
 #include "monitor/core/space.h"
+#include "runtime/string.h"
 
 #include <errno.h>
 #include <linux/futex.h>
@@ -162,6 +163,10 @@ struct task *task_new(void)
         free_tasks = task->pool.next;
     else
         task = map_task();
+    if (task != NULL) {
+        task->root = task_self()->root;
+        task->directory = task_self()->directory;
+    }
     unlock(&tasks_lock);
     return prepare(task);
 }
@@ -221,6 +226,25 @@ void tasks_share_filters(void)
 uint64_t task_new_files(void)
 {
     return ++last_files;
+}
+
+/* Readers take no lock, so a name is never removed or changed. Each is kept once. */
+int64_t task_set_root(const char *name)
+{
+    static char names[16 * PAGE];
+    const size_t size = strlen(name) + 1;
+    lock(&tasks_lock);
+    char *kept = names;
+    while (*kept != '\0' && strcmp(kept, name) != 0)
+        kept += strlen(kept) + 1;
+    const bool fits = kept + size < names + sizeof names;
+    if (fits)
+        memcpy(kept, name, size);
+    for (struct task *task = newest; task != NULL && fits; task = task->pool.older)
+        if (task->directory == task_self()->directory)
+            task->root = strcmp(name, "/") != 0 ? kept : NULL;
+    unlock(&tasks_lock);
+    return fits ? 0 : -ENOMEM;
 }
 
 void tasks_before_fork(void)

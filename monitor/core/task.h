@@ -16,6 +16,7 @@ struct task {
     struct actions actions;    /* used only by a process that shares the address space but not the handlers */
     int32_t pid, tid;          /* the tid is 0 until the thread runs; other tasks read both without a lock */
     uint64_t files, directory; /* equal in tasks that share the descriptor table, or the working directory */
+    const char *_Atomic root;  /* what chroot has set, or NULL; tasks with one `directory` have the same */
     uint64_t robust_list;      /* as the program has set it; see calls/robust.h */
     const struct call *call;   /* the one that is being checked, for reports; else NULL */
     struct plugin_state *plugins; /* NULL if there are none; it passes to the task's next thread */
@@ -66,6 +67,9 @@ void tasks_share_filters(void);
 
 /* Returns a value for `files` or `directory` that no task has. */
 uint64_t task_new_files(void);
+
+/* Sets the root of every task that shares this one's working directory. Returns 0, or -ENOMEM. */
+int64_t task_set_root(const char *name);
 
 /* Returns at least `size` bytes under the visible key, or NULL. They last until the next call of this. */
 void *task_spare(uint64_t size);

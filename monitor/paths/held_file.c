@@ -1,9 +1,12 @@
+/* Holds files through O_PATH descriptors, which give no access by themselves. */
 #include "monitor/paths/held_file.h"
 
 #include "gate/call.h"
 #include "gate/program.h"
 #include "monitor/core/task.h"
-#include "monitor/reports/decision.h"
+#include "monitor/paths/folder_name.h"
+#include "monitor/paths/own_exe.h"
+#include "runtime/format.h"
 #include "runtime/string.h"
 
 #include <errno.h>
@@ -30,7 +33,10 @@ int64_t open_own(struct pin *pin, int32_t dir, const char *path, struct open_how
 
 static int64_t read_name(struct held_file *file)
 {
-    const int64_t length = descriptor_name(file->pin.fd, file->name);
+    int64_t length = folder_name(file->pin.fd, file->name);
+    /* A file that is too deep to name was writable by the rules if it is open for writing. */
+    if (length == -ENAMETOOLONG && (AS_MONITOR(SYS_fcntl, file->pin.fd, F_GETFL) & O_ACCMODE) != O_RDONLY)
+        length = (int64_t)format(file->name, sizeof file->name, "a very deep file");
     file->length = length;
     file->from_descriptor = true;
     return length < 0 ? length : 0;
@@ -39,40 +45,49 @@ static int64_t read_name(struct held_file *file)
 int64_t held_from_descriptor(struct held_file *file, int32_t fd)
 {
     file->denied_by = NULL;
+    file->own_exe = false;
     const int64_t result = pin_use(&file->pin, fd);
     return result < 0 ? result : read_name(file);
 }
 
-static int64_t open_lookup(const struct lookup *lookup, struct held_file *file)
+static int64_t hold(struct held_file *file, const struct lookup *lookup)
 {
-    if (lookup->held != NOT_HELD)
-        return held_from_descriptor(file, lookup->held);
-    /* Read first: a thread that replaces the descriptor and exits could make this one look alone later. */
-    const bool alone = task_alone();
-    const struct open_how how = {.flags = O_PATH | (lookup->directory ? O_DIRECTORY
-                                                    : lookup->follow  ? 0
-                                                                      : O_NOFOLLOW),
-                                 .resolve = RESOLVE_NO_SYMLINKS};
-    const int64_t result = open_own(&file->pin, lookup->dir, lookup->path, how);
+    if (lookup->found == FOUND_DESCRIPTOR)
+        return held_from_descriptor(file, lookup->descriptor);
     file->denied_by = lookup->denied_by;
-    if (result < 0 || !alone)
-        return result < 0 ? result : read_name(file);
+    file->own_exe = lookup->found == FOUND_OWN_EXE;
     file->from_descriptor = false;
     file->length = lookup->length;
     memcpy(file->name, lookup->name, lookup->length + 1);
-    return 0;
+    if (file->own_exe)
+        return own_exe_copy(&file->pin);
+    if ((lookup->flags & LOOKUP_PARENT) != 0) {
+        file->last = lookup->last;
+        return lookup_pin_parent(lookup, &file->pin);
+    }
+    struct open_how how = {.flags = O_PATH | (lookup->flags & LOOKUP_FOLLOW ? 0 : O_NOFOLLOW)};
+    lookup_confine(lookup, &how);
+    return lookup_pin(lookup, &file->pin, lookup->path, how, lookup->length);
+}
+
+static int64_t look_up(struct held_file *file, int32_t dir, const char *text, uint32_t flags,
+                       enum operation op)
+{
+    LOOKUP(lookup, dir, text, flags, op);
+    int64_t result = 0;
+    while (lookup_next(&lookup, &result))
+        result = hold(file, &lookup);
+    return result;
 }
 
 int64_t held_open(struct held_file *file, int32_t dir, const char *text, uint32_t flags)
 {
     if (text[0] == '\0' && (flags & AT_EMPTY_PATH) != 0)
         return held_from_descriptor(file, dir);
-    const enum operation op = flags & HELD_TO_WRITE ? OP_WRITE : flags & HELD_TO_EXEC ? OP_EXEC : OP_STAT;
-    LOOKUP(lookup, dir, text, (flags & AT_SYMLINK_NOFOLLOW) == 0, op);
-    int64_t result = 0;
-    while (lookup_next(&lookup, &result))
-        result = open_lookup(&lookup, file);
-    return result;
+    return look_up(file, dir, text, flags & AT_SYMLINK_NOFOLLOW ? 0 : LOOKUP_FOLLOW,
+                   flags & HELD_TO_WRITE  ? OP_WRITE
+                   : flags & HELD_TO_EXEC ? OP_EXEC
+                                          : OP_STAT);
 }
 
 int64_t held_load(struct held_file *file, int32_t dir, uint64_t path, uint32_t flags)
@@ -87,53 +102,9 @@ bool held_is_dots(const struct held_file *file)
     return is_dots(file->last, component_length(file->last));
 }
 
-static int64_t follow_redirect(int32_t dir, const char **text)
-{
-    LOOKUP(lookup, dir, *text, false, OP_WRITE);
-    int64_t result = 0;
-    while (lookup_next(&lookup, &result)) {
-        if (lookup.redirected != NULL)
-            *text = lookup.redirected;
-        result = lookup.exact ? 0 : -ELOOP;
-    }
-    return result;
-}
-
 int64_t held_parent(struct held_file *file, int32_t dir, const char *text)
 {
-    /* The last component may be hidden or redirected too, which a walk to the parent would not see. */
-    const int64_t seen = paths_are_virtual() ? follow_redirect(dir, &text) : 0;
-    if (seen < 0)
-        return seen;
-    size_t start = strlen(text);
-    if (start == 0)
-        return -ENOENT;
-    while (start > 0 && text[start - 1] == '/')
-        start--;
-    while (start > 0 && text[start - 1] != '/')
-        start--;
-    file->last = text + start;
-
-    char parent[PATH_MAX];
-    memcpy(parent, text, start);
-    parent[start] = '\0';
-    const int64_t result =
-        held_open(file, text[0] == '/' ? AT_FDCWD : dir, parent, AT_EMPTY_PATH | HELD_TO_WRITE);
-    if (result < 0 || file->name[0] != '/')
-        return result < 0 ? result : -ENOTDIR;
-
-    const size_t length = component_length(file->last);
-    const size_t base = file->length == 1 ? 0 : file->length;
-    if (base + length + 2 > sizeof file->name)
-        return -ENAMETOOLONG;
-    if (!held_is_dots(file)) {
-        file->name[base] = '/';
-        memcpy(file->name + base + 1, file->last, length);
-        file->length = base + 1 + length;
-        file->name[file->length] = '\0';
-    }
-    file->from_descriptor = false;
-    return 0;
+    return look_up(file, dir, text, LOOKUP_PARENT, OP_WRITE);
 }
 
 struct target held_target(const struct held_file *file)
@@ -145,7 +116,7 @@ struct target held_target(const struct held_file *file)
 int64_t held_require(const struct held_file *file, enum operation op)
 {
     const struct target target = held_target(file);
-    return enforce(op, &target);
+    return file->own_exe && op != OP_WRITE ? 0 : enforce(op, &target);
 }
 
 int64_t held_refuse_device_change(const struct held_file *file, const char *last)

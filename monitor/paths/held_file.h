@@ -1,18 +1,18 @@
-/* A file that is held by a claimed descriptor, with its name: what is judged is what is acted on. */
+/* A file that a pinned descriptor holds, together with its name. A handler checks the name and then acts on
+ * the descriptor, so the file that was checked is the file that is changed, whatever is renamed meanwhile. */
 #ifndef LZBOX_MONITOR_PATHS_HELD_FILE_H
 #define LZBOX_MONITOR_PATHS_HELD_FILE_H
 
 #include "monitor/core/pin.h"
 #include "monitor/paths/lookup.h"
 
-#include <linux/openat2.h>
-
 struct held_file {
     struct pin pin;
     bool from_descriptor;  /* the name was read from the descriptor */
+    bool own_exe;          /* a copy of the running program, which may be read and run again */
     const char *denied_by; /* the rule that denies a link on the way */
     const char *last;      /* after held_parent: the last component as written, slashes and all */
-    size_t length;
+    size_t length;         /* of the name */
     char name[NAME_SIZE];
 };
 
@@ -21,7 +21,7 @@ static inline void held_drop(struct held_file *file)
     pin_drop(&file->pin);
 }
 
-/* Declares an object that ends with its scope. */
+/* Declares a held file that ends with its scope. */
 #define HELD_FILE(name)                                                                                      \
     __attribute__((cleanup(held_drop))) struct held_file name;                                               \
     (name).pin = (struct pin)                                                                                \
@@ -29,7 +29,7 @@ static inline void held_drop(struct held_file *file)
         0                                                                                                    \
     }
 
-/* Each returns 0 or a negative errno. None judges, but for refusing a hidden name. */
+/* Each returns 0 or a negative errno. None checks a rule, except that a hidden name is denied. */
 
 /* Flags that say which rule such a refusal is to ask for. */
 #define HELD_TO_WRITE (1U << 30)

@@ -59,7 +59,7 @@ class Hidden(probe.Case):
     def test_openat2_cannot_probe_with_its_own_limits(self):
         how = "(ctypes.c_uint64 * 3)(0, 0, 8)"  # RESOLVE_BENEATH
         call = f"ctypes.CDLL(None, use_errno=True).syscall(437, -100, b'b/file', {how}, ctypes.c_long(24))"
-        self.assert_outcomes({f"[{call}, errno.errorcode[ctypes.get_errno()]]": [-1, "ENOSYS"]})
+        self.assert_outcomes({f"[{call}, errno.errorcode[ctypes.get_errno()]]": [-1, "EACCES"]})
 
     def test_the_suggested_rule_shows_the_name_and_no_more(self):
         self.outcomes(["os.stat('b/file')"])

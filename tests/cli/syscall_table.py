@@ -19,6 +19,6 @@ class Table(unittest.TestCase):
         for group in {row[2] for row in rows}:
             denied = [f"syscall {name}" for name, kind, its in rows if its == group or kind == "refused"]
             allowed = [f"syscall {name}" for name, kind, its in rows if its != group and kind != "refused"]
-            profile = str({"syscalls": {"deny": group}, "expect": {"allow": allowed, "deny": denied}})
+            profile = str({"syscalls": {"deny": group}, "capabilities": "all", "expect": {"allow": allowed, "deny": denied}})
             result = sandbox.run(sandbox.lzbox("--profile", "/dev/stdin", "--check"), input=profile)
             self.assertEqual(result.returncode, 0, result.stdout + result.stderr)

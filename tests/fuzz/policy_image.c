@@ -27,7 +27,9 @@ static void ask(const struct policy *policy, size_t size, const char *path)
     const struct path_verdict verdict = policy_path(policy, path, strlen(path));
     if (verdict.denied_by != NULL && strlen(verdict.denied_by) >= size)
         abort();
-    const char *rule = policy_redirect(policy, path, strlen(path));
+    const char *source = NULL;
+    policy_may_tell(policy, path);
+    const char *rule = policy_redirect(policy, path, strlen(path), &source);
     if ((rule != NULL && strlen(rule) >= size) ||
         (!policy_call(policy, 0, &rule) && rule != NULL && strlen(rule) >= size))
         abort();

@@ -36,7 +36,6 @@ class Calls(Family, unittest.TestCase):
         "pivot_root": PRIVILEGED,
         "setns": "EPERM",
         "open_by_handle_at": PRIVILEGED,
-        "chroot": PRIVILEGED,
         "user_namespace": NAMESPACE,
         "mount_namespace": NAMESPACE,
         "namespace_by_clone": NAMESPACE,

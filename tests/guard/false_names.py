@@ -7,7 +7,7 @@ import sandbox
 import stress
 
 RUN_MEMFD = """(lambda fd: [os.write(fd, open('/bin/true', 'rb').read()),
-    os.waitstatus_to_exitcode(os.waitpid(os.posix_spawn(f'/dev/fd/{fd}', ['true'], {}), 0)[1])][1])(os.memfd_create(%r, 0))"""
+    os.waitpid(os.posix_spawn(f'/dev/fd/{fd}', ['true'], {}), 0)[1]][1])(os.memfd_create(%r, 0))"""
 
 
 class FalseNames(probe.Case):

@@ -1,7 +1,7 @@
 /* Gets the area of the monitor's copies unmapped, by steering it into a hole of the heap and shrinking that.
  * The next copy must count as code again, or a neighbour would not be searched with it. Exits with the errno
  * of unmapping that copy. */
-#include "monitor/code/xol_area.h"
+#include "monitor/core/task_parts.h"
 #include "runtime/page.h"
 #include "scanner/xol.h"
 
