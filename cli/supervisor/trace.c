@@ -65,19 +65,26 @@ static void clear_call(struct thread *thread)
         thread->call.captured[i].size = 0;
 }
 
+/* Returns the link that points to the thread, or the null link at the end of its bucket. */
+static struct thread **link_to(struct trace *trace, int32_t tid)
+{
+    struct thread **link = &trace->threads[(uint32_t)tid % BUCKETS];
+    while (*link != NULL && (*link)->tid != tid)
+        link = &(*link)->next;
+    return link;
+}
+
 static struct thread *thread_of(struct trace *trace, const struct trace_record *record)
 {
-    struct thread **bucket = &trace->threads[(uint32_t)record->tid % BUCKETS];
-    struct thread *thread = *bucket;
-    while (thread != NULL && thread->tid != record->tid)
-        thread = thread->next;
+    struct thread **link = link_to(trace, record->tid);
+    struct thread *thread = *link;
     if (thread == NULL) {
         thread = or_exit(malloc(sizeof *thread));
-        thread->next = *bucket;
+        thread->next = NULL;
         thread->tid = record->tid;
         snprintf(thread->label, sizeof thread->label, "%-5d ", record->tid);
         clear_call(thread);
-        *bucket = thread;
+        *link = thread;
     }
     thread->pid = record->pid;
     thread->dead = false;
@@ -98,20 +105,23 @@ static void end_call(struct trace *trace, struct thread *thread, const int64_t *
     clear_call(thread);
 }
 
-/* Forgets the threads of `pid`, and those that are known to be dead. */
+static void forget(struct trace *trace, struct thread **link)
+{
+    struct thread *thread = *link;
+    end_call(trace, thread, NULL, 0);
+    *link = thread->next;
+    free(thread);
+}
+
+/* Forgets the threads of `pid`, or if that is 0, those that are marked as dead. */
 static void end_threads(struct trace *trace, pid_t pid)
 {
     for (size_t i = 0; i < BUCKETS; i++)
-        for (struct thread **link = &trace->threads[i]; *link != NULL;) {
-            struct thread *thread = *link;
-            if (thread->pid != pid && !(pid == 0 && thread->dead)) {
-                link = &thread->next;
-                continue;
-            }
-            end_call(trace, thread, NULL, 0);
-            *link = thread->next;
-            free(thread);
-        }
+        for (struct thread **link = &trace->threads[i]; *link != NULL;)
+            if (pid != 0 ? (*link)->pid == pid : (*link)->dead)
+                forget(trace, link);
+            else
+                link = &(*link)->next;
 }
 
 /* Any thread of the process may have made the call, and the others are gone. */
@@ -144,11 +154,12 @@ static void begin_call(struct trace *trace, struct thread *thread, const struct 
     memcpy(thread->call.arg, record->arg, sizeof record->arg);
 }
 
-static void end_thread(struct trace *trace, struct thread *thread, const struct trace_record *record)
+/* Other threads that are marked as dead must stay: their last records may still be in the ring. */
+static void end_thread(struct trace *trace, const struct trace_record *record)
 {
-    end_call(trace, thread, NULL, 0);
-    thread->dead = true;
-    end_threads(trace, record->kind == TRACE_EXITED ? record->pid : 0);
+    forget(trace, link_to(trace, record->tid));
+    if (record->kind == TRACE_EXITED && record->pid != 0)
+        end_threads(trace, record->pid);
     if (trace->lines)
         fprintf(trace->out, "%-5d +++ exited with %u +++\n", record->tid, record->value & UINT8_MAX);
 }
@@ -169,7 +180,7 @@ void trace_take(struct trace *trace, const struct trace_record *record)
     } else if (record->kind == TRACE_STARTED) {
         end_exec(trace, record);
     } else if (record->kind != TRACE_SIGNAL) {
-        end_thread(trace, thread, record);
+        end_thread(trace, record);
     } else if (trace->lines) {
         fputs(thread->label, trace->out);
         trace_put_delivery(trace->out, record);
