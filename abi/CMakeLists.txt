@@ -1,1 +1,1 @@
-pure_layer(abi syscall_table.c)
+pure_layer(abi buffers.c syscall_table.c)

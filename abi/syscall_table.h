@@ -5,6 +5,7 @@
 
 #include <stdint.h>
 
+#define ARGUMENT_COUNT 6
 #define SYSCALL_LIMIT 512 /* the last row is empty, and stands for every greater number too */
 
 enum syscall_class {
@@ -37,6 +38,7 @@ enum syscall_flag {
  *     ARGV, ENVP                pointers to strings, up to a null pointer
  *     IOVEC, MSGHDR, MMSGHDR    are always read, and the direction is that of the buffers that they point to
  *     SIGSET_POINTER            the address of a SIGSET, and its size
+ *     CONTROL                   the control messages of a MSGHDR
  *     SELF_SIZED                starts with its own size, in 32 bits
  *     MSGBUF                    has 8 bytes of type before the bytes that are counted
  *     FD_BITS, NODE_BITS        are counted in bits, and stored in words of 64. The count of nodes is one too
@@ -50,11 +52,13 @@ enum syscall_flag {
     X(TIMESPEC, 16) X(TIMESPEC_PAIR, 32) X(TIMEVAL, 16) X(TIMEVAL_PAIR, 32) X(TIMEZONE, 8) X(TIMEX, 208) \
     X(SIGSET, 8) X(SIGSET_POINTER, 16) X(SIGACTION, 32) X(SIGINFO, 128) X(SIGEVENT, 64) X(STACK, 24) \
     X(CLONE_ARGS, 1) X(RUSAGE, 144) X(TMS, 32) X(UTSNAME, 390) X(SYSINFO, 112) X(CAP_HEADER, 8) \
-    X(CAP_DATA, 24) X(FUTEX_WAITV, 24) X(FUTEX_WAITV_PAIR, 48) X(SEMBUF, 6) X(MQ_ATTR, 64)
+    X(CAP_DATA, 24) X(FUTEX_WAITV, 24) X(FUTEX_WAITV_PAIR, 48) X(SEMBUF, 6) X(MQ_ATTR, 64) \
+    X(FUTEX_WORD, 4) X(TERMIOS, 36) X(WINSIZE, 8) X(FLOCK, 32) X(IFREQ, 40) X(IFCONF, 16) X(FIEMAP, 32) \
+    X(FPROG, 16) X(CONTROL, 1)
 #define ELEMENT_NAME(name, size) ARG_##name,
 
 /* The plain types, and then those of elements. The kernel neither reads nor writes through a POINTER during the
- * call. What an argument that VARIES is depends on a command or on flags. */
+ * call. What an argument that VARIES is depends on a command or on flags; see syscall_argument. */
 enum argument_type {
     ARG_NONE, ARG_INT, ARG_UINT, ARG_LONG, ARG_SIZE, ARG_HEX, ARG_POINTER, ARG_VARIES, ARG_FD, ARG_DIR_FD,
     ARG_PID, ARG_SIGNAL, ARG_MODE, ARG_CREATE_MODE, ARG_OPEN_FLAGS, ARG_FD_FLAGS, ARG_AT_FLAGS, ARG_ADVICE,
@@ -73,6 +77,7 @@ enum extent { EXTENT_ONE, EXTENT_COUNTED, EXTENT_FILLED, EXTENT_SIZED };
 struct argument {
     uint8_t type, flow, extent;
     uint8_t counter; /* the argument that gives the extent */
+    uint16_t size;   /* of an element, if that is not the size of its type */
 };
 
 struct syscall_row {
@@ -80,12 +85,15 @@ struct syscall_row {
     uint8_t class;
     uint8_t index;  /* the argument that FREE_IF tests */
     uint16_t value; /* what FREE_IF wants of it, or the errno of a refused call */
-    struct argument arg[6];
+    struct argument arg[ARGUMENT_COUNT];
     uint16_t flags;
 };
 
 extern const uint16_t element_sizes[ARG_TYPES];
 
 const struct syscall_row *syscall_row(uint32_t number);
+
+/* Returns one argument of a call that has the values `arg`. It looks up in abi/commands.def what VARIES. */
+struct argument syscall_argument(uint32_t number, const uint64_t arg[ARGUMENT_COUNT], uint32_t index);
 
 #endif
