@@ -1,6 +1,7 @@
 /* The lzbox command: read the profile, check the machine, lock the process down, become the monitor. */
 #include "cli/explain.h"
 #include "cli/launch/capabilities.h"
+#include "cli/launch/image.h"
 #include "cli/launch/landlock.h"
 #include "cli/launch/launch.h"
 #include "cli/launch/plan.h"
@@ -20,6 +21,8 @@
 #include <string.h>
 #include <sys/prctl.h>
 #include <unistd.h>
+
+#define TYPICAL_POLICY_SIZE (64 << 10)
 
 /* Under --learn, an option that allows something is ignored. The access is then learned like any other, so
  * that the new profile has it. */
@@ -95,7 +98,7 @@ static void start(struct context *context, const struct options *options, const 
     const struct rules guards = plan_guards(context, plan);
     if (!lock_down(context, profile, plan, inherited))
         return;
-    launch(&(struct launch_request){
+    const struct launch_request request = {
         .profile = compile_policy(context, &plan->rules),
         .guards = options->permissive ? compile_policy(context, &guards) : (struct compiled){0},
         .libraries = plan->libraries,
@@ -121,7 +124,9 @@ static void start(struct context *context, const struct options *options, const 
         .jit = profile->jit,
         .site_counts = options->site_counts,
         .gadgets = options->gadgets,
-    });
+    };
+    if (limits_are_enough(context, image_needs(&request), &plan->rlimits))
+        launch(&request);
 }
 
 static int answer(struct context *context, const struct options *options, struct plan *plan,
@@ -142,6 +147,12 @@ static int run(struct context *context, const struct options *options)
     const bool only_asks = options->check || options->explain_op != NULL;
     struct profile profile = PROFILE_DEFAULTS;
     struct plan plan;
+    /* The limits are checked again once the image's size is known. This check is for the command's own work.
+     */
+    const struct launch_request typical = {.gadgets = options->gadgets, .profile.size = TYPICAL_POLICY_SIZE};
+    if (!only_asks &&
+        !(process_is_native(context) && limits_are_enough(context, image_needs(&typical), NULL)))
+        return EXIT_UNUSABLE;
     if (!read_profile(context, options, &profile) || !plan_make(context, &profile, environ, &plan) ||
         !plugins_plan(context, options, &plan) ||
         (!only_asks && !machine_check(needs_of(options, &profile, &plan))))
@@ -172,7 +183,8 @@ static void print_help(void)
     putchar('\n');
 }
 
-static int dispatch(struct context *context, const struct options *options)
+/* Not inlined, so that main has a small frame until it has checked the stack. */
+__attribute__((noinline)) static int dispatch(struct context *context, const struct options *options)
 {
     bool complete = true;
     if (options->help)
@@ -182,7 +194,7 @@ static int dispatch(struct context *context, const struct options *options)
     else if (options->scan)
         complete = scan_files(context, options->command);
     else if (options->doctor)
-        complete = machine_doctor();
+        complete = process_is_native(context) && machine_doctor();
     else
         return run(context, options);
     if (fflush(stdout) != 0)
@@ -192,6 +204,8 @@ static int dispatch(struct context *context, const struct options *options)
 
 int main(int argc, char **argv)
 {
+    if (!stack_is_enough(argv))
+        return EXIT_UNUSABLE;
     struct context context = {0};
     struct options options;
     const int status =

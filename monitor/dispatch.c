@@ -12,15 +12,16 @@
 #include "monitor/plugins/plugin.h"
 #include "monitor/reports/decision.h"
 #include "monitor/reports/tracer.h"
+#include "policy/advice.h"
 #include "runtime/string.h"
 #include "sigstack/sigstack.h"
 
 int64_t sys_refused(const struct call *call)
 {
     const struct syscall_row *row = syscall_row(call->number);
+    const char *why = call->number == SYS_ptrace ? ADVICE_PTRACE : "no profile can allow this call";
     /* ENOSYS is what a kernel without the call says, and programs fall back without the user's help. */
-    return row->value == EPERM ? refuse(EPERM, "no profile can allow this call", "%s", row->name)
-                               : -row->value;
+    return row->value == EPERM ? refuse(EPERM, why, "%s", row->name) : -row->value;
 }
 
 int64_t dispatch_require(uint32_t number)

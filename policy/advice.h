@@ -5,6 +5,12 @@
 #include "abi/operation.h"
 #include "policy/policy.h"
 
+#define ADVICE_32_BIT                                                                                        \
+    "it is a 32-bit program, which lzbox cannot confine; use a 64-bit build, or run it without lzbox"
+#define ADVICE_PTRACE                                                                                        \
+    "no profile can allow ptrace, which debuggers and LeakSanitizer need; attach a debugger from outside, "  \
+    "and for LeakSanitizer pass --env LSAN_OPTIONS=detect_leaks=0"
+
 struct question {
     enum operation op;
     const char *target; /* a real path, an address in the form of a rule, or a call's name; not escaped */

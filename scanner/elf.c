@@ -17,6 +17,12 @@ static bool header_is_valid(const Elf64_Ehdr *header)
            header->e_phnum <= ELF_MAX_SEGMENTS;
 }
 
+bool elf_is_32_bit(const Elf64_Ehdr *header)
+{
+    return memcmp(header->e_ident, ELFMAG, SELFMAG) == 0 && header->e_ident[EI_CLASS] == ELFCLASS32 &&
+           (header->e_machine == EM_386 || (header->e_machine == EM_X86_64 && !header_is_valid(header)));
+}
+
 static bool load_is_valid(const Elf64_Phdr *load)
 {
     return load->p_filesz <= load->p_memsz && (load->p_offset - load->p_vaddr) % ELF_PAGE_SIZE == 0 &&

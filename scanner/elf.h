@@ -22,6 +22,10 @@ struct elf_file {
  * and an end below 2^47. */
 bool elf_parse(const struct reader *file, struct elf_file *elf);
 
+/* Whether the file is an i386 or x32 program. The fields that tell lie at the same offsets in both classes.
+ */
+bool elf_is_32_bit(const Elf64_Ehdr *header);
+
 /* The first segment of that type, or NULL. */
 const Elf64_Phdr *elf_segment(const struct elf_file *elf, uint32_t type);
 

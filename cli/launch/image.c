@@ -132,15 +132,10 @@ static const char *link_libraries(const struct image *image, const module_list *
     return NULL;
 }
 
-static bool lay_out(struct image *image, const struct launch_request *request)
+/* Gives each part its address, from `base` on. */
+static void place_parts(struct image *image, const struct launch_request *request)
 {
-    uint64_t random[2] = {0};
-    if (getrandom(random, sizeof random, 0) != sizeof random)
-        return false;
-    /* The filter can test only a range that crosses no multiple of 4 GiB. */
-    image->base = BASE_LOW + random[0] % BASE_RANGE / (2 * GADGETS_SIZE) * (2 * GADGETS_SIZE);
     image->data = image->base + (request->gadgets ? GADGETS_SIZE : 0);
-    image->secret = request->gadgets ? (uint32_t)(random[1] % UINT32_MAX) + 1 : 0;
     image->hooks = image->data + FILTER_ROOM + page_up(request->profile.size) + page_up(request->guards.size);
     image->libraries = image->hooks + (request->hooks != NULL ? page_up(sizeof *request->hooks) : 0);
     image->libraries += request->domains.table.count;
@@ -150,6 +145,28 @@ static bool lay_out(struct image *image, const struct launch_request *request)
     image->monitor = (struct module){.file = embedded_monitor,
                                      .base = image->zydis.base + module_size(&image->zydis, true)};
     image->size = PAGE + image->monitor.base - image->base + module_size(&image->monitor, false);
+}
+
+/* For `data`, all of the monitor and of each library counts as writable, which errs on the safe side. */
+struct image_needs image_needs(const struct launch_request *request)
+{
+    struct image image = {0};
+    place_parts(&image, request);
+    const uint64_t monitor = module_size(&image.monitor, true);
+    return (struct image_needs){.file = image.size,
+                                .data = image.data + (image.zydis.base - image.libraries) + monitor,
+                                .address_space = image.monitor.base + monitor};
+}
+
+static bool lay_out(struct image *image, const struct launch_request *request)
+{
+    uint64_t random[2] = {0};
+    if (getrandom(random, sizeof random, 0) != sizeof random)
+        return false;
+    /* The filter can test only a range that crosses no multiple of 4 GiB. */
+    image->base = BASE_LOW + random[0] % BASE_RANGE / (2 * GADGETS_SIZE) * (2 * GADGETS_SIZE);
+    image->secret = request->gadgets ? (uint32_t)(random[1] % UINT32_MAX) + 1 : 0;
+    place_parts(image, request);
     image->file = calloc(1, image->size);
     if (image->file == NULL)
         return false;

@@ -7,6 +7,9 @@
 #include "abi/machine.h"
 #include "abi/settings.h"
 #include "cli/launch/launch.h"
+#include "cli/launch/obstacles.h"
+
+struct image_needs image_needs(const struct launch_request *request);
 
 /* Links it at a random address, and returns a sealed memfd. On failure returns -1, with the step in `failed`
  * and errno set or 0. The image's own addresses are added to `wanted`. */

@@ -3,6 +3,7 @@
 #include "cli/profile/environment.h"
 #include "cli/profile/file_rule.h"
 #include "cli/profile/path.h"
+#include "policy/advice.h"
 #include "scanner/elf.h"
 
 #include <errno.h>
@@ -47,14 +48,27 @@ static int search(struct context *context, const char *name, char *const *enviro
     return result;
 }
 
+static bool is_32_bit(const char *path)
+{
+    Elf64_Ehdr header;
+    const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    if (fd < 0)
+        return false;
+    const bool found = read(fd, &header, sizeof header) == sizeof header && elf_is_32_bit(&header);
+    close(fd);
+    return found;
+}
+
 int program_find(struct context *context, const char *name, char *const *environment, const char **path)
 {
     const int error = search(context, name, environment, path);
-    if (error == 0)
+    if (error == 0 && !is_32_bit(*path))
         return 0;
     const bool searched = error == ENOENT && strchr(name, '/') == NULL;
     set_error(context, NULL, "cannot run %s: %s", name,
-              searched ? "not found on the sandbox's PATH" : strerror(error));
+              error == 0 ? ADVICE_32_BIT
+              : searched ? "not found on the sandbox's PATH"
+                         : strerror(error));
     return error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
 }
 

@@ -59,9 +59,25 @@ static bool mark_at_death(struct collector *collector)
     return syscall(SYS_set_robust_list, &collector->robust_head, sizeof collector->robust_head) == 0;
 }
 
+static const char *limit_advice(int error)
+{
+    switch (error) {
+    case EFBIG:
+        return "; raise the limit on the size of a file (ulimit -f)";
+    case EMFILE:
+        return "; raise the limit on open files (ulimit -n)";
+    case ENOMEM:
+    case EAGAIN:
+        return "; raise the limit on data, address space or processes (ulimit -d, -v, -u)";
+    default:
+        return "";
+    }
+}
+
 bool collector_failed(struct context *context)
 {
-    return context->error == NULL && FAIL(context, NULL, "cannot start the supervisor: %s", strerror(errno));
+    return context->error == NULL &&
+           FAIL(context, NULL, "cannot start the supervisor: %s%s", strerror(errno), limit_advice(errno));
 }
 
 /* The other end of a pipe must see it closed when the program closes it. */

@@ -5,6 +5,7 @@
 #include "abi/settings.h"
 #include "gate/program.h"
 #include "monitor/calls/clone.h"
+#include "monitor/calls/exec_obstacles.h"
 #include "monitor/calls/handlers.h"
 #include "monitor/calls/robust.h"
 #include "monitor/calls/seccomp.h"
@@ -98,10 +99,12 @@ int64_t exec_open_loader(const struct executable *program, struct pin *pin, stru
 
 static int64_t check_elf(int32_t fd)
 {
-    struct executable program;
+    struct executable program = {0};
     struct executable loader;
     PIN(pin);
-    return executable_parse(&program, fd) ? exec_open_loader(&program, &pin, &loader) : -ENOEXEC;
+    const bool valid = executable_parse(&program, fd);
+    obstacles_explain(fd, &program.elf);
+    return valid ? exec_open_loader(&program, &pin, &loader) : -ENOEXEC;
 }
 
 static bool is_blank(char letter)
@@ -194,6 +197,8 @@ static int64_t ask_kernel(int32_t fd)
 
 static int64_t hand_over(int32_t fd, struct vectors *vectors, const uint64_t *argv, const uint64_t *envp)
 {
+    if (obstacles_check_limits() < 0)
+        return -ENOMEM;
     rewrite_report();
     if (!sigstack_block())
         return INTERRUPTED;

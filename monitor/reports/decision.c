@@ -4,6 +4,7 @@
 #include "abi/settings.h"
 #include "gate/call.h"
 #include "monitor/core/procfs.h"
+#include "monitor/core/task.h"
 #include "monitor/reports/audit_ring.h"
 #include "monitor/reports/report.h"
 #include "runtime/format.h"
@@ -11,6 +12,7 @@
 #include "sigstack/sigstack.h"
 
 #include <errno.h>
+#include <linux/sched.h>
 
 /* Rules spell the process's own entry as /proc/self. Any other name is left as it is. */
 static struct target as_in_rules(enum operation op, struct target target, char spelling[NAME_SIZE])
@@ -126,6 +128,10 @@ static int64_t report(enum operation op, const struct target *target, struct ver
         question = (struct question){op, text, describe(target->address, text, sizeof text)};
     if (verdict.decision == TOLERATED && target->from_descriptor)
         question.length = undeleted_length(question.target, question.length);
+    /* LeakSanitizer's tracer first lists the threads of its parent, and a rule for that would not help it. */
+    if (verdict.decision == DENIED && op == OP_LIST && strncmp(target->name, "/proc/", 6) == 0 &&
+        (task_self()->birth.flags & CLONE_UNTRACED) != 0)
+        verdict = (struct verdict){REFUSED, .rule = ADVICE_PTRACE};
     if (verdict.decision != REFUSED)
         return conclude(verdict, question, op == OP_SYSCALL ? EPERM : EACCES);
     /* EXDEV makes `mv` copy instead, and the rules then apply to each file. */
