@@ -12,7 +12,6 @@
 struct call_hooks {
     uint8_t plugins; /* a bit for each plugin that wants the call */
     bool traced;
-    bool gated; /* the filter never lets it run in place */
 };
 
 struct plugin {

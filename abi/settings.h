@@ -3,6 +3,7 @@
 #define LZBOX_ABI_SETTINGS_H
 
 #include "abi/audit_ring.h"
+#include "abi/syscall_table.h"
 
 #define IMAGE_SEGMENTS 70 /* their headers fit in a page */
 #define INHERITED_MAX 32
@@ -20,7 +21,8 @@ struct settings {
     const struct hooks *hooks;          /* or NULL */
     uint64_t filter;
     uint16_t filter_length;
-    bool outer_filter; /* lzbox itself was started under a seccomp filter */
+    bool gated[SYSCALL_LIMIT]; /* for each number: the call is mediated in this run, whatever its arguments */
+    bool outer_filter;         /* lzbox itself was started under a seccomp filter */
     uint64_t exempt_start,
         exempt_end; /* where a filter sees the monitor's calls come from; within one 4 GiB block */
 

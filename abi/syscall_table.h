@@ -28,6 +28,7 @@ enum syscall_flag {
     CHANGES_MAP = 1 << 7, /* of the address space */
     RETURNS_ADDRESS = 1 << 8,
     RETURNS_FD = 1 << 9,
+    FREE_FOR_PLUGINS = 1 << 10, /* mediated only to keep its behaviour, so lz_own_call may make it */
 };
 
 /* Each type of element that a buffer can hold, with its size in bytes. Most are the kernel's structure of

@@ -116,6 +116,7 @@ void boot_finish(void)
     task_self()->pid = task_self()->tid = (int32_t)AS_MONITOR(SYS_getpid);
     require(sigstack_arm() && sigstack_init(&process_actions, startup.saved_signals),
             "installing the signal handler");
+    sigstack_join(task_self()->pid, task_self()->tid);
     startup_name(&startup);
     if (startup.root[0] != '\0')
         task_set_root(startup.root);

@@ -29,7 +29,8 @@
  * (2) A return through the frame that was written last skips the opening, since it sets the mask itself.
  *
  * The lock order: code_lock, then seccomp_lock, then the lock of the task lists, then the locks of the pins,
- * then the lock of the signal actions. A thread that holds one takes only later ones. */
+ * then the lock of the signal actions, then that of the thread group. A thread that holds one takes only
+ * later ones. */
 #include "gate/gate.h"
 #include "gate/program.h"
 #include "monitor/boot.h"
@@ -56,6 +57,7 @@ void monitor_begin(void)
     if (booted) {
         task_self()->call = NULL; /* a child does not return through its clone */
         clone_begin();
+        sigstack_join(task_self()->pid, task_self()->tid);
         plugins_born((task_self()->birth.flags & CLONE_VM) == 0);
     } else {
         booted = true;
@@ -65,7 +67,9 @@ void monitor_begin(void)
 
 void monitor_enter(uint32_t site)
 {
-    if (rewrite_entered(site))
+    const bool is_call = rewrite_entered(site);
+    thread_self()->signals->call = is_call ? (uint32_t)program_registers()->rax : NO_CALL_MADE;
+    if (is_call)
         dispatch();
 }
 
@@ -78,6 +82,7 @@ void monitor_trapped(bool native_abi)
     }
     if ((uint32_t)registers->rax != SYS_rt_sigreturn)
         rewrite_count(registers->rip - SYSCALL_SIZE);
+    thread_self()->signals->call = (uint32_t)registers->rax;
     dispatch();
 }
 

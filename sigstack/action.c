@@ -13,15 +13,25 @@
 #define KNOWN_FLAGS                                                                                          \
     (KERNEL_FLAGS | SA_SIGINFO | SA_ONSTACK | SA_NODEFER | SA_RESETHAND | SA_RESTORER | SA_EXPOSE_TAGBITS)
 
+/* Without a handler of the program's, a call is to be restarted. But SIGBUS also wakes a thread for SIGSYS.
+ */
+static uint64_t kernel_flags(int32_t number, const struct action *action)
+{
+    if (number == SIGBUS && action->handler <= HANDLER_IGNORE)
+        action = &signal_state()->actions->action[SIGSYS - 1];
+    return action->handler > HANDLER_IGNORE ? action->flags & KERNEL_FLAGS : SA_RESTART;
+}
+
 /* Sets an action if `wanted` is not NULL, and returns the one before it. The caller holds the lock. */
 static int64_t exchange(int32_t number, const struct action *wanted, struct action *old)
 {
     const struct action *given = wanted;
     struct action real;
-    if (wanted != NULL && (wanted->handler > HANDLER_IGNORE || is_reserved(number))) {
-        const uint64_t flags = wanted->handler > HANDLER_IGNORE ? wanted->flags & KERNEL_FLAGS : SA_RESTART;
+    if (wanted != NULL && (wanted->handler > HANDLER_IGNORE || is_reserved(number) ||
+                           (wanted->handler == HANDLER_DEFAULT && is_always_caught(number)))) {
         /* The restorer never runs. The kernel writes it over the marker that entry.S checks. */
-        real = (struct action){(uint64_t)sigstack_entry, flags | SA_SIGINFO | SA_ONSTACK | SA_RESTORER,
+        real = (struct action){(uint64_t)sigstack_entry,
+                               kernel_flags(number, wanted) | SA_SIGINFO | SA_ONSTACK | SA_RESTORER,
                                (uint64_t)sigstack_entry, UINT64_MAX};
         given = &real;
     }
@@ -52,10 +62,11 @@ int64_t sigstack_sigaction(int32_t number, uint64_t wanted, uint64_t old, uint64
     struct action before = {0};
     lock(&actions->lock);
     const int64_t result = exchange(number, wanted != 0 ? &action : NULL, &before);
+    if (number == SIGSYS && wanted != 0)
+        exchange(SIGBUS, &actions->action[SIGBUS - 1], &(struct action){0});
     unlock(&actions->lock);
-    siginfo_t dropped;
-    if (action.handler == HANDLER_IGNORE)
-        take_reserved(SIGNAL_BIT(number), &dropped);
+    for (siginfo_t dropped; action.handler == HANDLER_IGNORE && take_reserved(SIGNAL_BIT(number), &dropped);)
+        continue;
     return result == 0 && old != 0 && !program_store(old, &before, sizeof before) ? -EFAULT : result;
 }
 
@@ -92,11 +103,12 @@ bool sigstack_init(struct actions *actions, struct exec_signals saved)
     for (int32_t number = 1; number <= SIGNAL_COUNT; number++) {
         const struct action action = {.handler = (saved.ignored & SIGNAL_BIT(number)) != 0};
         struct action before = {0};
-        if (!is_reserved(number))
+        if (!is_always_caught(number))
             continue;
         if (exchange(number, &action, &before) < 0)
             return false;
-        actions->action[number - 1].handler |= before.handler; /* lzbox itself may have inherited SIG_IGN */
+        if (before.handler == HANDLER_IGNORE) /* lzbox itself has inherited that */
+            exchange(number, &(struct action){.handler = HANDLER_IGNORE}, &before);
     }
     return true;
 }
@@ -119,9 +131,12 @@ void sigstack_inherit(struct signal_state *child, struct actions *actions, bool 
         unlock(&parent->actions->lock);
         actions->lock.word = 0;
     }
-    const uint64_t mask = parent->mask; /* after fork, the child is the parent's own state */
+    /* After fork, `child` is the parent's own state, so what it keeps is read first. */
+    const uint64_t mask = parent->mask;
+    struct thread_group *group = parent->group;
     const stack_t altstack = keep_altstack ? parent->altstack : (stack_t){.ss_flags = SS_DISABLE};
-    *child = (struct signal_state){.actions = actions, .mask = mask, .stale = true, .altstack = altstack};
+    *child = (struct signal_state){
+        .actions = actions, .mask = mask, .stale = true, .altstack = altstack, .group = group};
 }
 
 struct exec_signals sigstack_save_for_exec(void)

@@ -61,6 +61,11 @@ void sigstack_from_program(struct frame *frame)
     const struct fault fault = {context->error, context->trap, context->fault_address};
     const bool trapped = is_trapped_call(frame);
     siginfo_t *info = &frame->info;
+    /* A thread that has not moved since it left the monitor has no call under way. */
+    const struct registers *left = program_registers();
+    const bool moved =
+        left->rip != found_at || left->rax != context->registers.rax || left->rsp != context->registers.rsp;
+    state->call = NO_CALL_MADE;
     if (!save_registers(frame) || !real)
         return;
 
@@ -78,6 +83,8 @@ void sigstack_from_program(struct frame *frame)
         state->fault = fault;
         deliver(info, true);
     } else {
+        if (is_reserved(info->si_signo) && moved && program_registers()->rip == found_at)
+            restart_inspect(info->si_signo);
         hold(info);
     }
 }
@@ -86,7 +93,7 @@ void sigstack_from_program(struct frame *frame)
 static uint64_t hold_inside(const siginfo_t *info)
 {
     /* The program may have queued what looks like a fault. A real one comes again at once. */
-    if (is_fault(info) && (held_reserved() & SIGNAL_BIT(info->si_signo)) != 0)
+    if (is_fault(info) && reserved_has_arrived(info->si_signo))
         monitor_tampered("a fault inside the monitor");
     hold(info);
     signal_state()->stale = true;

@@ -7,25 +7,19 @@
 #include "gate/gate.h"
 #include "sigstack/internal.h"
 
-static siginfo_t *reserved_slot(int32_t number)
-{
-    return &signal_state()->held_reserved[number == SIGSEGV  ? 0
-                                          : number == SIGBUS ? 1
-                                          : number == SIGSYS ? 2
-                                                             : 3];
-}
-
 void hold(const siginfo_t *info)
 {
-    siginfo_t *slot = is_reserved(info->si_signo) ? reserved_slot(info->si_signo) : &signal_state()->held;
-    if (slot->si_signo == 0)
+    siginfo_t *slot = &signal_state()->held;
+    if (is_reserved(info->si_signo))
+        reserved_arrived(info);
+    else if (slot->si_signo == 0)
         *slot = *info;
-    else if (!is_reserved(info->si_signo)) /* a reserved signal merges, as it would in the kernel */
+    else
         requeue(info);
     thread_self()->interrupt = true;
 }
 
-static bool take(siginfo_t *slot, siginfo_t *info)
+bool take_slot(siginfo_t *slot, siginfo_t *info)
 {
     atomic_signal_fence(memory_order_seq_cst);
     if (slot->si_signo == 0)
@@ -34,23 +28,6 @@ static bool take(siginfo_t *slot, siginfo_t *info)
     atomic_signal_fence(memory_order_seq_cst);
     slot->si_signo = 0;
     return true;
-}
-
-uint64_t held_reserved(void)
-{
-    uint64_t set = 0;
-    atomic_signal_fence(memory_order_seq_cst);
-    for (size_t i = 0; i < RESERVED_COUNT; i++) {
-        const int32_t number = signal_state()->held_reserved[i].si_signo;
-        set |= number != 0 ? SIGNAL_BIT(number) : 0;
-    }
-    return set;
-}
-
-bool take_reserved(uint64_t set, siginfo_t *info)
-{
-    set &= held_reserved();
-    return set != 0 && take(reserved_slot(__builtin_ctzll(set) + 1), info);
 }
 
 void requeue(const siginfo_t *info)
@@ -77,7 +54,7 @@ static bool try_deliver(const siginfo_t *info, bool forced)
     const struct action action = action_take(number);
     monitor_signalled(info);
     if (action.handler <= HANDLER_IGNORE) {
-        if (forced || (action.handler == HANDLER_DEFAULT && is_reserved(number)))
+        if (forced || (action.handler == HANDLER_DEFAULT && is_always_caught(number)))
             action_die(info);
         if (action.handler == HANDLER_DEFAULT) /* it was changed after the signal came */
             requeue(info);
@@ -87,6 +64,7 @@ static bool try_deliver(const siginfo_t *info, bool forced)
     const uint64_t saved = state->mask;
     state->mask = mask_in_force(state) | action.mask | (action.flags & SA_NODEFER ? 0 : SIGNAL_BIT(number));
     state->woken = false;
+    state->call = NO_CALL_MADE;
     state->stale = true;
     sigstack_unblock();
     if (frame_push(info, &action, saved))
@@ -117,7 +95,7 @@ void sigstack_finish(void)
         thread->interrupt = false;
         siginfo_t info;
         /* The one slot is emptied first, because a delivery unblocks the signals that would need it. */
-        if (take(&state->held, &info) || take_reserved(~mask_in_force(state), &info)) {
+        if (take_slot(&state->held, &info) || take_reserved(~mask_in_force(state), &info)) {
             monitor_rewind(NO_SITE, false); /* the monitor may have pointed %rip at a copy */
             deliver(&info, false);
             thread->interrupt = true;
@@ -125,6 +103,10 @@ void sigstack_finish(void)
             state->woken = false;
             sigstack_unblock();
         }
+    }
+    if (state->disturbed) {
+        state->disturbed = false;
+        restart_interrupted();
     }
     gate_clean(thread);
 }

@@ -37,6 +37,13 @@ static inline bool is_reserved(int32_t number)
     return (RESERVED_SIGNALS & SIGNAL_BIT(number)) != 0;
 }
 
+/* The kernel is given the monitor's handler for these even while the program leaves them at SIG_DFL. SIGTRAP
+ * is among them so that a jump into the int3 of the seccomp backend gets its line. */
+static inline bool is_always_caught(int32_t number)
+{
+    return is_reserved(number) || number == SIGTRAP;
+}
+
 #define FAULT_SIGNALS                                                                                        \
     (SIGNAL_BIT(SIGSEGV) | SIGNAL_BIT(SIGBUS) | SIGNAL_BIT(SIGILL) | SIGNAL_BIT(SIGFPE) | SIGNAL_BIT(SIGTRAP))
 
@@ -68,8 +75,7 @@ bool domain_switch_arrive(struct frame *frame);
 /* deliver.c */
 void deliver(const siginfo_t *info, bool forced); /* forced: a fault, which cannot be blocked or ignored */
 void hold(const siginfo_t *info);
-bool take_reserved(uint64_t set, siginfo_t *info);
-uint64_t held_reserved(void);
+bool take_slot(siginfo_t *slot, siginfo_t *info);
 void requeue(const siginfo_t *info);
 
 /* frame.c */
@@ -77,5 +83,16 @@ bool frame_push(const siginfo_t *info, const struct action *action, uint64_t sav
 
 /* mask.c */
 int64_t mask_set(uint64_t mask); /* 0 or INTERRUPTED */
+
+/* reserved.c. Only the first two are safe in the signal handler, since the others may take the group's lock.
+ */
+void reserved_arrived(const siginfo_t *info);
+bool reserved_has_arrived(int32_t number); /* since the last of the calls below */
+uint64_t pending_reserved(void);           /* for this thread or its process */
+bool take_reserved(uint64_t set, siginfo_t *info);
+
+/* restart.c */
+void restart_inspect(int32_t signal); /* a reserved signal that is no fault has found the program running */
+void restart_interrupted(void);       /* such a signal has come, and no handler is to run */
 
 #endif

@@ -19,8 +19,9 @@ int64_t mask_set(uint64_t mask)
             return INTERRUPTED;
         }
     }
-    state->mask = mask & ~UNBLOCKABLE;
-    if ((held_reserved() & ~mask) != 0)
+    if (state->mask != (mask & ~UNBLOCKABLE))
+        state->mask = mask & ~UNBLOCKABLE;
+    if ((pending_reserved() & ~mask) != 0)
         thread_self()->interrupt = true;
     return 0;
 }
@@ -62,18 +63,30 @@ int64_t sigstack_sigpending(uint64_t set, uint64_t size)
     const int64_t result = AS_MONITOR(SYS_rt_sigpending, &pending, size);
     if (result < 0)
         return result;
-    pending = (pending | held_reserved()) & signal_state()->mask;
+    pending = (pending | pending_reserved()) & signal_state()->mask;
     return program_store(set, &pending, size) ? 0 : -EFAULT;
 }
 
+/* The kernel is not asked for the reserved signals. One that arrives interrupts the wait, and is then
+ * pending. */
 int64_t sigstack_sigtimedwait(uint64_t set, uint64_t info, uint64_t timeout, uint64_t size)
 {
     uint64_t wanted;
     siginfo_t found;
-    if (size == sizeof wanted && held_reserved() != 0 && program_load(&wanted, set, sizeof wanted) &&
-        take_reserved(wanted, &found))
-        return info != 0 && !program_store(info, &found, sizeof found) ? -EFAULT : found.si_signo;
-    return AS_PROGRAM(SYS_rt_sigtimedwait, set, info, timeout, size);
+    if (size != sizeof wanted)
+        return -EINVAL;
+    if (!program_load(&wanted, set, sizeof wanted))
+        return -EFAULT;
+    uint64_t *real = checked_arguments();
+    *real = wanted & ~RESERVED_SIGNALS;
+    signal_state()->awaited = wanted;
+    const int64_t result = (pending_reserved() & wanted) != 0
+                               ? INTERRUPTED
+                               : AS_PROGRAM(SYS_rt_sigtimedwait, real, info, timeout, size);
+    signal_state()->awaited = 0;
+    if ((result != INTERRUPTED && result != -EINTR) || !take_reserved(wanted, &found))
+        return result;
+    return info != 0 && !program_store(info, &found, sizeof found) ? -EFAULT : found.si_signo;
 }
 
 int64_t sigstack_wait_begin(uint64_t address, uint64_t size, uint64_t *real)
@@ -87,11 +100,13 @@ int64_t sigstack_wait_begin(uint64_t address, uint64_t size, uint64_t *real)
     *real = state->wait_mask & ~RESERVED_SIGNALS;
     if (thread_self()->interrupt)
         return INTERRUPTED;
-    return (held_reserved() & ~state->wait_mask) != 0 ? sigstack_wait_end(-EINTR) : 0;
+    state->awaited = ~state->wait_mask;
+    return (pending_reserved() & ~state->wait_mask) != 0 ? sigstack_wait_end(-EINTR) : 0;
 }
 
 int64_t sigstack_wait_end(int64_t result)
 {
+    signal_state()->awaited = 0;
     signal_state()->woken = result == -EINTR;
     return result;
 }

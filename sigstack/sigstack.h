@@ -1,6 +1,9 @@
-/* Signals as the program sees them. Handlers, masks and alternate stacks are virtual; the kernel knows one
- * handler and one stack per thread. A signal that finds the thread inside the monitor is held until it
- * leaves. */
+/* Signals as the program sees them. Its handlers, masks and alternate stacks are virtual: the kernel knows
+ * one handler, and one alternate stack for each thread, and both are the monitor's.
+ *
+ * No handler of the program's runs inside the monitor. A signal that finds a thread there is held, and is
+ * delivered when the thread leaves, with the program's own registers and PKRU. entry.S says what can be
+ * trusted of a frame. */
 #ifndef LZBOX_SIGSTACK_SIGSTACK_H
 #define LZBOX_SIGSTACK_SIGSTACK_H
 
@@ -13,8 +16,8 @@
 #define SIGNAL_BIT(number) (UINT64_C(1) << ((number)-1))
 
 /* The monitor needs these, so they are never really blocked or ignored while the program runs or waits. */
-#define RESERVED_SIGNALS (SIGNAL_BIT(SIGSEGV) | SIGNAL_BIT(SIGBUS) | SIGNAL_BIT(SIGSYS) | SIGNAL_BIT(SIGTRAP))
-#define RESERVED_COUNT 4
+#define RESERVED_SIGNALS (SIGNAL_BIT(SIGSEGV) | SIGNAL_BIT(SIGBUS) | SIGNAL_BIT(SIGSYS))
+#define RESERVED_COUNT 3
 
 /* A system call's handler returns this when it has set all the registers itself. */
 #define REGISTERS_SET (INT64_MIN + 1)
@@ -24,9 +27,9 @@ struct action {
     uint64_t handler, flags, restorer, mask;
 };
 
-/* Shared as the kernel shares handlers: by CLONE_SIGHAND. */
+/* The program's handlers. They are shared as the kernel shares handlers, by CLONE_SIGHAND. */
 struct actions {
-    struct lock lock;
+    struct lock lock; /* guards the table, and keeps the kernel's actions in step with it */
     struct action action[SIGNAL_COUNT];
 };
 
@@ -35,19 +38,46 @@ struct fault {
     uint64_t error, trap, address;
 };
 
+/* Reserved signals that wait for delivery. The group's lock guards changes, and `set` may be read without it.
+ */
+struct pending {
+    _Atomic uint64_t set;
+    siginfo_t info[RESERVED_COUNT];
+};
+
+/* What the threads of one process share. */
+struct thread_group {
+    struct lock lock; /* guards the list of threads, and every struct pending of the process */
+    int32_t pid;
+    struct signal_state *threads; /* those that can run the program's code */
+    struct pending pending;       /* sent to the process */
+};
+
+#define NO_CALL_MADE UINT32_MAX
+
+/* A thread's own. Other threads read the atomic fields, and use those that are under the group's lock. */
 struct signal_state {
     struct actions *actions;
-    uint64_t mask;
-    volatile bool stale; /* the real mask is not `mask` less the reserved signals */
-    bool woken;          /* a call that waited under `wait_mask` has ended with EINTR */
+    _Atomic uint64_t mask;    /* the program's */
+    _Atomic uint64_t awaited; /* what the current call waits for, or unblocks while it waits */
+    volatile bool stale;      /* the real mask may not be `mask` less the reserved signals */
+    volatile bool disturbed;  /* a reserved signal has really arrived, and may have interrupted `call` */
+    bool woken;               /* a call that waited under `wait_mask` has ended with EINTR */
+    uint32_t call;            /* the number of the call whose result is in the saved %rax, or NO_CALL_MADE */
     uint64_t wait_mask;
     stack_t altstack;
-    uint64_t last_context; /* in the frame that was pushed last */
+    uint64_t last_context; /* the address of the ucontext in the frame that was written last */
     struct fault fault;
-    /* One slot is enough for the other signals, since all stay blocked while it is full. si_signo is 0 in an
-     * empty slot. */
+    /* The signal handler fills these slots; si_signo is 0 in an empty one. One slot is enough for the signals
+     * that are not reserved, since all of them stay blocked while it is full. */
     siginfo_t held;
-    siginfo_t held_reserved[RESERVED_COUNT];
+    siginfo_t arrived[RESERVED_COUNT];
+
+    struct thread_group *group;
+    int32_t tid;
+    struct signal_state *next, **link; /* in the group's list, under its lock; `link` is what points here */
+    struct pending pending;            /* sent to this thread */
+    struct thread_group own_group;     /* in use in the first thread of a process */
 };
 
 /* What survives execve, beyond what the kernel keeps. */
@@ -57,6 +87,18 @@ struct exec_signals {
 
 /* Once a process, with all signals blocked: installs the handler for the reserved signals. */
 bool sigstack_init(struct actions *actions, struct exec_signals saved);
+
+/* Enters the calling thread in its process's list, before it first unblocks signals; and takes it out, after
+ * sigstack_block, when it exits. */
+void sigstack_join(int32_t pid, int32_t tid);
+void sigstack_leave(void);
+
+/* Sends a reserved signal to a thread of this process. Returns 0, or -ESRCH if the process has no such
+ * thread. */
+int64_t sigstack_send(int32_t tid, const siginfo_t *info);
+
+/* Sends SIGSYS to a thread of another process. The code in `info` is negative. */
+int64_t sigstack_forward(int32_t tid, siginfo_t info);
 
 /* Once a thread, with all signals blocked: installs its signal stack. */
 bool sigstack_arm(void);
@@ -91,7 +133,7 @@ int64_t sigstack_sigtimedwait(uint64_t set, uint64_t info, uint64_t timeout, uin
 int64_t sigstack_sigaltstack(uint64_t wanted, uint64_t old);
 int64_t sigstack_sigreturn(void);
 
-/* Entry points to the layer above. */
+/* Upcalls. monitor/entry.c defines them, and says what holds on entry. */
 
 /* The saved registers are those just after a `syscall` that the kernel did not run. */
 void monitor_trapped(bool native_abi);

@@ -21,11 +21,10 @@ static bool loses_freedom(const struct launch_request *request, uint32_t number)
             (request->virtual_paths || (capabilities_held() >> CAP_SYS_CHROOT & 1) != 0));
 }
 
-void filter_mark_gated(const struct launch_request *request, struct hooks *hooks)
+void filter_mark_gated(const struct launch_request *request, bool *gated)
 {
     for (uint32_t number = 0; number < SYSCALL_LIMIT; number++)
-        hooks->calls[number].gated =
-            syscall_row(number)->class == CLASS_MEDIATED || loses_freedom(request, number);
+        gated[number] = syscall_row(number)->class == CLASS_MEDIATED || loses_freedom(request, number);
 }
 
 static size_t compile_numbers(struct sock_filter *program, size_t room, const struct launch_request *request)

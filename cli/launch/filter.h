@@ -14,7 +14,7 @@
 uint16_t filter_compile(struct sock_filter *program, size_t room, const struct launch_request *request,
                         uint64_t start, uint64_t end, uint32_t secret);
 
-/* Notes which calls never run in place, for --rewrite eager. */
-void filter_mark_gated(const struct launch_request *request, struct hooks *hooks);
+/* Notes which calls never run in place. `gated` has SYSCALL_LIMIT entries. */
+void filter_mark_gated(const struct launch_request *request, bool *gated);
 
 #endif

@@ -202,7 +202,6 @@ static const struct hooks *place_hooks(const struct image *image, const struct l
         const struct module *library = &request->libraries.items[plugin->library];
         plugin->self = (const struct lz_plugin *)(library->base + module_symbol(library, "lz_plugin"));
     }
-    filter_mark_gated(request, hooks);
     return (const struct hooks *)image->hooks;
 }
 
@@ -239,6 +238,7 @@ static const char *fill(const struct image *image, const struct launch_request *
     filled->outer_filter = prctl(PR_GET_SECCOMP) == SECCOMP_MODE_FILTER;
     filled->exempt_start = start;
     filled->exempt_end = end;
+    filter_mark_gated(request, filled->gated);
     filled->filter = image->data;
     filled->filter_length =
         filter_compile((struct sock_filter *)data, FILTER_ROOM / sizeof(struct sock_filter), request, start,

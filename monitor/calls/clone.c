@@ -217,6 +217,7 @@ int64_t sys_exit(const struct call *call)
         return INTERRUPTED;
     plugins_event(LZ_THREAD_EXIT, int_arg(call, 0));
     tracer_note(TRACE_THREAD_EXITED, int_arg(call, 0));
+    sigstack_leave();
     if (self->tid != self->pid) /* the task of a whole process is freed by the one that made it */
         task_leave(self, true);
     end(call);

@@ -2,8 +2,10 @@
  * kernel gets a copy of that mask without the reserved signals, which the program cannot change. */
 #include "gate/program.h"
 #include "monitor/calls/handlers.h"
+#include "monitor/core/task.h"
 #include "monitor/reports/decision.h"
-#include "sigstack/sigstack.h"
+
+#define KERNEL_SIGINFO_SIZE 48 /* the part of a siginfo_t that the kernel keeps */
 
 int64_t sys_rt_sigaction(const struct call *call)
 {
@@ -34,6 +36,35 @@ int64_t sys_rt_sigtimedwait(const struct call *call)
 int64_t sys_sigaltstack(const struct call *call)
 {
     return sigstack_sigaltstack(call->arg[0], call->arg[1]);
+}
+
+/* tkill, tgkill and rt_tgsigqueueinfo. What the kernel would refuse is left to it, for its own error. */
+int64_t sys_signal_thread(const struct call *call)
+{
+    const uint32_t first = call->number != SYS_tkill;
+    const int32_t pid = first != 0 ? int_arg(call, 0) : 0;
+    const int32_t tid = int_arg(call, first);
+    const int32_t number = int_arg(call, first + 1);
+    if (number < 1 || number > SIGNAL_COUNT || (RESERVED_SIGNALS & SIGNAL_BIT(number)) == 0 || tid <= 0 ||
+        (first != 0 && pid <= 0))
+        return pass(call);
+    const struct task *self = task_self();
+    siginfo_t info = {.si_code = SI_TKILL};
+    if (call->number != SYS_rt_tgsigqueueinfo) {
+        info.si_pid = self->pid;
+        info.si_uid = (uid_t)AS_MONITOR(SYS_getuid);
+    } else if (!program_load(&info, call->arg[3], KERNEL_SIGINFO_SIZE) ||
+               (tid != self->tid && (info.si_code >= 0 || info.si_code == SI_TKILL))) {
+        return pass(call);
+    }
+    info.si_signo = number;
+    int64_t result = pid == 0 || pid == self->pid ? sigstack_send(tid, &info) : -ESRCH;
+    if (result != -ESRCH || pid == self->pid)
+        return result;
+    if (number != SIGSYS)
+        return pass(call);
+    result = pid != 0 ? AS_MONITOR(SYS_tgkill, pid, tid, 0) : 0;
+    return result < 0 ? result : sigstack_forward(tid, info);
 }
 
 /* pselect6 takes its mask and the mask's size through one more pointer. */

@@ -91,7 +91,7 @@ void rewrite_eagerly(const struct elf_file *elf, uint64_t bias, uint64_t start, 
         const uint64_t function = function_start(&functions, &loaded.reader, at);
         uint32_t number = 0;
         if (function == 0 || !numbered_call(&original_code, function, at, &number) ||
-            !hooks_of(settings.hooks, number)->gated || number == SYS_rt_sigreturn)
+            number >= SYSCALL_LIMIT || !settings.gated[number] || number == SYS_rt_sigreturn)
             continue;
         struct site *site = region_at(at, at + 1).kind == REGION_CODE ? call_site(at) : NULL;
         struct patch_plan plans[2];

@@ -80,7 +80,9 @@ uint64_t lz_share(const void *from, size_t size)
 int64_t lz_own_call(uint32_t number, const uint64_t arg[6])
 {
     task_self()->call = &(struct call){.number = number};
-    const bool allowed = syscall_row(number)->class == CLASS_FREE && dispatch_require(number) == 0;
+    const struct syscall_row *row = syscall_row(number);
+    const bool allowed =
+        (row->class == CLASS_FREE || (row->flags & FREE_FOR_PLUGINS) != 0) && dispatch_require(number) == 0;
     task_self()->call = NULL;
     return !allowed ? -EPERM : AS_MONITOR(number, arg[0], arg[1], arg[2], arg[3], arg[4], arg[5]);
 }

@@ -93,7 +93,7 @@ int64_t gate_delegate(uint64_t a, uint64_t b, uint64_t c, uint64_t d, uint64_t e
     return gate_syscall(a, b, c, d, e, f, number);
 }
 
-uint64_t held_reserved(void)
+uint64_t pending_reserved(void)
 {
     return 0;
 }
