@@ -5,7 +5,7 @@
 #ifndef LZBOX_MONITOR_STARTUP_H
 #define LZBOX_MONITOR_STARTUP_H
 
-#include "monitor/handover.h"
+#include "monitor/calls/handover.h"
 #include "monitor/loader.h"
 
 #include <elf.h>

@@ -1,5 +1,5 @@
 /* Encodes and decodes the string that handover.h describes. */
-#include "monitor/handover.h"
+#include "monitor/calls/handover.h"
 
 #include "runtime/format.h"
 #include "runtime/string.h"

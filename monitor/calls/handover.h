@@ -7,8 +7,8 @@
  * The program cannot call execve, but it can add or remove a NUL in its own strings while the kernel copies
  * them, and so choose where the last pointer leads. So the string is read backwards, from where the
  * environment ends. */
-#ifndef LZBOX_MONITOR_HANDOVER_H
-#define LZBOX_MONITOR_HANDOVER_H
+#ifndef LZBOX_MONITOR_CALLS_HANDOVER_H
+#define LZBOX_MONITOR_CALLS_HANDOVER_H
 
 #include "abi/settings.h"
 #include "sigstack/sigstack.h"
