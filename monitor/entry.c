@@ -28,9 +28,9 @@
  * (1) The child of a fork starts with every lock below held, and clone_begin releases them.
  * (2) A return through the frame that was written last skips the opening, since it sets the mask itself.
  *
- * The lock order: code_lock, then seccomp_lock, then the lock of the task lists, then the locks of the pins,
- * then the lock of the signal actions, then that of the thread group. A thread that holds one takes only
- * later ones. */
+ * The lock order: code_lock, then seccomp_lock, then the lock of the task lists, then a turn (core/turn.h),
+ * then the locks of the limit on descriptors, of the pins and of the turns, then the lock of the signal
+ * actions, then that of the thread group. A thread that holds one takes only later ones. */
 #include "gate/gate.h"
 #include "gate/program.h"
 #include "monitor/boot.h"
@@ -141,7 +141,7 @@ int64_t monitor_domain_call(const struct registers *registers)
 
 void monitor_count_lock(int32_t change)
 {
-    thread_self()->locks = (uint16_t)(thread_self()->locks + change);
+    task_count_lock(change);
 }
 
 int64_t monitor_futex(_Atomic uint32_t *word, uint32_t operation, uint32_t value, const void *timeout)
@@ -151,7 +151,7 @@ int64_t monitor_futex(_Atomic uint32_t *word, uint32_t operation, uint32_t value
 
 void monitor_stalled(void)
 {
-    tasks_check_lock_holders();
+    tasks_check_dead(false);
 }
 
 void monitor_tampered(const char *what)

@@ -1,5 +1,6 @@
 #include "cli/profile/rlimits.h"
 
+#include "abi/descriptor_room.h"
 #include "runtime/page.h"
 #include "runtime/string.h"
 
@@ -51,11 +52,28 @@ bool rlimits_add(struct context *context, const struct entry *entry, struct rlim
     return FAIL(context, &entry->origin, "unknown limit '%s'", entry->name);
 }
 
+/* Puts the monitor's room above the program's hard limit if the kernel allows that, and else takes it from
+ * the top of that limit. */
+static bool limit_descriptors(const struct rlimits *rlimits)
+{
+    struct rlimit real;
+    if (getrlimit(RLIMIT_NOFILE, &real) != 0)
+        return false;
+    struct rlimit shown = real;
+    if (rlimits->of[RLIMIT_NOFILE].rule != NULL)
+        shown.rlim_cur = shown.rlim_max = lesser(real.rlim_max, rlimits->of[RLIMIT_NOFILE].value);
+    if (setrlimit(RLIMIT_NOFILE, &(struct rlimit){shown.rlim_cur, descriptor_limit_real(shown.rlim_max)}) ==
+        0)
+        return true;
+    real.rlim_cur = lesser(shown.rlim_cur, descriptor_limit_shown(real.rlim_max));
+    return setrlimit(RLIMIT_NOFILE, &real) == 0;
+}
+
 bool rlimits_enforce(const struct rlimits *rlimits)
 {
     for (uint32_t resource = 0; resource < RLIM_NLIMITS; resource++) {
         struct rlimit limit;
-        if (rlimits->of[resource].rule == NULL)
+        if (rlimits->of[resource].rule == NULL || resource == RLIMIT_NOFILE)
             continue;
         if (getrlimit(resource, &limit) != 0)
             return false;
@@ -63,5 +81,5 @@ bool rlimits_enforce(const struct rlimits *rlimits)
         if (setrlimit(resource, &limit) != 0)
             return false;
     }
-    return true;
+    return limit_descriptors(rlimits);
 }

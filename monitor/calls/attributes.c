@@ -109,6 +109,8 @@ int64_t sys_truncate(const struct call *call)
         (int64_t)call->arg[1] < 0 ? -EINVAL : held_load(&file, AT_FDCWD, call->arg[0], HELD_TO_WRITE);
     if (result == 0)
         result = held_require(&file, OP_WRITE);
+    if (file.pin.kind == PIN_OWN) /* it may wait for a lease */
+        pin_detach(&file.pin);
     return result < 0 ? result : AS_PROGRAM(SYS_truncate, checked_path(&file), call->arg[1]);
 }
 

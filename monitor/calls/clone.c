@@ -10,11 +10,13 @@
 #include "monitor/code/rewrite.h"
 #include "monitor/core/pin.h"
 #include "monitor/core/space.h"
+#include "monitor/core/turn.h"
 #include "monitor/plugins/plugin.h"
 #include "monitor/reports/decision.h"
 #include "monitor/reports/report.h"
 #include "monitor/reports/tracer.h"
 
+#include <linux/close_range.h>
 #include <linux/sched.h>
 
 #define SHARING (CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD | CLONE_SYSVSEM)
@@ -61,13 +63,14 @@ static int64_t spawn(uint32_t number, const struct clone_args *wanted, struct ta
 
 static struct task_birth birth_of(const struct clone_args *wanted)
 {
-    return (struct task_birth){wanted->flags, wanted->stack != 0 ? wanted->stack + wanted->stack_size
-                                                                 : program_registers()->rsp};
+    return (struct task_birth){
+        wanted->flags, wanted->stack != 0 ? wanted->stack + wanted->stack_size : program_registers()->rsp,
+        task_self()->files};
 }
 
 static int64_t share_memory(uint32_t number, const struct clone_args *wanted)
 {
-    const struct task *self = task_self();
+    struct task *self = task_self();
     const uint64_t flags = wanted->flags;
     /* The handlers of a process that shares its parent's memory lie in its task, which a thread could
      * outlive. */
@@ -75,7 +78,11 @@ static int64_t share_memory(uint32_t number, const struct clone_args *wanted)
         return refuse(EAGAIN, "this process shares its memory with its parent", "a thread");
     if ((flags & (CLONE_FS | CLONE_THREAD)) == CLONE_FS && !may_unshare())
         return -EPERM;
-    struct task *child = task_new();
+    if ((flags & CLONE_FILES) != 0)
+        pins_before_sharing();
+    const bool needs_turn =
+        task_shares_files() && (flags & (CLONE_FILES | CLONE_THREAD)) != (CLONE_FILES | CLONE_THREAD);
+    struct task *child = task_new((flags & CLONE_THREAD) == 0);
     if (child == NULL)
         return -EAGAIN;
     child->birth = birth_of(wanted);
@@ -86,6 +93,13 @@ static int64_t share_memory(uint32_t number, const struct clone_args *wanted)
     seccomp_inherit(child);
     sigstack_inherit(&child->signals, flags & CLONE_SIGHAND ? &process_actions : &child->actions,
                      (flags & CLONE_VFORK) != 0);
+
+    child->pins.isolated = (flags & (CLONE_FILES | CLONE_FS | CLONE_THREAD)) == 0;
+    self->pins.isolated &= child->pins.isolated;
+    /* The child gets a copy of the table or of the limits, so it must be made in the program's turn. It gives
+     * that back itself, since the parent of a vfork sleeps. */
+    if (needs_turn)
+        turn_take(child, TURN_PROGRAM);
 
     robust_hide();
     const int64_t result = sigstack_block() ? spawn(number, wanted, child) : INTERRUPTED;
@@ -143,6 +157,9 @@ void clone_begin(void)
         after_fork(true);
         sigstack_inherit(&self->signals, &process_actions, true);
     }
+    if (self->turn.taken && (flags & CLONE_FILES) == 0)
+        pins_close_copies(self->birth.parent_files);
+    turn_give(self);
     self->robust_list = 0;
     self->tid = (int32_t)AS_MONITOR(SYS_gettid);
     if ((flags & CLONE_THREAD) == 0)
@@ -233,16 +250,31 @@ int64_t sys_exit_group(const struct call *call)
     end(call);
 }
 
+/* close_range can unshare the table too, and works where an outer filter forbids unshare. */
+int64_t clone_unshare(uint64_t flags)
+{
+    struct task *self = task_self();
+    const bool copies = (flags & CLONE_FILES) != 0 && task_shares_files();
+    if (copies)
+        turn_take(self, TURN_PROGRAM);
+    const int64_t result = flags == CLONE_FILES ? AS_MONITOR(SYS_close_range, UINT32_MAX, UINT32_MAX,
+                                                             CLOSE_RANGE_UNSHARE | CLOSE_RANGE_CLOEXEC)
+                                                : AS_MONITOR(SYS_unshare, flags);
+    if (result == 0 && copies)
+        pins_close_copies(self->files);
+    turn_give(self);
+    if (result == 0 && (flags & CLONE_FILES) != 0)
+        self->files = task_new_files();
+    if (result == 0 && (flags & CLONE_FS) != 0)
+        self->directory = task_new_files();
+    return result;
+}
+
 int64_t sys_unshare(const struct call *call)
 {
     if ((call->arg[0] & ~(uint64_t)SHARING) != 0)
         return refuse(EPERM, "it would be outside the rules", "unshare of a namespace");
-    const int64_t result = AS_MONITOR(SYS_unshare, call->arg[0]);
-    if (result == 0 && (call->arg[0] & CLONE_FILES) != 0)
-        task_self()->files = task_new_files();
-    if (result == 0 && (call->arg[0] & CLONE_FS) != 0)
-        task_self()->directory = task_new_files();
-    return result;
+    return clone_unshare(call->arg[0]);
 }
 
 int64_t sys_set_tid_address(const struct call *call)

@@ -19,4 +19,7 @@ void clone_begin(void);
  * other process could change it during a check. Returns false on failure. */
 bool clone_after_exec(void);
 
+/* unshare, for flags that have been checked. */
+int64_t clone_unshare(uint64_t flags);
+
 #endif

@@ -1,28 +1,67 @@
 /* Calls that close or replace descriptors, or the working directory, and fcntl. */
 #include "abi/settings.h"
+#include "monitor/calls/clone.h"
 #include "monitor/calls/handlers.h"
 #include "monitor/calls/owner.h"
 #include "monitor/core/task.h"
 #include "monitor/paths/held_file.h"
 
 #include <fcntl.h>
+#include <linux/sched.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
-static int64_t replace(const struct call *call, int32_t fd, bool closing)
+/* The last close of a socket can linger. A copy makes the monitor's close the last, which holds up nobody. */
+static void copy_if_lingering(struct pin *copy, int32_t fd)
 {
-    PIN(pin);
-    const int64_t result = pin_replace(&pin, fd, fd, closing);
-    return result < 0 ? result : AS_MONITOR_WAIT(call->number, call->arg[0], call->arg[1], call->arg[2]);
+    struct linger linger = {0};
+    socklen_t size = sizeof linger;
+    if (!task_shares_files() || AS_MONITOR(SYS_getsockopt, fd, SOL_SOCKET, SO_LINGER, &linger, &size) < 0 ||
+        linger.l_onoff == 0 || linger.l_linger == 0 || pin_use(copy, fd) < 0)
+        return;
+    pin_detach(copy);
+    if (copy->kind != PIN_OWN)
+        pin_drop(copy);
 }
 
 int64_t sys_close(const struct call *call)
 {
-    return int_arg(call, 0) < 0 ? -EBADF : replace(call, int_arg(call, 0), true);
+    const int32_t fd = int_arg(call, 0);
+    PIN(copy); /* it must end after `pin` */
+    PIN(pin);
+    copy_if_lingering(&copy, fd);
+    const int64_t result = fd < 0 ? -EBADF : pin_replace(&pin, fd, fd, false);
+    return result == 0 ? AS_MONITOR_WAIT(SYS_close, fd) : result == -EBUSY ? -EBADF : result;
 }
 
+/* dup2 and dup3. */
 int64_t sys_dup(const struct call *call)
 {
-    return int_arg(call, 1) < 0 ? pass(call) : replace(call, int_arg(call, 1), false);
+    const int32_t target = int_arg(call, 1);
+    struct rlimit limit = {0};
+    PIN(copy);
+    PIN(pin);
+    copy_if_lingering(&copy, target);
+    int64_t result = target < 0 ? 0 : pin_replace(&pin, target, target, false);
+    if (result == -EBUSY) {
+        AS_MONITOR(SYS_getrlimit, RLIMIT_NOFILE, &limit);
+        pin_drop(&pin);
+        result = (uint64_t)target >= limit.rlim_cur ? -EBADF : pin_replace(&pin, target, target, true);
+    }
+    return result < 0 ? result : AS_MONITOR_WAIT(call->number, call->arg[0], target, call->arg[2]);
+}
+
+/* Closes the stretches between the monitor's own descriptors. */
+static int64_t close_between(int32_t first, int32_t last)
+{
+    PIN(pin);
+    int64_t result = pin_replace(&pin, first, last, false);
+    for (int64_t from = first, own = 0; result == 0 && from <= last; from = own + 1) {
+        own = pins_first_own(from, last);
+        result = own > from ? AS_MONITOR(SYS_close_range, from, own - 1, 0) : 0;
+    }
+    return result == -EBUSY ? 0 : result;
 }
 
 int64_t sys_close_range(const struct call *call)
@@ -32,16 +71,10 @@ int64_t sys_close_range(const struct call *call)
     const uint32_t flags = int_arg(call, 2);
     if (first > last || (flags & ~(CLOSE_RANGE_UNSHARE | CLOSE_RANGE_CLOEXEC)) != 0)
         return -EINVAL;
-    PIN(pin);
-    int64_t result = 0;
-    if (flags == 0) /* with either flag it closes nothing that another thread can be using */
-        result =
-            pin_replace(&pin, (int32_t)lesser(first, INT32_MAX), (int32_t)lesser(last, INT32_MAX), false);
-    if (result == 0)
-        result = AS_MONITOR_WAIT(SYS_close_range, first, last, flags);
-    if (result == 0 && (flags & CLOSE_RANGE_UNSHARE) != 0)
-        task_self()->files = task_new_files();
-    return result;
+    const int64_t result = (flags & CLOSE_RANGE_UNSHARE) != 0 ? clone_unshare(CLONE_FILES) : 0;
+    if (result < 0 || (flags & CLOSE_RANGE_CLOEXEC) != 0)
+        return result < 0 ? result : AS_MONITOR(SYS_close_range, first, last, CLOSE_RANGE_CLOEXEC);
+    return close_between((int32_t)lesser(first, INT32_MAX), (int32_t)lesser(last, INT32_MAX));
 }
 
 /* This needs no rule, since each later call is checked by the directory's real name. */
@@ -70,6 +103,8 @@ static int64_t change_signals(const struct call *call, int64_t (*check)(int32_t 
 int64_t sys_fcntl(const struct call *call)
 {
     const int32_t command = int_arg(call, 1);
+    if (command == F_SETLK || command == F_SETLKW)
+        pins_expect_locks();
     if (command == F_SETOWN)
         return owner_set(int_arg(call, 0), int_arg(call, 2));
     if (command == F_SETOWN_EX)

@@ -12,6 +12,7 @@
 #include "monitor/calls/seccomp.h"
 #include "monitor/code/readers.h"
 #include "monitor/code/rewrite.h"
+#include "monitor/core/file_limit.h"
 #include "monitor/paths/held_file.h"
 #include "runtime/format.h"
 #include "runtime/string.h"
@@ -212,8 +213,10 @@ static int64_t hand_over(int32_t fd, struct vectors *vectors, const uint64_t *ar
     format(vectors->monitor, sizeof vectors->monitor, IMAGE_PATH);
     int64_t result = fd >= 0 ? AS_MONITOR(SYS_fcntl, fd, F_SETFD, 0) : 0;
     robust_show();
+    file_limit_freeze(true);
     if (result == 0)
         result = AS_PROGRAM(SYS_execve, vectors->monitor, argv, envp);
+    file_limit_freeze(false);
     robust_restore();
     return result;
 }

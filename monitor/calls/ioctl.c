@@ -77,6 +77,7 @@ static int64_t change_terminal(const struct call *call, struct held_file *file)
         result = held_require(file, OP_WRITE);
     if (result < 0)
         return result;
+    pin_detach(&file->pin); /* some of these wait for the output to drain */
     if (request == TIOCSPGRP)
         return set_foreground(file->pin.fd, call->arg[2]);
     /* With an argument of 1, TIOCSCTTY would take the terminal away from another session. */

@@ -4,14 +4,22 @@
 #include "gate/program.h"
 #include "monitor/calls/handlers.h"
 #include "monitor/calls/inside.h"
+#include "monitor/core/file_limit.h"
 #include "monitor/reports/decision.h"
 
 #include <sys/resource.h>
 
-/* The command has set the limit on core dumps to 1, the only value that also stops a dump to a pipe. */
-static struct rlimit shown(uint32_t resource, struct rlimit real)
+/* prlimit64 as the program sees it. The command has set the limit on core dumps to 1, the only value that
+ * also stops a dump to a pipe. */
+static int64_t exchange(int32_t pid, uint32_t resource, const struct rlimit *wanted, struct rlimit *old)
 {
-    return resource == RLIMIT_CORE && real.rlim_max == 1 ? (struct rlimit){0, 0} : real;
+    if (resource == RLIMIT_NOFILE && (pid <= 0 || inside_process(pid) == 0))
+        return file_limit_exchange(pid, wanted, old);
+    const int64_t result =
+        AS_MONITOR(SYS_prlimit64, pid, resource, resource == RLIMIT_CORE ? NULL : wanted, old);
+    if (resource == RLIMIT_CORE && old->rlim_max == 1)
+        *old = (struct rlimit){0, 0};
+    return result;
 }
 
 /* A dump is a file that no rule has allowed, and holds the registers of threads inside the monitor. So that
@@ -27,9 +35,7 @@ static int64_t set_limit(int32_t pid, uint32_t resource, struct rlimit wanted, s
         return refuse(EPERM, settings.rlimits[resource].rule, "raising resource limit %u past %lu", resource,
                       settings.rlimits[resource].value);
     const int64_t result = pid > 0 ? inside_require(inside_process(pid), "a change to process", pid) : 0;
-    return result < 0
-               ? result
-               : AS_MONITOR(SYS_prlimit64, pid, resource, resource == RLIMIT_CORE ? NULL : &wanted, old);
+    return result < 0 ? result : exchange(pid, resource, &wanted, old);
 }
 
 /* `wanted` and `old` are the program's pointers, and either may be 0. */
@@ -38,9 +44,8 @@ static int64_t exchange_limit(int32_t pid, uint32_t resource, uint64_t wanted, u
     struct rlimit limit = {0};
     if (wanted != 0 && !program_load(&limit, wanted, sizeof limit))
         return -EFAULT;
-    const int64_t result = wanted != 0 ? set_limit(pid, resource, limit, &limit)
-                                       : AS_MONITOR(SYS_prlimit64, pid, resource, NULL, &limit);
-    limit = shown(resource, limit);
+    const int64_t result =
+        wanted != 0 ? set_limit(pid, resource, limit, &limit) : exchange(pid, resource, NULL, &limit);
     return result < 0 || old == 0 || program_store(old, &limit, sizeof limit) ? result : -EFAULT;
 }
 

@@ -4,11 +4,9 @@
 #include "abi/settings.h"
 #include "gate/program.h"
 #include "monitor/calls/handlers.h"
-#include "monitor/core/task.h"
 #include "monitor/paths/held_file.h"
 #include "monitor/paths/own_exe.h"
 #include "monitor/reports/report.h"
-#include "runtime/format.h"
 #include "runtime/string.h"
 
 #include <fcntl.h>
@@ -39,13 +37,11 @@ static uint64_t no_terminal(uint64_t flags, const char *name, size_t length)
     return writable || (flags & O_PATH) != 0 ? 0 : O_NOCTTY;
 }
 
-static int64_t open_held(const struct held_file *file, const struct open_how *how)
+static int64_t open_held(struct held_file *file, const struct open_how *how)
 {
-    char path[DESCRIPTOR_PATH_SIZE];
-    descriptor_path(file->pin.fd, path);
     const struct open_how again = {how->flags | no_terminal(how->flags, file->name, file->length), how->mode,
                                    0};
-    return AS_MONITOR_WAIT(SYS_openat2, AT_FDCWD, path, &again, sizeof again);
+    return pin_open(&file->pin, NULL, &again);
 }
 
 static int64_t open_own_exe(const struct open_how *how)
@@ -87,8 +83,7 @@ static int64_t open_unless_procfs(const struct lookup *lookup, const struct open
         return result;
     if (on_procfs(parent.fd))
         return enforce(OP_READ, &(struct target){lookup->name, lookup->length, .on_procfs = true});
-    return AS_MONITOR_WAIT(SYS_openat2, parent.fd, last_component(lookup->path, strlen(lookup->path)), how,
-                           sizeof *how);
+    return pin_open(&parent, last_component(lookup->path, strlen(lookup->path)), how);
 }
 
 /* Returns what the open would do. What would fail anyway fails as it would, and without a message. */
@@ -138,27 +133,11 @@ static int64_t open_found(const struct lookup *lookup, struct open_how how)
         return result;
     return lookup_outcome((how.flags & O_PATH) == 0 && policy_may_show_memory(lookup->name, lookup->length)
                               ? open_unless_procfs(lookup, &how)
-                              : AS_MONITOR_WAIT(SYS_openat2, lookup->dir, lookup->path, &how, sizeof how));
-}
-
-/* Opening a FIFO can sleep for ever, and another thread's chdir or close must not have to wait for that. So
- * it is opened by its absolute name, which needs no claim on the directory. */
-static const char *absolute_if_fifo(int32_t dir, const char *text, char name[NAME_SIZE])
-{
-    struct stat status = {0};
-    if (AS_MONITOR(SYS_newfstatat, dir, text, &status, 0) < 0 || !S_ISFIFO(status.st_mode))
-        return text;
-    const int64_t length = descriptor_name(dir, name);
-    return length > 0 && length + format(name + length, NAME_SIZE - length, "/%s", text) < PATH_MAX ? name
-                                                                                                    : text;
+                              : pin_open(lookup->anchor, lookup->path, &how));
 }
 
 static int64_t open_text(int32_t dir, const char *text, struct open_how how)
 {
-    char name[NAME_SIZE];
-    if (text[0] != '/' && (how.flags & (O_NONBLOCK | O_DIRECTORY | O_PATH)) == 0 && how.resolve == 0 &&
-        !paths_are_virtual() && !task_alone())
-        text = absolute_if_fifo(dir, text, name);
     const bool exclusive = (how.flags & (O_CREAT | O_EXCL)) == (O_CREAT | O_EXCL);
     const enum operation op = how.flags & O_PATH               ? OP_STAT
                               : writes(how.flags) || exclusive ? OP_WRITE

@@ -45,15 +45,10 @@ int64_t socket_hold(struct socket *socket)
 {
     if (socket->held)
         return 0;
-    int64_t result = socket->fd < 0 ? -EBADF : socket->fd;
-    if (result >= 0 && !task_alone()) {
-        result = pin_own(&socket->pin, AS_MONITOR(SYS_fcntl, socket->fd, F_DUPFD_CLOEXEC, 3));
-        if (result == -EMFILE || result == -EINVAL)
-            result = pin_use(&socket->pin, socket->fd) < 0 ? -EBADF : socket->fd;
-    }
-    if (result < 0)
-        return result;
-    socket->fd = (int32_t)result;
+    if (socket->fd < 0 || pin_use(&socket->pin, socket->fd) < 0)
+        return -EBADF;
+    pin_detach(&socket->pin);
+    socket->fd = socket->pin.fd;
     socket->family = socket_option(socket, SOL_SOCKET, SO_DOMAIN);
     if (socket->family < 0)
         return socket->family;

@@ -42,6 +42,7 @@ static int64_t check_destination(struct address *address)
     if (result < 0) /* the kernel may have an error that comes before ENOENT */
         return result == -ENOENT ? 0 : result;
     result = file->name[0] == '/' ? require_file(OP_CONNECT, file) : -ECONNREFUSED;
+    pin_detach(&file->pin);
     descriptor_path(file->pin.fd, copy->sun_path);
     return result;
 }

@@ -1,180 +1,251 @@
+/* The lists of pins, and the order in which they are granted. own.c makes the monitor's descriptors.
+ *
+ * No wait here is part of a cycle. A PIN_REPLACE that has been granted waits only for its turn (turn.h), and
+ * a thread that already holds a pin or a lock waits only for such a granted one. */
 #include "monitor/core/pin.h"
 
-#include "gate/call.h"
 #include "monitor/core/task.h"
-#include <errno.h>
+#include "monitor/core/turn.h"
+
 #include <fcntl.h>
 
-#define BUCKETS 32
-#define RANGES BUCKETS /* the bucket for claims on more than one descriptor */
+#define BUCKETS 256
+#define RANGES BUCKETS /* the bucket for pins on more than one number */
 
-/* Threads that use different descriptors share no lock and no cache line. */
-static struct bucket {
-    _Alignas(64) struct lock lock;
-    struct pin *_Atomic first;
-} buckets[BUCKETS + 1];
+static struct lock pins_lock;                       /* guards all of these, and every listed pin */
+static struct pin *lists[PIN_REPLACE][BUCKETS + 1]; /* by kind and by number, the newest first */
+static _Atomic uint32_t dropped[PIN_REPLACE];       /* by kind: the futex for those who wait for a pin */
+static uint64_t last_ticket;
 
-static struct bucket *bucket_of(const struct pin *pin)
+static struct pin **lists_of(enum pin_kind kind)
 {
-    return &buckets[pin->fd == pin->last ? (uint32_t)pin->fd % BUCKETS : RANGES];
+    return lists[kind - 1];
 }
 
-/* Another claim on the same descriptor whose kind is in `kinds`. With the bucket's lock held. */
-static struct pin *find(const struct bucket *bucket, const struct pin *pin, uint32_t kinds)
+static void list(struct pin *pin)
 {
-    for (struct pin *other = bucket->first; other != NULL; other = other->next)
-        if (other != pin && other->files == pin->files && other->fd <= pin->last && pin->fd <= other->last &&
-            (kinds & 1U << other->kind) != 0)
+    struct task *self = task_self();
+    pin->owner = self;
+    pin->table = pin->fd == AT_FDCWD ? self->directory : self->files;
+    pin->ticket = ++last_ticket;
+    pin->link = &lists_of(pin->kind)[pin->fd == pin->last ? (uint32_t)pin->fd % BUCKETS : RANGES];
+    pin->next = *pin->link;
+    if (pin->next != NULL)
+        pin->next->link = &pin->next;
+    *pin->link = pin;
+    self->pins.used += pin->kind == PIN_USE;
+}
+
+static void wake_waiters(struct pin *pin)
+{
+    if (pin->awaited)
+        task_wake(&dropped[pin->kind - 1]);
+    pin->awaited = false;
+}
+
+static void unlist(struct pin *pin)
+{
+    *pin->link = pin->next;
+    if (pin->next != NULL)
+        pin->next->link = pin->link;
+    pin->owner->pins.used -= pin->kind == PIN_USE;
+    pin->owner = NULL;
+    wake_waiters(pin);
+}
+
+/* Returns a pin of that kind in one bucket that overlaps `pin`, and is granted or came long before `ticket`.
+ */
+static struct pin *find_in(const struct pin *pin, enum pin_kind kind, uint32_t bucket, uint64_t ticket)
+{
+    for (struct pin *other = lists_of(kind)[bucket]; other != NULL; other = other->next)
+        if (other->table == pin->table && other->fd <= pin->last && pin->fd <= other->last &&
+            (other->state != PIN_WAITING || other->ticket + OVERTAKING_MAX < ticket) &&
+            (kind == PIN_OWN || other->owner != pin->owner))
             return other;
     return NULL;
 }
 
-static void unlist(struct bucket *bucket, struct pin *pin)
+static struct pin *find(const struct pin *pin, enum pin_kind kind, uint64_t ticket)
 {
-    if (bucket->first == pin)
-        bucket->first = pin->next;
-    for (struct pin *other = bucket->first; other != NULL; other = other->next)
-        if (other->next == pin)
-            other->next = pin->next;
-    pin->listed = false;
-}
-
-static bool found_in(struct bucket *bucket, const struct pin *pin, uint32_t kinds)
-{
-    if (bucket->first == NULL)
-        return false;
-    lock(&bucket->lock);
-    const bool found = find(bucket, pin, kinds) != NULL;
-    unlock(&bucket->lock);
+    struct pin *found = find_in(pin, kind, RANGES, ticket);
+    for (int64_t fd = pin->fd; found == NULL && fd <= pin->last && fd - pin->fd < BUCKETS; fd++)
+        found = find_in(pin, kind, (uint32_t)fd % BUCKETS, ticket);
     return found;
 }
 
-/* Lists the claim, then looks for rivals, so that of two at least one sees the other. Returns 0, -EBADF if
- * `shy` and the descriptor is the monitor's own, or -EAGAIN. */
-static int64_t attempt(struct pin *pin, bool reject_own)
+/* Releases the lock while it sleeps. */
+static void wait_for(struct pin *rival)
 {
-    const uint32_t rivals = pin->kind == PIN_REPLACE ? 1U << PIN_USE | 1U << PIN_OWN : 1U << PIN_REPLACE;
-    struct bucket *bucket = bucket_of(pin);
-    lock(&bucket->lock);
-    int64_t result = find(bucket, pin, rivals) != NULL ? -EAGAIN : 0;
-    if (reject_own && find(bucket, pin, 1U << PIN_OWN) != NULL)
-        result = -EBADF;
-    if (result == 0) {
-        pin->next = bucket->first;
-        pin->listed = true;
-        bucket->first = pin;
-    }
-    unlock(&bucket->lock);
+    _Atomic uint32_t *word = &dropped[rival->kind - 1];
+    const uint32_t seen = *word;
+    rival->awaited = true;
+    unlock(&pins_lock);
+    task_wait(word, seen);
+    lock(&pins_lock);
+}
 
-    const size_t first = bucket == &buckets[RANGES] ? 0 : RANGES;
-    for (size_t i = first; i <= RANGES && result == 0; i++)
-        if (found_in(&buckets[i], pin, rivals)) {
-            lock(&bucket->lock);
-            unlist(bucket, pin);
-            unlock(&bucket->lock);
-            result = -EAGAIN;
+/* Returns 0 once the pin is granted, or INTERRUPTED. Unless the pin is for the working directory, the thread
+ * has the program's turn after 0, and after -EBUSY, which says that the number is the monitor's. */
+static int64_t acquire(struct pin *pin, bool patient)
+{
+    const bool holds_more = task_self()->pins.used != 0 || thread_self()->locks != 0;
+    int64_t result = 0;
+    lock(&pins_lock);
+    list(pin);
+    for (;;) {
+        struct pin *rival = pin->kind == PIN_USE ? find(pin, PIN_REPLACE, holds_more ? 0 : pin->ticket)
+                                                 : find(pin, PIN_USE, pin->ticket);
+        if (rival == NULL) {
+            pin->state = PIN_BRIEF;
+            if (pin->fd == AT_FDCWD)
+                break;
+            unlock(&pins_lock);
+            turn_take(task_self(), TURN_PROGRAM);
+            lock(&pins_lock);
+            rival = pin->fd == pin->last ? find(pin, PIN_OWN, 0) : NULL;
+            if (rival == NULL || rival->state == PIN_LASTING || (rival->state == PIN_BRIEF && !patient)) {
+                result = rival == NULL ? 0 : -EBUSY;
+                break;
+            }
+            turn_give(task_self());
+            pin->state = PIN_WAITING;
+            wake_waiters(pin);
         }
+        if (pin->kind == PIN_REPLACE && thread_self()->interrupt) {
+            result = INTERRUPTED;
+            break;
+        }
+        wait_for(rival);
+    }
+    unlock(&pins_lock);
     return result;
 }
 
-/* A replacing claim is held only across its system call, so no wait here can be part of a cycle. */
-static int64_t acquire(struct pin *pin, enum pin_kind kind, int32_t first, int32_t last, bool reject_own)
-{
-    *pin = (struct pin){kind, first, last,
-                        .files = first == AT_FDCWD ? task_self()->directory : task_self()->files};
-    if (task_alone())
-        return 0;
-    for (uint32_t tries = 0;; tries++) {
-        const int64_t result = attempt(pin, reject_own);
-        if (result != -EAGAIN)
-            return result;
-        if (kind == PIN_REPLACE && thread_self()->interrupt)
-            return INTERRUPTED;
-        if (tries % 256 == 255)
-            tasks_drop_dead_pins();
-        const struct timespec pause = {.tv_nsec = 1000L << lesser(tries / 16, 13)};
-        AS_MONITOR(tries < 16 ? SYS_sched_yield : SYS_nanosleep, &pause, NULL);
-    }
-}
-
+/* The number must be open. Else the monitor could get it for a descriptor of its own, and close it again. */
 int64_t pin_use(struct pin *pin, int32_t fd)
 {
-    return acquire(pin, PIN_USE, fd, fd, true);
+    *pin = (struct pin){PIN_USE, fd, fd, .state = PIN_WAITING};
+    if (!task_shares_files())
+        return 0;
+    const bool usable =
+        acquire(pin, false) == 0 && (fd == AT_FDCWD || AS_MONITOR(SYS_fcntl, fd, F_GETFD) >= 0);
+    turn_give(task_self());
+    if (!usable)
+        pin_drop(pin);
+    return usable ? 0 : -EBADF;
 }
 
-int64_t pin_own(struct pin *pin, int64_t result)
+int64_t pin_replace(struct pin *pin, int32_t first, int32_t last, bool patient)
 {
-    if (result >= 0)
-        acquire(pin, PIN_OWN, (int32_t)result, (int32_t)result, false);
-    return result;
+    *pin = (struct pin){PIN_REPLACE, first, last, .state = PIN_WAITING};
+    return task_shares_files() ? acquire(pin, patient) : 0;
 }
 
-int64_t pin_replace(struct pin *pin, int32_t first, int32_t last, bool closing)
+void pin_record(struct pin *pin, int32_t fd)
 {
-    return acquire(pin, PIN_REPLACE, first, last, closing);
+    *pin = (struct pin){PIN_OWN, fd, fd, .state = PIN_BRIEF};
+    if (!task_shares_files())
+        return;
+    lock(&pins_lock);
+    list(pin);
+    unlock(&pins_lock);
 }
 
-/* If another thread claimed the number just before it was opened, that thread is left to close it. */
-static bool may_close(struct pin *pin)
+static void set_state(struct pin *pin, enum pin_state state)
 {
-    if (!pin->listed)
-        return true;
-    struct bucket *bucket = bucket_of(pin);
-    lock(&bucket->lock);
-    struct pin *heir = find(bucket, pin, 1U << PIN_USE | 1U << PIN_OWN);
-    if (heir != NULL)
-        heir->kind = PIN_OWN;
-    pin->kind = heir != NULL ? PIN_NONE : PIN_REPLACE;
-    unlock(&bucket->lock);
-    return heir == NULL;
+    if (pin->owner == NULL)
+        return;
+    lock(&pins_lock);
+    pin->state = state;
+    wake_waiters(pin);
+    unlock(&pins_lock);
 }
 
+void pin_set_lasting(struct pin *pin)
+{
+    set_state(pin, PIN_LASTING);
+}
+
+/* The last close of a socket can linger, so the monitor closes its own without a turn. */
 void pin_drop(struct pin *pin)
 {
-    do {
-        if (pin->kind == PIN_OWN && may_close(pin)) {
-            AS_MONITOR(SYS_close, pin->fd);
-            pin->kind = PIN_NONE;
-        }
-        if (!pin->listed)
-            break;
-        struct bucket *bucket = bucket_of(pin);
-        lock(&bucket->lock);
-        if (pin->kind != PIN_OWN) /* else it has become an heir meanwhile */
-            unlist(bucket, pin);
-        unlock(&bucket->lock);
-    } while (pin->listed);
+    if (pin->kind == PIN_OWN) {
+        set_state(pin, PIN_CLOSING);
+        AS_MONITOR(SYS_close, pin->fd);
+    }
+    if (pin->owner != NULL) {
+        if (pin->kind == PIN_REPLACE)
+            turn_give(pin->owner);
+        lock(&pins_lock);
+        unlist(pin);
+        unlock(&pins_lock);
+    }
     pin->kind = PIN_NONE;
 }
 
-static bool locked_for_fork;
+int64_t pins_first_own(int64_t first, int64_t last)
+{
+    int64_t lowest = last + 1;
+    if (!task_shares_files())
+        return lowest;
+    lock(&pins_lock);
+    for (uint32_t bucket = 0; bucket < BUCKETS; bucket++)
+        for (const struct pin *pin = lists_of(PIN_OWN)[bucket]; pin != NULL; pin = pin->next)
+            if (pin->table == task_self()->files && pin->fd >= first && pin->fd < lowest)
+                lowest = pin->fd;
+    unlock(&pins_lock);
+    return lowest;
+}
 
+void pins_close_copies(uint64_t files)
+{
+    lock(&pins_lock);
+    for (uint32_t bucket = 0; bucket < BUCKETS; bucket++)
+        for (const struct pin *pin = lists_of(PIN_OWN)[bucket]; pin != NULL; pin = pin->next)
+            if (pin->table == files)
+                AS_MONITOR(SYS_close, pin->fd);
+    unlock(&pins_lock);
+}
+
+/* Unlists the pins of one task, or with NULL of all. The caller holds the lock. */
+static void unlist_all(const struct task *task)
+{
+    for (enum pin_kind kind = PIN_USE; kind <= PIN_REPLACE; kind++)
+        for (uint32_t bucket = 0; bucket <= RANGES; bucket++)
+            for (struct pin *pin = lists_of(kind)[bucket]; pin != NULL; pin = pin->next)
+                if (task == NULL || pin->owner == task)
+                    unlist(pin);
+}
+
+void pins_forget(struct task *task, int32_t tid)
+{
+    lock(&pins_lock);
+    if (task->tid == tid) {
+        turn_give(task);
+        unlist_all(task);
+    }
+    unlock(&pins_lock);
+}
+
+/* With the program's turn, no descriptor of the monitor's is unlisted, and the limit on them is not raised.
+ */
 void pins_before_fork(void)
 {
-    locked_for_fork = !task_alone();
-    for (struct bucket *bucket = buckets; locked_for_fork && bucket <= &buckets[RANGES]; bucket++)
-        lock(&bucket->lock);
+    if (task_alone())
+        return;
+    turn_take(task_self(), TURN_PROGRAM);
+    lock(&pins_lock);
 }
 
 void pins_after_fork(bool child)
 {
-    for (struct bucket *bucket = buckets; locked_for_fork && bucket <= &buckets[RANGES]; bucket++) {
-        for (; child && bucket->first != NULL; bucket->first = bucket->first->next)
-            if (bucket->first->kind == PIN_OWN && bucket->first->files == task_self()->files)
-                AS_MONITOR(SYS_close, bucket->first->fd);
-        unlock(&bucket->lock);
+    if (!task_self()->turn.taken)
+        return;
+    unlock(&pins_lock);
+    if (child) {
+        pins_close_copies(task_self()->files);
+        unlist_all(NULL);
+        turn_reset();
     }
-}
-
-void pins_forget(const struct task *task)
-{
-    for (struct bucket *bucket = buckets; bucket <= &buckets[RANGES]; bucket++) {
-        if (bucket->first == NULL)
-            continue;
-        lock(&bucket->lock);
-        for (struct pin *pin = bucket->first; pin != NULL; pin = pin->next)
-            if ((uintptr_t)pin - (uintptr_t)task < sizeof *task)
-                unlist(bucket, pin);
-        unlock(&bucket->lock);
-    }
+    turn_give(task_self());
 }

@@ -1,43 +1,94 @@
-/* Claims keep a descriptor what it is while the monitor uses it. Every descriptor is the program's to close
- * or replace, so those calls take a claim too, and the two kinds exclude each other. A descriptor may have
- * been replaced before it was claimed: inspect it afterwards. AT_FDCWD stands for the working directory. */
+/* Pins keep a descriptor what it is while the monitor checks and uses it. The descriptor table is the
+ * program's, so any thread can close or replace any number. Those calls are mediated, and take a pin too.
+ * AT_FDCWD stands for the working directory. The rules:
+ *
+ * - A descriptor of the program's is pinned only across calls that do not wait for anybody. A thread that
+ *   wants to replace it waits for those pins, and only a limited number of later ones overtake it.
+ * - Before a call that can sleep, pin_detach exchanges the pin for a private copy, which holds up nobody.
+ * - A descriptor of the monitor's is made and recorded in one step, as far as any mediated call can tell. It
+ *   is moved to a high number at once, and mediated calls treat it as not open.
+ *
+ * A thread that shares its table with nobody skips all that, and its own descriptors stay at low numbers. */
 #ifndef LZBOX_MONITOR_CORE_PIN_H
 #define LZBOX_MONITOR_CORE_PIN_H
 
+#include <linux/openat2.h>
 #include <stdbool.h>
 #include <stdint.h>
 
 enum pin_kind { PIN_NONE, PIN_USE, PIN_OWN, PIN_REPLACE };
 
+/* Callers read `fd` and `kind`. The other fields are pin.c's, under its lock. */
 struct pin {
     enum pin_kind kind;
-    int32_t fd, last; /* a range only for PIN_REPLACE */
-    bool listed;
-    uint64_t files;
-    struct pin *next;
+    int32_t fd, last; /* `last` differs from `fd` only in a PIN_REPLACE for a range */
+    enum pin_state {
+        PIN_WAITING, /* for earlier pins */
+        PIN_BRIEF,   /* it will be dropped soon */
+        PIN_LASTING, /* PIN_OWN: it is held across a call that can sleep */
+        PIN_CLOSING, /* PIN_OWN: its number may be free already, or in use again */
+    } state;
+    bool awaited;             /* another thread sleeps until this pin is dropped */
+    struct task *owner;       /* NULL unless the pin is in a list */
+    uint64_t table;           /* the owner's `files`, or its `directory` */
+    uint64_t ticket;          /* the order of arrival */
+    struct pin *next, **link; /* `link` is the pointer that leads to this pin */
 };
 
-/* Ends the claim, and closes a descriptor that it owns. */
+/* Ends the pin, and closes a descriptor that it owns. */
 void pin_drop(struct pin *pin);
 
-/* Declares a claim that ends with its scope. */
+/* Declares a pin that ends with its scope. */
 #define PIN(name) __attribute__((cleanup(pin_drop))) struct pin name = {0}
 
-/* For a descriptor of the program. Returns 0, or -EBADF if it is one that the monitor has open for itself. */
+/* Pins a descriptor of the program's. Returns 0, or -EBADF if the number is closed or is the monitor's. A
+ * thread that is alone gets 0 either way. */
 int64_t pin_use(struct pin *pin, int32_t fd);
 
-/* For the result of a call that opened a descriptor for the monitor. Returns that result. */
-int64_t pin_own(struct pin *pin, int64_t result);
+/* Prepares for a call that can sleep, and may change `pin->fd`. If there is no room for a copy, the pin
+ * stays. Closing a copy releases the process's POSIX locks on its file, so this is not for regular files. */
+void pin_detach(struct pin *pin);
 
-/* For closing or replacing. Returns 0, INTERRUPTED, or with `closing` -EBADF as pin_use does. */
-int64_t pin_replace(struct pin *pin, int32_t first, int32_t last, bool closing);
+/* These make a descriptor for the monitor, even if the program's table is full, and return 0 or a negative
+ * errno. The call must not wait for anybody, and must set close-on-exec; open_own adds that itself. */
+int64_t open_own(struct pin *pin, int32_t dir, const char *path, struct open_how how);
+int64_t pin_create(struct pin *pin, uint32_t number, const uint64_t arg[4]);
+#define PIN_CREATE(pin, number, ...) pin_create(pin, number, (const uint64_t[4]){__VA_ARGS__})
 
-/* Around fork. The child closes what other threads had open for the monitor. */
+/* The program's own openat2, from a pinned folder, or with an empty pin for an absolute path. A NULL `path`
+ * opens the pinned file itself again. It may sleep, and gives the lowest free number. It may detach the pin,
+ * so afterwards only `pin->fd` is pinned, and the number that it had before is not. */
+int64_t pin_open(struct pin *pin, const char *path, const struct open_how *how);
+
+/* Call this before the program takes a POSIX lock. */
+void pins_expect_locks(void);
+
+/* The rest is for the calls that replace descriptors and for those that copy the table. */
+
+/* Waits until the numbers may be closed or replaced, and keeps the monitor from making descriptors. Returns
+ * 0, INTERRUPTED, or for a single number -EBUSY if it is the monitor's. With `patient` it first waits for
+ * such a descriptor, unless that is held across a sleeping call. */
+int64_t pin_replace(struct pin *pin, int32_t first, int32_t last, bool patient);
+
+/* Returns the lowest descriptor of the monitor's in that range, or `last` + 1. */
+int64_t pins_first_own(int64_t first, int64_t last);
+
+/* In a new copy of the table `files`, closes what other threads had open for the monitor. */
+void pins_close_copies(uint64_t files);
+
+/* Lets the table grow to its high numbers before the first thread is made. Later the kernel would
+ * wait for an RCU grace period. */
+void pins_before_sharing(void);
+
+/* Fork runs between these two. */
 void pins_before_fork(void);
 void pins_after_fork(bool child);
 
-/* Ends the claims that lie on a dead task's stack. */
-struct task;
-void pins_forget(const struct task *task);
+/* Ends the pins of a dead task, unless the task has been given to a thread other than `tid` meanwhile. */
+void pins_forget(struct task *task, int32_t tid);
+
+/* For own.c: lists a new descriptor of the monitor's, and marks one as held across a sleeping call. */
+void pin_record(struct pin *pin, int32_t fd);
+void pin_set_lasting(struct pin *pin);
 
 #endif

@@ -13,17 +13,25 @@
 #define SPARE_MAX (TASK_STRIDE - sizeof(struct task) - 2 * TASK_GAP)
 #define SPARE_KEPT (16 * PAGE)
 
-static struct lock tasks_lock; /* guards the three lists, and `slots` */
-static struct task *newest, *free_tasks,
-    *leaving;                             /* all tasks; those to use again; those that wait to be free */
-static uint32_t slots;                    /* how many tasks are mapped */
+#define FREE_TASKS_KEPT 8
+#define WAIT_SPINS 200
+
+static struct lock tasks_lock;            /* guards the three lists, `mapped` and `slots` */
+static struct task *newest;               /* all tasks */
+static struct task *free_tasks, *leaving; /* those to use again, and those that wait to become free */
+static uint64_t mapped[TASK_MAX / 64];    /* a bit for each slot */
+static uint32_t slots;                    /* all below this one are mapped */
 static _Atomic uint32_t running, exiting; /* tasks that are counted; leaving ones that are not */
+static _Atomic uint32_t guests;           /* it grows only under tasks_lock */
+static _Atomic uint32_t searching;        /* threads that walk the list of all tasks without the lock */
 static _Atomic uint64_t last_files;
 
 static struct task *map_task(void)
 {
+    while (slots < TASK_MAX && (mapped[slots / 64] >> slots % 64 & 1) != 0)
+        slots++;
     const uint64_t address = image_start() - slots * TASK_STRIDE - TASK_GAP - sizeof(struct task);
-    if (slots == lesser(TASK_MAX, backend()->thread_limit) ||
+    if (slots >= lesser(TASK_MAX, backend()->thread_limit) ||
         space_map(address, sizeof(struct task), KEY_PRIVATE) < 0)
         return NULL;
     struct task *task = (struct task *)address;
@@ -32,7 +40,7 @@ static struct task *map_task(void)
         AS_MONITOR(SYS_munmap, address, sizeof *task);
         return NULL;
     }
-    slots++;
+    mapped[slots / 64] |= UINT64_C(1) << slots % 64;
     task->pool.older = newest;
     newest = task;
     return task;
@@ -43,6 +51,8 @@ static struct task *prepare(struct task *task)
     if (task != NULL) {
         thread_prepare(&task->thread, &task->stack, &task->signals);
         task->tid = 0;
+        task->pins = (struct task_pins){0};
+        task->turn.taken = false;
         task->pool.counted = true;
         running++;
     }
@@ -100,34 +110,62 @@ static void require_no_lock(const struct task *dead)
 
 /* The kernel answers ESRCH for a priority-inheriting futex whose owner has exited, even as a zombie. Unlike
  * /proc, it hides nobody; and unlike a pidfd, this needs no descriptor, which the program could replace. */
-static bool is_dead(const struct task *task)
+static bool is_dead(const struct task *task, int32_t tid)
 {
-    const int32_t tid = task->tid;
     int32_t owner = tid;
     return task->pool.counted && tid != 0 && task->pid != task_self()->pid &&
            AS_MONITOR(SYS_futex, &owner, FUTEX_TRYLOCK_PI_PRIVATE) == -ESRCH && task->tid == tid;
 }
 
-void tasks_check_lock_holders(void)
+/* Threads die only together, so without a guest nobody outlives another's death. */
+void tasks_check_dead(bool drop_pins)
 {
-    for (const struct task *task = newest; task != NULL; task = task->pool.older)
-        if (task->thread.locks != 0 && is_dead(task))
-            require_no_lock(task);
+    searching++;
+    for (struct task *task = guests != 0 ? newest : NULL; task != NULL; task = task->pool.older) {
+        const int32_t tid = task->tid;
+        if ((!drop_pins && task->thread.locks == 0) || !is_dead(task, tid))
+            continue;
+        require_no_lock(task);
+        if (drop_pins)
+            pins_forget(task, tid);
+    }
+    searching--;
 }
 
-void tasks_drop_dead_pins(void)
+/* Futex calls ignore keys, so the program can requeue this sleep out of reach. Hence the time limit. */
+void task_wait(_Atomic uint32_t *word, uint32_t value)
 {
-    lock(&tasks_lock);
-    for (const struct task *task = newest; task != NULL; task = task->pool.older)
-        if (is_dead(task))
-            pins_forget(task);
-    unlock(&tasks_lock);
+    static const struct timespec patience = {.tv_nsec = 100000000};
+    for (uint32_t spins = 0; spins < WAIT_SPINS && *word == value; spins++)
+        __builtin_ia32_pause();
+    if (*word == value && AS_MONITOR(SYS_futex, word, FUTEX_WAIT_PRIVATE, value, &patience) == -ETIMEDOUT)
+        tasks_check_dead(true);
+}
+
+void task_wake(_Atomic uint32_t *word)
+{
+    ++*word;
+    AS_MONITOR(SYS_futex, word, FUTEX_WAKE_PRIVATE, INT32_MAX);
+}
+
+void task_count_lock(int32_t change)
+{
+    static const uint64_t ordinary = ~RESERVED_SIGNALS;
+    struct task *self = task_self();
+    if (self->pool.guest && self->thread.locks == 0) {
+        AS_MONITOR(SYS_rt_sigprocmask, SIG_BLOCK, &ordinary, &self->pool.deferred, sizeof ordinary);
+        self->pool.deferred = ordinary & ~self->pool.deferred;
+    }
+    self->thread.locks = (uint16_t)(self->thread.locks + change);
+    if (self->pool.guest && self->thread.locks == 0 && self->pool.deferred != 0)
+        AS_MONITOR(SYS_rt_sigprocmask, SIG_UNBLOCK, &self->pool.deferred, NULL, sizeof ordinary);
 }
 
 static void clean_up(struct task *task)
 {
     require_no_lock(task);
-    pins_forget(task);
+    pins_forget(task, task->tid);
+    guests -= task->pool.guest;
     gate_clean(&task->thread);
     if (task->pool.spare_size > SPARE_KEPT)
         drop_spare(task);
@@ -153,7 +191,7 @@ static void collect_leavers(void)
     }
 }
 
-struct task *task_new(void)
+struct task *task_new(bool guest)
 {
     lock(&tasks_lock);
     if (free_tasks == NULL)
@@ -166,6 +204,8 @@ struct task *task_new(void)
     if (task != NULL) {
         task->root = task_self()->root;
         task->directory = task_self()->directory;
+        task->pool.guest = guest;
+        guests += guest;
     }
     unlock(&tasks_lock);
     return prepare(task);
@@ -247,16 +287,60 @@ int64_t task_set_root(const char *name)
     return fits ? 0 : -ENOMEM;
 }
 
+/* The later layers leave memory in a task for its next thread, and have no way to take it back. */
+static bool holds_memory(const struct task *task)
+{
+    bool holds = task->plugins != NULL || task->slots.area != 0;
+    for (uint32_t domain = 0; domain < DOMAINS_MAX; domain++)
+        holds |= task->thread.domain_switch.stacks[domain] != 0;
+    return holds;
+}
+
+/* A search that starts after the caller has seen no guest and no search finds no guest either, and so reads
+ * no task. */
+static void unmap_surplus(void)
+{
+    uint32_t kept = 0;
+    uint32_t surplus = 0;
+    for (struct task **link = &free_tasks; *link != NULL;) {
+        struct task *task = *link;
+        task->pool.surplus = !holds_memory(task) && ++kept > FREE_TASKS_KEPT;
+        surplus += task->pool.surplus;
+        if (task->pool.surplus)
+            *link = task->pool.next;
+        else
+            link = &task->pool.next;
+    }
+    for (struct task **link = &newest; surplus != 0;) {
+        struct task *task = *link;
+        if (!task->pool.surplus) {
+            link = &task->pool.older;
+            continue;
+        }
+        const uint32_t slot = (uint32_t)((image_start() - (uint64_t)task) / TASK_STRIDE);
+        *link = task->pool.older;
+        mapped[slot / 64] &= ~(UINT64_C(1) << slot % 64);
+        slots = (uint32_t)lesser(slots, slot);
+        surplus--;
+        drop_spare(task);
+        AS_MONITOR(SYS_munmap, task, sizeof *task);
+    }
+}
+
 void tasks_before_fork(void)
 {
     lock(&tasks_lock);
+    collect_leavers();
+    if (guests == 0 && searching == 0)
+        unmap_surplus();
 }
 
 void tasks_after_fork(bool child)
 {
     if (child) {
         free_tasks = leaving = NULL;
-        exiting = 0;
+        exiting = guests = searching = 0;
+        task_self()->pool.guest = task_self()->pins.isolated = false;
         for (struct task *task = newest; task != NULL; task = task->pool.older)
             if (task != task_self()) {
                 task->pool.counted = false;

@@ -23,6 +23,8 @@ struct task {
     /* The program's own seccomp filters, or NULL. Any thread may write this under seccomp_lock. */
     const struct filter_stack *_Atomic filters;
     struct task_pool pool;
+    struct task_pins pins;
+    struct task_turn turn;
     struct task_birth birth;
     struct xol_area slots;
     struct retried_fault retried;
@@ -35,9 +37,9 @@ static inline struct task *task_self(void)
 }
 
 /* Each returns a task that is ready to start, or NULL if memory has run out. task_first takes no lock, so it
- * works before the caller has a task itself. */
+ * works before the caller has a task itself. A guest is a process of its own, such as the child of vfork. */
 struct task *task_first(void);
-struct task *task_new(void);
+struct task *task_new(bool guest);
 
 /* Frees a task on which nothing runs any more. */
 void task_free(struct task *task);
@@ -50,14 +52,26 @@ void task_leave(struct task *task, bool exits);
  * that it exits through. Every mediated call starts with this. */
 void tasks_sweep(void);
 
-/* For a long wait on a lock. Kills the process if a task has died while it held one. */
-void tasks_check_lock_holders(void);
+/* Counts the locks that the thread holds. A guest holds them with its signals blocked, so that only SIGKILL
+ * can end it there. */
+void task_count_lock(int32_t change);
 
-/* For a long wait on a pin. Drops the pins of the tasks that have died. */
-void tasks_drop_dead_pins(void);
+/* For a long wait. Kills the process if a task has died while it held a lock. With `drop_pins`, for which the
+ * caller must not hold the pins' lock or a later one, it also ends the pins and turns of the dead. */
+void tasks_check_dead(bool drop_pins);
+
+/* task_wait sleeps while the word has that value, or less long; task_wake changes the word and wakes all. */
+void task_wait(_Atomic uint32_t *word, uint32_t value);
+void task_wake(_Atomic uint32_t *word);
 
 /* True if no other thread or process can use this address space, and so none can race with this one. */
 bool task_alone(void);
+
+/* False if no other task can change this one's descriptors, working directory or limits. */
+static inline bool task_shares_files(void)
+{
+    return !task_alone() && !task_self()->pins.isolated;
+}
 
 /* True if this process has another thread. */
 bool task_has_siblings(void);
@@ -74,7 +88,8 @@ int64_t task_set_root(const char *name);
 /* Returns at least `size` bytes under the visible key, or NULL. They last until the next call of this. */
 void *task_spare(uint64_t size);
 
-/* Fork runs between these two. In the child, every other task becomes free. */
+/* Fork runs between these two. The first unmaps most free tasks, which would make every fork slow. In the
+ * child, every other task becomes free. */
 void tasks_before_fork(void);
 void tasks_after_fork(bool child);
 

@@ -12,11 +12,28 @@ struct task_pool {
     struct task *older;  /* in the list of all tasks; written under tasks_lock */
     uint64_t spare_size; /* how much of the memory of task_spare is mapped */
     bool counted;        /* the task may still run the program's code, and so counts for task_alone */
+    bool surplus;        /* the task is free, and about to be unmapped */
+    bool guest;          /* it is a process of its own in the address space of another */
+    uint64_t deferred;   /* a guest's signals that are blocked only because it holds a lock */
+};
+
+/* core/pin.c, and calls/clone.c for `isolated`. */
+struct task_pins {
+    uint32_t used; /* how many PIN_USE it has listed; under pins_lock */
+    bool isolated; /* a guest that shares neither its table, its working directory nor its limits */
+};
+
+/* core/turn.c: the turn that the task has or waits for, under that file's lock. */
+struct task_turn {
+    bool taken;
+    enum turn_side { TURN_PROGRAM, TURN_MONITOR } side;
+    uint32_t round; /* the task waits for as long as its side is in this round */
 };
 
 /* calls/clone.c: what clone was asked for. The parent writes it before the child runs. */
 struct task_birth {
     uint64_t flags, stack;
+    uint64_t parent_files; /* the table that the child's is a copy of */
 };
 
 /* code/xol_area.c: the thread's out-of-line copies. They pass to the next thread that gets the task. */

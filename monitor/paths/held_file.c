@@ -11,25 +11,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
-
-#define OWN_DESCRIPTORS 4 /* the most that one call needs at a time */
-
-int64_t open_own(struct pin *pin, int32_t dir, const char *path, struct open_how how)
-{
-    how.flags |= O_CLOEXEC;
-    int64_t result = AS_MONITOR(SYS_openat2, dir, path, &how, sizeof how);
-    struct rlimit limit = {0};
-    if (result == -EMFILE && AS_MONITOR(SYS_getrlimit, RLIMIT_NOFILE, &limit) == 0) {
-        const struct rlimit wider = {lesser(limit.rlim_cur + OWN_DESCRIPTORS, limit.rlim_max),
-                                     limit.rlim_max};
-        AS_MONITOR(SYS_setrlimit, RLIMIT_NOFILE, &wider);
-        result = AS_MONITOR(SYS_openat2, dir, path, &how, sizeof how);
-        AS_MONITOR(SYS_setrlimit, RLIMIT_NOFILE, &limit);
-    }
-    return pin_own(pin, result) < 0 ? result : 0;
-}
 
 static int64_t read_name(struct held_file *file)
 {

@@ -61,7 +61,4 @@ int64_t held_refuse_device_change(const struct held_file *file, const char *last
 /* For changing metadata: as held_require, but what has no name is the program's own. */
 int64_t held_require_change(const struct held_file *file);
 
-/* openat2 for the monitor's own use, which a soft limit on descriptors does not stop. */
-int64_t open_own(struct pin *pin, int32_t dir, const char *path, struct open_how how);
-
 #endif

@@ -39,9 +39,9 @@ size_t own_exe_name(char name[NAME_SIZE])
 
 int64_t own_exe_copy(struct pin *pin)
 {
-    int64_t result = size == 0
-                         ? -ENOENT
-                         : pin_own(pin, AS_MONITOR(SYS_memfd_create, "exe", MFD_CLOEXEC | MFD_ALLOW_SEALING));
+    int64_t result =
+        size == 0 ? -ENOENT
+                  : PIN_CREATE(pin, SYS_memfd_create, (uint64_t) "exe", MFD_CLOEXEC | MFD_ALLOW_SEALING);
     for (uint64_t done = 0; done < size && result >= 0; done += result)
         if ((result = AS_PROGRAM(SYS_write, pin->fd, start + done, size - done)) == 0)
             result = -EIO;

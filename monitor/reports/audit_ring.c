@@ -2,6 +2,7 @@
 #include "monitor/reports/audit_ring.h"
 
 #include "gate/call.h"
+#include "monitor/core/file_limit.h"
 #include "monitor/core/space.h"
 #include "monitor/core/task.h"
 #include "runtime/format.h"
@@ -11,7 +12,6 @@
 #include <linux/futex.h>
 #include <linux/prctl.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 
@@ -75,15 +75,11 @@ static bool map_ring(int64_t fd)
 /* The program may have left no descriptor free below its soft limit. */
 bool audit_ring_attach(void)
 {
-    struct rlimit limit = {0};
     if (!settings.rendezvous.has_ring)
         return true;
-    if (AS_MONITOR(SYS_getrlimit, RLIMIT_NOFILE, &limit) < 0)
-        return false;
-    const struct rlimit widest = {limit.rlim_max, limit.rlim_max};
-    AS_MONITOR(SYS_setrlimit, RLIMIT_NOFILE, &widest);
+    const struct rlimit limit = file_limit_raise();
     const int64_t fd = fetch_ring();
-    AS_MONITOR(SYS_setrlimit, RLIMIT_NOFILE, &limit);
+    file_limit_lower(limit);
     return fd >= 0 && map_ring(fd);
 }
 

@@ -91,7 +91,7 @@ class Races(unittest.TestCase):
     def test_a_million_opens(self):
         self.race("open", EVERY_WAY, 1_000_000)
 
-    @firing.without("monitor/core/pin.c", "if (task_alone())", "if (true)")
+    @firing.without("monitor/core/task.h", "!task_alone() && !task_self()->pins.isolated", "false")
     def test_chmod(self):
         self.race("chmod", EVERY_WAY, 20_000)
 
