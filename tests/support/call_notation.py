@@ -55,7 +55,9 @@ def set_time(seconds):
 
 def decode_stat(data):
     links, mode, user, group, size, changed = struct.unpack_from("16xQIII12xq32xq", data)
-    return oct(mode), links, user, group, None if stat.S_ISDIR(mode) else size, set_time(changed)
+    # The time of an open socket may be that of an earlier one, whose memory the kernel has used again.
+    time = None if stat.S_ISSOCK(mode) else set_time(changed)
+    return oct(mode), links, user, group, None if stat.S_ISDIR(mode) else size, time
 
 
 def decode_statx(data):

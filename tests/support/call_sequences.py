@@ -59,7 +59,7 @@ class Generator:
         if self.alongside:
             return f"{self.pick(*self.roots)}/{self.names()}"
         if self.one_in(25):
-            return self.pick("", ".", "$TOP", "x" * 256, f"/proc/self/fd/{self.number()}")
+            return self.pick("", ".", "$TOP", "x" * 256)
         if self.secret and self.one_in(25):
             return "$SECRET/" + self.pick("a", "c", "e")
         start = self.pick(*[""] * 12, *(f"{root}/" for root in self.roots * 2))
@@ -69,6 +69,10 @@ class Generator:
 
     def path(self):
         return "BAD_ADDRESS" if self.one_in(150) else repr(self.path_text())
+
+    def followed_path(self):
+        """For a call that follows its last link. The profile allows no change to a name in /proc itself."""
+        return repr(f"/proc/self/fd/{self.number()}") if not self.alongside and self.one_in(15) else self.path()
 
     def link_text(self):
         return repr(self.pick("", "", "", f"{self.pick(*self.roots)}/") + self.names())
@@ -100,7 +104,7 @@ class Generator:
 
     def name_call(self):
         """A call that changes or asks about a name."""
-        path, at, mode = self.path(), self.at(), self.mode()
+        path, file, at, mode = self.path(), self.followed_path(), self.at(), self.mode()
         target, follow = self.at_with_flags("AT_SYMLINK_NOFOLLOW")
         source, link_flags = self.at_with_flags("AT_SYMLINK_FOLLOW")
         kind = self.pick("S_IFREG", "S_IFREG", "S_IFSOCK", "S_IFIFO" if self.fifos else "0", "S_IFDIR")
@@ -114,19 +118,19 @@ class Generator:
             f"symlink({self.link_text()}, {path})",
             f"symlinkat({self.link_text()}, {at})",
             f"link({path}, {self.path()})",
-            f"linkat({source}, {at}, {link_flags})",
+            self.pick(f"linkat({source}, {at}, {link_flags})", f"linkat(AT_FDCWD, {file}, {at}, AT_SYMLINK_FOLLOW)"),
             f"rename({path}, {self.path()})",
             f"renameat2({at}, {self.at()}, {self.flags('RENAME_NOREPLACE', 'RENAME_EXCHANGE', one_in=3)})",
             f"{self.pick('unlink', 'rmdir')}({path})",
             f"unlinkat({at}, {self.pick('0', '0', 'AT_REMOVEDIR', 'AT_REMOVEDIR', '1')})",
-            self.pick(f"chmod({path}, {mode})", f"fchmodat({at}, {mode})", f"fchmodat2({target}, {mode}, {follow})"),
+            self.pick(f"chmod({file}, {mode})", f"fchmodat({at}, {mode})", f"fchmodat2({target}, {mode}, {follow})"),
             self.pick(f"{link}chown({path}, -1, {self.pick(-1, 1)})", f"fchownat({target}, -1, -1, {follow})"),
-            f"truncate({path}, {self.pick(0, 5, '2 * PAGE', -1)})",
+            f"truncate({file}, {self.pick(0, 5, '2 * PAGE', -1)})",
             self.pick(f"utimensat({target}, {times}, {follow})", f"utimes({path}, {times})"),
             f"{link}setxattr({path}, {key}, b'value', 5, {self.flags('XATTR_CREATE', 'XATTR_REPLACE')})",
             f"{link}getxattr({path}, {key}, out(16), {self.pick(16, 16, 2, 0)})",
             self.pick(f"{link}removexattr({path}, {key})", f"{link}listxattr({path}, out(64), 64)"),
-            self.pick(f"{link}stat({path}, stat())", f"stat({path}, BAD_ADDRESS)"),
+            self.pick(f"{link}stat({path}, stat())", f"stat({file}, stat())", f"stat({path}, BAD_ADDRESS)"),
             self.pick(f"newfstatat({target}, stat(), {follow})", f"statx({target}, {follow}, 0x7ff, statx())"),
             self.pick(f"access({path}, {self.pick(0, 1, 2, 4, 8)})", f"faccessat2({target}, W_OK, {follow})"),
             f"readlinkat({at}, out(256), {self.pick(256, 256, 256, 2, 0)})",
@@ -143,6 +147,8 @@ class Generator:
             flags = self.flags("O_NOFOLLOW", "O_CLOEXEC", base=["O_PATH"])
         if self.one_in(4):
             variable, flags = self.variable("d"), self.flags("O_PATH", "O_NOFOLLOW", base=["O_DIRECTORY"])
+        elif "O_NOFOLLOW" not in flags and self.one_in(15):
+            path, flags = repr(f"/proc/self/fd/{self.number()}"), flags + "|O_NONBLOCK" * ("O_PATH" not in flags)
         folder = "AT_FDCWD" if self.one_in(2) else self.fd("d")
         if not self.one_in(4):
             return f"{variable} = " + self.pick(f"open({path}", f"openat({folder}, {path}") + f", {flags}, {mode})"

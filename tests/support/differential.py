@@ -10,6 +10,7 @@ import itertools
 import json
 import os
 import random
+import re
 import shutil
 import stat
 import subprocess
@@ -25,12 +26,23 @@ import sandbox
 
 PROFILES = ["plain", "redirected", "hidden"]
 SHRINK_SECONDS = 60
+# The call, its error under lzbox, and lzbox's message.
+LISTED = [
+    # compatibility.md: a new name could have more rights than the old one. A pipe or a socket has none.
+    (r"\b(link|rename)", "EXDEV", "refused (link|rename) of "),
+    # profile.md: no rule can name a pipe or a memfd.
+    (r"/proc/self/fd/\d+'", "EACCES", "the descriptor is not open for that"),
+]
 
 
 class Difference(NamedTuple):
     where: str  # a line of the sequence, a file, or "the exit status"
     native: str
     sandboxed: str
+    place: int  # in the sequence; past its end for the rest
+
+    def both_failed(self):
+        return self.native.isupper() and self.sandboxed.isupper()
 
     def essence(self):
         """What stays the same when other calls are left out, and descriptors get other numbers."""
@@ -120,38 +132,48 @@ class Comparison:
         seen += [("the names of the files", [*files]), *files.items()]
         return [(where, str(what).replace(self.alias, self.top)) for where, what in seen], stderr
 
-    def difference(self, lines):
+    def difference(self, lines, checks=3):
         """The first one, or None. A result that varies natively too, as when a packet comes late, is none."""
         native = self.outcome(lines, False)[0]
         if dict(native)["the exit status"] != "0":
             raise AssertionError(f"the sequence fails natively: {native}")
         sandboxed, self.stderr = self.outcome(lines, True)
         for index, (wanted, got) in enumerate(zip(native, sandboxed, strict=False)):
-            if wanted != got and not self.is_listed(Difference(*wanted, got[1])):
-                steady = self.outcome(lines, False)[0][: index + 1] == native[: index + 1]
-                return Difference(*wanted, got[1]) if steady else None
+            difference = Difference(*wanted, got[1], index)
+            if wanted == got or (self.is_listed(difference) and difference.both_failed()):
+                continue
+            # After a listed difference in which one run succeeded, the two no longer have the same files.
+            again = (self.outcome(lines, False)[0][: index + 1] for _ in range(checks))
+            is_new = not self.is_listed(difference) and all(seen == native[: index + 1] for seen in again)
+            return difference if is_new else None
         return None
 
     def is_listed(self, difference):
-        """Whether docs/compatibility.md lists this difference, which leaves both runs in the same state."""
-        return False
+        """Whether the manual lists this difference."""
+        return any(
+            re.search(call, difference.where) and difference.sandboxed == error and re.search(why, self.stderr)
+            for call, error, why in LISTED
+        )
 
     def shrink(self, lines, difference):
         """Drops lines, in ever smaller runs, for as long as the same difference stays."""
+        if self.shows(start := lines[: difference.place + 1], difference):
+            lines = start
         deadline, size = time.monotonic() + SHRINK_SECONDS, len(lines) // 2
         while size > 0:
             before = len(lines)
             for start in reversed(range(0, len(lines), size)):
                 fewer = lines[:start] + lines[start + size :]
-                if time.monotonic() < deadline and self.may_show(fewer, difference):
-                    found = self.difference(fewer)
-                    lines = fewer if found and found.essence() == difference.essence() else lines
+                if time.monotonic() < deadline and self.shows(fewer, difference):
+                    lines = fewer
             size = 1 if size == 1 and len(lines) < before else size // 2
         return lines
 
-    @staticmethod
-    def may_show(lines, difference):
-        return difference.where in lines or not difference.where.endswith(")")
+    def shows(self, lines, difference):
+        if difference.where.endswith(")") and difference.where not in lines:
+            return False
+        found = self.difference(lines, checks=0)
+        return found is not None and found.essence() == difference.essence()
 
     def report(self, lines, difference):
         """A short sequence that shows `difference`, in a form that this file's command takes."""
