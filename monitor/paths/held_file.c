@@ -49,7 +49,7 @@ static int64_t hold(struct held_file *file, const struct lookup *lookup)
     }
     struct open_how how = {.flags = O_PATH | (lookup->flags & LOOKUP_FOLLOW ? 0 : O_NOFOLLOW)};
     lookup_confine(lookup, &how);
-    return lookup_pin(lookup, &file->pin, lookup->path, how, lookup->length);
+    return lookup_outcome(open_own(&file->pin, lookup->dir, lookup->path, how));
 }
 
 static int64_t look_up(struct held_file *file, int32_t dir, const char *text, uint32_t flags,

@@ -1,8 +1,6 @@
 /* The tries of a lookup, and opening what it has found. walk.c makes each try. */
 #include "monitor/paths/lookup.h"
 
-#include "monitor/core/task.h"
-#include "monitor/paths/folder_name.h"
 #include "monitor/paths/held_file.h"
 #include "monitor/paths/walk.h"
 #include "runtime/page.h"
@@ -64,20 +62,6 @@ int64_t lookup_outcome(int64_t opened)
     return opened == -ELOOP ? LOOK_AGAIN : opened;
 }
 
-int64_t lookup_pin(const struct lookup *lookup, struct pin *pin, const char *path, struct open_how how,
-                   size_t length)
-{
-    char name[NAME_SIZE];
-    const bool alone = task_alone();
-    const int64_t result = lookup_outcome(open_own(pin, lookup->dir, path, how));
-    /* Another thread may have replaced the descriptor before it was pinned. */
-    if (result < 0 || alone || lookup->found == FOUND_NAMESPACE ||
-        (folder_name(pin->fd, name) == (int64_t)length && memcmp(name, lookup->name, length) == 0))
-        return result;
-    pin_drop(pin);
-    return LOOK_AGAIN;
-}
-
 int64_t lookup_pin_parent(const struct lookup *lookup, struct pin *pin)
 {
     char parent[PATH_MAX];
@@ -91,9 +75,6 @@ int64_t lookup_pin_parent(const struct lookup *lookup, struct pin *pin)
         return pin_use(pin, lookup->dir);
     memcpy(parent, lookup->path, length);
     parent[length] = '\0';
-    const size_t named = is_parent
-                             ? lookup->length
-                             : greater(last_component(lookup->name, lookup->length) - lookup->name, 2) - 1;
-    return lookup_pin(lookup, pin, length > 0 ? parent : ".",
-                      (struct open_how){O_PATH | O_DIRECTORY, .resolve = RESOLVE_NO_SYMLINKS}, named);
+    return lookup_outcome(open_own(pin, lookup->dir, length > 0 ? parent : ".",
+                                   (struct open_how){O_PATH | O_DIRECTORY, .resolve = RESOLVE_NO_SYMLINKS}));
 }

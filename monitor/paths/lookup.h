@@ -104,10 +104,6 @@ void lookup_confine(const struct lookup *lookup, struct open_how *how);
 /* Under RESOLVE_NO_SYMLINKS, ELOOP means that a link is in the way. */
 int64_t lookup_outcome(int64_t opened);
 
-/* Opens and pins the file at `path`, whose name is the first `length` bytes of the lookup's. */
-int64_t lookup_pin(const struct lookup *lookup, struct pin *pin, const char *path, struct open_how how,
-                   size_t length);
-
 /* Pins the folder that holds the last component. Returns 0, LOOK_AGAIN or a negative errno. */
 int64_t lookup_pin_parent(const struct lookup *lookup, struct pin *pin);
 
