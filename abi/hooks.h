@@ -28,6 +28,7 @@ struct named_function {
 
 struct hooks {
     bool tracing, timed; /* --trace-summary needs the times */
+    bool copying;        /* the trace has lines, and so needs the buffers of calls */
     bool eager, hide_vdso, trap_tsc;
     uint32_t plugin_count, function_count;
     struct call_hooks calls[SYSCALL_LIMIT];

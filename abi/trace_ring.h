@@ -1,10 +1,10 @@
-/* Raw trace records, on their way from all monitors of a sandbox to the keeper. Nobody waits unless the ring
- * is full.
+/* Raw trace records, on their way from all monitors of a sandbox to the supervisor. Nobody waits unless the
+ * ring is full.
  *
  * A writer draws a position from `head`, and takes its slot from FREE through WRITING to DONE, each tagged
- * with the position's lap. A writer may be stopped or killed at any point, so the keeper may pass over a slot
- * that is not DONE. The writer then fails its next exchange, and draws again. A slot that was passed over
- * while it was being written is REVOKED, and stays out of use until its writer has let go or died. */
+ * with the position's lap. A writer may be stopped or killed at any point, so the supervisor may pass over a
+ * slot that is not DONE. The writer then fails its next exchange, and draws again. A slot that was passed
+ * over while it was being written is REVOKED, and stays out of use until its writer has let go or died. */
 #ifndef LZBOX_ABI_TRACE_RING_H
 #define LZBOX_ABI_TRACE_RING_H
 
@@ -14,10 +14,10 @@
 #define TRACE_SLOTS 16384
 #define TRACE_DATA 96
 #define TRACE_STRING_MAX 4096
-#define TRACE_STRINGS_MAX 32 /* of a vector */
+#define TRACE_ELEMENTS 32 /* that are shown of an array */
 
 enum trace_kind {
-    TRACE_BYTES, /* more of what argument `value` points to, for the thread's next ENTERED or LEFT */
+    TRACE_BYTES, /* memory, for the thread's next ENTERED, or if `value` is 1, for its next LEFT */
     TRACE_ENTERED,
     TRACE_LEFT,
     TRACE_INTERRUPTED, /* the call will be entered again */
@@ -28,10 +28,13 @@ enum trace_kind {
 };
 
 struct trace_record {
-    uint16_t kind, size;
+    uint16_t kind, size; /* an enum trace_kind, and how many of `bytes` are in use */
     int32_t pid, tid;
-    uint32_t value; /* the call's number, an argument's index, or an exit status */
-    uint64_t time;  /* in nanoseconds; 0 unless a summary is wanted */
+    uint32_t value; /* the call's number, a signal or an exit status */
+    union {
+        uint64_t time;    /* in nanoseconds; 0 unless a summary is wanted */
+        uint64_t address; /* of `bytes` */
+    };
     union {
         uint64_t arg[6];
         int64_t result;
@@ -54,9 +57,9 @@ struct trace_slot {
 };
 
 struct trace_ring {
-    _Alignas(128) _Atomic uint64_t head;
-    _Alignas(128) _Atomic uint64_t tail;
-    _Atomic uint32_t drained; /* a futex, which counts the keeper's rounds */
+    _Alignas(128) _Atomic uint64_t head; /* the next position to draw */
+    _Alignas(128) _Atomic uint64_t tail; /* the next to read; only the supervisor writes it */
+    _Atomic uint32_t drained;            /* a futex, which counts the supervisor's rounds */
     _Alignas(128) struct trace_slot slots[TRACE_SLOTS];
 };
 

@@ -1,6 +1,6 @@
 #include "cli/launch/plugins.h"
 
-#include "cli/launch/trace_limits.h"
+#include "cli/launch/trace_plan.h"
 #include "cli/launch/vectors.h"
 #include "cli/profile/calls.h"
 #include "cli/profile/path.h"
@@ -205,21 +205,6 @@ static bool add_plugin(struct context *context, const char *text, struct plan *p
     return true;
 }
 
-static bool add_trace(struct context *context, const struct options *options, struct hooks *hooks)
-{
-    bool chosen[SYSCALL_LIMIT] = {0};
-    if (!choose_calls(context, &(struct origin){.name = "--trace"},
-                      options->trace != NULL ? options->trace : "all", chosen))
-        return false;
-    hooks->tracing = true;
-    hooks->timed = options->trace_summary;
-    for (uint32_t i = 0; i < SYSCALL_LIMIT; i++)
-        hooks->calls[i].traced = chosen[i];
-    if (options_trace_lines(options))
-        memcpy(hooks->trace_limits, trace_limits, sizeof trace_limits);
-    return true;
-}
-
 bool plugins_plan(struct context *context, const struct options *options, struct plan *plan)
 {
     if (options->plugins.count == 0 && !options_trace(options) && !options->rewrite_eager)
@@ -229,5 +214,5 @@ bool plugins_plan(struct context *context, const struct options *options, struct
     for (size_t i = 0; i < options->plugins.count; i++)
         if (!add_plugin(context, options->plugins.items[i], plan))
             return false;
-    return !options_trace(options) || add_trace(context, options, plan->hooks);
+    return !options_trace(options) || trace_plan(context, options, plan->hooks);
 }

@@ -113,8 +113,7 @@ static bool set_trace(struct context *context, const struct option *option, cons
                       struct options *options)
 {
     (void)option;
-    options->trace =
-        format(context, "%s,%s", options->trace != NULL ? options->trace : "", value != NULL ? value : "all");
+    APPEND(context, &options->trace, value != NULL ? value : "all");
     return true;
 }
 
@@ -159,6 +158,7 @@ static const struct option table[] = {
     {"--trace", NULL, "show each system call; --trace=openat,@network shows those", .handle = set_trace},
     {"--trace-file", "FILE", "write the trace there, and not to stderr", set_file, FLAG(trace_file)},
     {"--trace-summary", NULL, "show counts and times by call", set_flag, FLAG(trace_summary)},
+    {"--trace-vdso", NULL, "also show the calls that the vDSO would answer", set_flag, FLAG(trace_vdso)},
     {"--plugin", "FILE|NAME", "load a plugin; settings follow, as in clock,shift=2h", .handle = add_plugin},
     {"--permissive", NULL, "report what would be denied, and allow it", set_flag, FLAG(permissive)},
     {"--quiet", NULL, "write no denial messages", set_flag, FLAG(quiet)},

@@ -11,8 +11,9 @@ struct options {
     entry_list entries;   /* to be added after the profile's own */
     char *const *command; /* PROGRAM and its arguments; empty only if none is to be run */
     const char *audit, *learn;
-    const char *trace, *trace_file; /* the calls, and where to; each may be NULL */
-    bool trace_summary, rewrite_eager;
+    string_list trace; /* the value of each --trace */
+    const char *trace_file;
+    bool trace_summary, trace_vdso, rewrite_eager;
     string_list plugins;
     const char *explain_op, *explain_target;
     bool help, version, scan, doctor, check;
@@ -22,12 +23,13 @@ struct options {
 
 static inline bool options_trace(const struct options *options)
 {
-    return options->trace != NULL || options->trace_file != NULL || options->trace_summary;
+    return options->trace.count != 0 || options->trace_file != NULL || options->trace_summary ||
+           options->trace_vdso;
 }
 
 static inline bool options_trace_lines(const struct options *options)
 {
-    return options->trace != NULL || !options->trace_summary;
+    return options->trace.count != 0 || !options->trace_summary;
 }
 
 /* `arguments` starts after the command's own name, and ends with NULL. */

@@ -200,6 +200,7 @@ static void follow_trace(struct collector *collector)
     const bool moved = trace_drain(ring, false, take_traced, trace);
     if (!moved && (ring->tail != ring->head || ++collector->idle_rounds % IDLE_ROUNDS == 0))
         collector_settle_trace(collector);
+    trace_show_unfinished(trace);
     trace_flush(trace);
 }
 

@@ -14,15 +14,20 @@
 #include <stdlib.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #define BUCKETS 1024
+#define LOOK_EVERY_NS 100000000
+#define LOOKS_UNTIL_SHOWN 5
 #define TEXT_MAX (256 << 10) /* before it is written */
 
 struct thread {
     struct thread *next;
     int32_t pid, tid;
-    bool in_call, dead;
+    bool in_call;
+    bool dead;      /* the kernel no longer knows it, but its last records may still be in the ring */
+    uint64_t looks; /* how often trace_show_unfinished has found it in this call */
     uint64_t entered_at;
     char label[16];
     struct traced_call call;
@@ -35,6 +40,7 @@ struct trace {
     char *text;
     size_t size;
     struct summary *summary; /* or NULL */
+    int64_t looked_at;       /* for unfinished calls, in nanoseconds */
     struct thread *threads[BUCKETS];
 };
 
@@ -61,8 +67,7 @@ struct trace *trace_open(struct context *context, int fd, bool lines, bool summa
 static void clear_call(struct thread *thread)
 {
     thread->in_call = false;
-    for (size_t i = 0; i < COUNT_OF(thread->call.captured); i++)
-        thread->call.captured[i].size = 0;
+    thread->call.memory.count = 0;
 }
 
 /* Returns the link that points to the thread, or the null link at the end of its bucket. */
@@ -79,11 +84,9 @@ static struct thread *thread_of(struct trace *trace, const struct trace_record *
     struct thread **link = link_to(trace, record->tid);
     struct thread *thread = *link;
     if (thread == NULL) {
-        thread = or_exit(malloc(sizeof *thread));
-        thread->next = NULL;
+        thread = or_exit(calloc(1, sizeof *thread));
         thread->tid = record->tid;
         snprintf(thread->label, sizeof thread->label, "%-5d ", record->tid);
-        clear_call(thread);
         *link = thread;
     }
     thread->pid = record->pid;
@@ -110,6 +113,7 @@ static void forget(struct trace *trace, struct thread **link)
     struct thread *thread = *link;
     end_call(trace, thread, NULL, 0);
     *link = thread->next;
+    free(thread->call.memory.pieces);
     free(thread);
 }
 
@@ -136,19 +140,12 @@ static void end_exec(struct trace *trace, const struct trace_record *record)
     end_threads(trace, record->pid);
 }
 
-static void add_bytes(struct thread *thread, const struct trace_record *record)
-{
-    struct captured *data = &thread->call.captured[record->value % COUNT_OF(thread->call.captured)];
-    const size_t size = lesser(lesser(record->size, sizeof record->bytes), sizeof data->bytes - data->size);
-    memcpy(data->bytes + data->size, record->bytes, size);
-    data->size += size;
-}
-
 static void begin_call(struct trace *trace, struct thread *thread, const struct trace_record *record)
 {
     if (thread->in_call) /* an earlier thread with this id was killed */
         end_call(trace, thread, NULL, 0);
     thread->in_call = true;
+    thread->looks = 0;
     thread->entered_at = record->time;
     thread->call.number = record->value;
     memcpy(thread->call.arg, record->arg, sizeof record->arg);
@@ -168,7 +165,7 @@ void trace_take(struct trace *trace, const struct trace_record *record)
 {
     struct thread *thread = thread_of(trace, record);
     if (record->kind == TRACE_BYTES) {
-        add_bytes(thread, record);
+        trace_memory_add(&thread->call.memory, record);
     } else if (record->kind == TRACE_ENTERED) {
         begin_call(trace, thread, record);
     } else if (record->kind == TRACE_LEFT) {
@@ -197,11 +194,32 @@ void trace_reaped(struct trace *trace, pid_t pid, int status)
     fputs(" +++\n", trace->out);
 }
 
+static bool is_gone(const struct thread *thread)
+{
+    return thread->tid <= 0 || (kill(thread->tid, 0) != 0 && errno == ESRCH);
+}
+
+void trace_show_unfinished(struct trace *trace)
+{
+    struct timespec time = {0};
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    const int64_t now = time.tv_sec * 1000000000 + time.tv_nsec;
+    if (!trace->lines || now - trace->looked_at < LOOK_EVERY_NS)
+        return;
+    trace->looked_at = now;
+    for (size_t i = 0; i < BUCKETS; i++)
+        for (struct thread *thread = trace->threads[i]; thread != NULL; thread = thread->next)
+            if (thread->in_call && thread->looks++ == LOOKS_UNTIL_SHOWN && !is_gone(thread)) {
+                fputs(thread->label, trace->out);
+                trace_put_unfinished(trace->out, &thread->call);
+            }
+}
+
 void trace_find_dead(struct trace *trace)
 {
     for (size_t i = 0; i < BUCKETS; i++)
         for (struct thread *thread = trace->threads[i]; thread != NULL; thread = thread->next)
-            thread->dead = thread->tid <= 0 || (kill(thread->tid, 0) != 0 && errno == ESRCH);
+            thread->dead = is_gone(thread);
 }
 
 void trace_end_dead(struct trace *trace)

@@ -13,8 +13,11 @@ struct trace *trace_open(struct context *context, int fd, bool lines, bool summa
 
 void trace_take(struct trace *trace, const struct trace_record *record);
 
-/* The keeper has reaped this process, and taken all its records. */
+/* The supervisor has reaped this process, and taken all its records. */
 void trace_reaped(struct trace *trace, pid_t pid, int status);
+
+/* Call this often. It writes one line for each call that has lasted about half a second. */
+void trace_show_unfinished(struct trace *trace);
 
 /* Only the kernel can tell of a thread that was killed. Find them, take all records, then end their calls. */
 void trace_find_dead(struct trace *trace);

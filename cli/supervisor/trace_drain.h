@@ -1,4 +1,4 @@
-/* The keeper's end of the trace ring. */
+/* The supervisor's end of the trace ring. */
 #ifndef LZBOX_CLI_SUPERVISOR_TRACE_DRAIN_H
 #define LZBOX_CLI_SUPERVISOR_TRACE_DRAIN_H
 

@@ -2,27 +2,22 @@
 #ifndef LZBOX_CLI_SUPERVISOR_TRACE_LINE_H
 #define LZBOX_CLI_SUPERVISOR_TRACE_LINE_H
 
-#include "abi/trace_ring.h"
+#include "cli/supervisor/trace_memory.h"
 
 #include <stdbool.h>
 #include <stdio.h>
 
 #define ERRNO_MAX 4095
 
-/* What the monitor has copied from behind an argument. */
-struct captured {
-    size_t size;
-    uint8_t bytes[TRACE_STRING_MAX];
-};
-
 struct traced_call {
     uint32_t number;
     uint64_t arg[6];
-    struct captured captured[6];
+    struct trace_memory memory;
 };
 
 /* Each writes the rest of a line, after the thread's id. `result` is NULL for a call that did not return. */
 void trace_put_call(FILE *out, const struct traced_call *call, const int64_t *result);
+void trace_put_unfinished(FILE *out, const struct traced_call *call);
 void trace_put_delivery(FILE *out, const struct trace_record *record);
 
 /* The name, or syscall_0x1ff. */

@@ -7,8 +7,8 @@
 #include <stdint.h>
 #include <stdio.h>
 
-/* A type that has no names is shown in hexadecimal. For ARG_STAT the value is a file's type. */
-void trace_put_named(FILE *out, enum argument_type type, uint32_t value);
+/* For a structure, the value is its one field that has names: a file's type for ARG_STAT, and so on. */
+void trace_put_named(FILE *out, enum argument_type type, uint64_t value);
 
 void trace_put_signal(FILE *out, const char *prefix, int32_t number);
 

@@ -68,11 +68,11 @@ static void begin_thread(void)
 
 void plugins_start(const char *program, Elf64_auxv_t *auxv)
 {
-    if (plugin_count() == 0)
-        return;
-    for (; auxv->a_type != AT_NULL && settings.hooks->hide_vdso; auxv++)
+    for (; auxv->a_type != AT_NULL && settings.hooks != NULL && settings.hooks->hide_vdso; auxv++)
         if (auxv->a_type == AT_SYSINFO_EHDR)
             *auxv = (Elf64_auxv_t){.a_type = AT_IGNORE};
+    if (plugin_count() == 0)
+        return;
     if (settings.hooks->trap_tsc && !tsc_trap())
         report_fatal(EXIT_UNUSABLE, "a plugin wants RDTSC, and the kernel will not trap it");
     begin_thread();

@@ -1,6 +1,7 @@
 /* Writes trace records into the ring. abi/trace_ring.h has the protocol. */
 #include "monitor/reports/tracer.h"
 
+#include "abi/buffers.h"
 #include "abi/hooks.h"
 #include "gate/program.h"
 #include "monitor/core/space.h"
@@ -11,6 +12,7 @@
 #include <time.h>
 
 #define BELL_EVERY (TRACE_SLOTS / 4)
+#define BUFFERS_MAX (2 * TRACE_ELEMENTS) /* for one argument */
 
 static bool try_post(struct trace_ring *ring, const struct trace_record *record)
 {
@@ -37,60 +39,51 @@ static bool try_post(struct trace_ring *ring, const struct trace_record *record)
 static void post(struct trace_record *record, enum trace_kind kind, uint32_t value)
 {
     struct timespec now = {0};
-    if (settings.hooks->timed && kind != TRACE_BYTES)
-        AS_MONITOR(SYS_clock_gettime, CLOCK_MONOTONIC, &now);
+    if (settings.hooks->timed && kind != TRACE_BYTES &&
+        AS_MONITOR(SYS_clock_gettime, CLOCK_MONOTONIC, &now) == 0)
+        record->time = now.tv_sec * 1000000000 + now.tv_nsec;
     record->kind = (uint16_t)kind;
     record->value = value;
     record->pid = task_self()->pid;
     record->tid = task_self()->tid;
-    record->time = now.tv_sec * 1000000000 + now.tv_nsec;
     while (!try_post(audit_ring_trace(), record))
         continue;
 }
 
-/* A string is sent with its NUL, if that is within `size` bytes. */
-static void send_bytes(uint32_t index, uint64_t address, uint64_t size, bool is_string)
+struct sending {
+    bool after;
+    uint8_t sent[ARGUMENT_COUNT]; /* how many buffers of each argument */
+};
+
+static bool send_buffer(void *context, struct buffer buffer)
 {
-    struct trace_record record = {0};
-    for (uint64_t done = 0; done < size; done += TRACE_DATA) {
-        const size_t count = program_read(record.bytes, address + done, lesser(size - done, TRACE_DATA));
-        const uint8_t *end = is_string ? memchr(record.bytes, '\0', count) : NULL;
-        record.size = (uint16_t)(end != NULL ? (size_t)(end - record.bytes) + 1 : count);
-        if (count != 0)
-            post(&record, TRACE_BYTES, index);
-        if (end != NULL || count < TRACE_DATA)
-            return;
+    struct sending *sending = context;
+    const uint64_t end = buffer.address + lesser(buffer.size, settings.hooks->trace_limits[buffer.type]);
+    struct trace_record record = {.address = buffer.address};
+    for (; record.address < end; record.address += TRACE_DATA) {
+        record.size =
+            (uint16_t)program_read(record.bytes, record.address, lesser(end - record.address, TRACE_DATA));
+        if (record.size == 0)
+            break;
+        post(&record, TRACE_BYTES, sending->after);
     }
+    return end != buffer.address && ++sending->sent[buffer.index] < BUFFERS_MAX;
 }
 
-static void send_strings(uint32_t index, uint64_t vector)
+/* Sends the start of each buffer that the kernel will read, or if there is a result, that it has written. A
+ * domain's memory stays out of the trace, which the program may be able to read. */
+static void send_buffers(const struct call *call, const int64_t *result)
 {
-    uint64_t strings[TRACE_STRINGS_MAX + 1]; /* one more shows that there are more */
-    const size_t count = program_read(strings, vector, sizeof strings) / sizeof *strings;
-    for (size_t i = 0; i < count && strings[i] != 0; i++) {
-        struct trace_record record = {0};
-        program_string((char *)record.bytes, strings[i], TRACE_DATA - 1);
-        record.size = (uint16_t)(strlen((char *)record.bytes) + 1);
-        post(&record, TRACE_BYTES, index);
-    }
-}
-
-/* Sends the start of each buffer that the kernel reads, or with FLOW_OUT, that it has written. A domain's
- * memory stays out of the trace, which the program may be able to read. */
-static void send_buffers(const struct call *call, enum flow flow, uint64_t result)
-{
-    for (uint32_t i = 0; i < COUNT_OF(call->arg) && thread_self()->domain == 0; i++) {
-        const struct argument argument = syscall_row(call->number)->arg[i];
-        const uint64_t limit = settings.hooks->trace_limits[argument.type];
-        const uint64_t size = element_sizes[argument.type];
-        const uint64_t room = argument.extent == EXTENT_ONE ? 1 : call->arg[argument.counter];
-        const uint64_t count = argument.extent == EXTENT_FILLED ? lesser(room, result) : room;
-        if (argument.flow != flow || argument.extent == EXTENT_SIZED || call->arg[i] == 0 || limit == 0)
-            continue;
-        if (argument.type == ARG_ARGV)
-            send_strings(i, call->arg[i]);
-        else
-            send_bytes(i, call->arg[i], size == 0 ? limit : lesser(limit, count * size), size == 0);
+    if (!settings.hooks->copying || thread_self()->domain != 0)
+        return;
+    struct buffer_rooms rooms;
+    struct sending sending = {.after = result != NULL};
+    const struct buffer_walk walk = {call->number, call->arg, &rooms, program_read, send_buffer, &sending};
+    if (result == NULL) {
+        buffers_in(&walk);
+    } else {
+        memset(&rooms, UINT8_MAX, sizeof rooms); /* the supervisor cuts an address to its room */
+        buffers_out(&walk, *result);
     }
 }
 
@@ -98,7 +91,7 @@ void tracer_enter(const struct call *call)
 {
     struct trace_record record = {0};
     memcpy(record.arg, call->arg, sizeof record.arg);
-    send_buffers(call, FLOW_IN, 0);
+    send_buffers(call, NULL);
     post(&record, TRACE_ENTERED, call->number);
 }
 
@@ -106,8 +99,9 @@ void tracer_leave(const struct call *call, int64_t result)
 {
     struct trace_record record = {.result =
                                       result == REGISTERS_SET ? (int64_t)program_registers()->rax : result};
-    if (record.result >= 0)
-        send_buffers(call, FLOW_OUT, record.result);
+    /* clone leaves all signals blocked, so a fault on the program's memory could not be caught. */
+    if ((syscall_row(call->number)->flags & STARTS_TASK) == 0)
+        send_buffers(call, &record.result);
     post(&record, result == INTERRUPTED ? TRACE_INTERRUPTED : TRACE_LEFT, call->number);
 }
 
