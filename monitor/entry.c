@@ -36,7 +36,6 @@
 #include "monitor/boot.h"
 #include "monitor/calls/clone.h"
 #include "monitor/code/fault.h"
-#include "monitor/code/region.h"
 #include "monitor/code/rewrite.h"
 #include "monitor/code/xol_area.h"
 #include "monitor/core/space.h"
@@ -90,8 +89,8 @@ void monitor_trapped(bool native_abi)
 bool monitor_faulted(const siginfo_t *info, const struct fault *fault)
 {
     const uint64_t address = (uint64_t)info->si_addr;
-    const bool on_code = fault->trap == TRAP_PAGE && info->si_code == SEGV_ACCERR &&
-                         regions_reach(address, address + 1, REGION_PENDING);
+    const bool on_code =
+        fault->trap == TRAP_PAGE && info->si_code == SEGV_ACCERR && fault_may_be_ours(address, 1);
     const bool on_trap = fault->trap == TRAP_PROTECTION && info->si_code == SI_KERNEL;
     if (info->si_signo != SIGSEGV || (!on_code && !on_trap))
         return false;

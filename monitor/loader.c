@@ -1,14 +1,17 @@
 /* Maps the segments of an ELF file as the kernel's binfmt_elf does. See loader.h. */
 #include "monitor/loader.h"
 
+#include "abi/address_space.h"
 #include "gate/call.h"
 #include "gate/program.h"
 #include "monitor/calls/exec.h"
 #include "monitor/calls/memory.h"
 #include "monitor/code/rewrite.h"
-#include "runtime/page.h"
+#include "monitor/code/stub.h"
+#include "monitor/core/space.h"
 
 #include <errno.h>
+#include <linux/random.h>
 #include <sys/mman.h>
 
 #define ALIGNMENT_MAX (UINT64_C(1) << 30)
@@ -41,8 +44,9 @@ static int64_t map_segment(int32_t fd, const Elf64_Phdr *segment, uint64_t bias)
     return result;
 }
 
-/* Takes the whole span first, so that no segment lands on something else. Returns the bias in `bias`. */
-static int64_t reserve(const struct elf_file *elf, uint64_t *bias)
+/* Takes the whole span first, so that no segment lands on something else. A position-independent file goes
+ * to `hint`, or with 0 among the libraries. Returns the bias in `bias`. */
+static int64_t reserve(const struct elf_file *elf, uint64_t hint, uint64_t *bias)
 {
     const uint32_t flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_DENYWRITE;
     const uint64_t size = elf->high - elf->low;
@@ -56,23 +60,27 @@ static int64_t reserve(const struct elf_file *elf, uint64_t *bias)
         if (elf->segments[i].p_type == PT_LOAD && (wanted & (wanted - 1)) == 0 && wanted <= ALIGNMENT_MAX)
             alignment = greater(alignment, wanted);
     }
-    const int64_t room = memory_map(0, size + alignment - PAGE, PROT_NONE, flags, -1, 0);
+    const int64_t room =
+        memory_map(hint & ~(alignment - 1), size + alignment - PAGE, PROT_NONE, flags, -1, 0);
     *bias = (room - elf->low + alignment - 1) & ~(alignment - 1);
+    const uint64_t spare = room + alignment - PAGE - (*bias + elf->low); /* where the heap may begin */
+    if (room >= 0 && spare > 0)
+        AS_MONITOR(SYS_munmap, *bias + elf->high, spare);
     return room;
 }
 
-static int64_t map_file(int32_t fd, const struct elf_file *elf, uint64_t *bias)
+static int64_t map_file(int32_t fd, const struct elf_file *elf, uint64_t bias)
 {
-    int64_t result = reserve(elf, bias);
+    int64_t result = 0;
     uint64_t mapped = elf->low;
     for (size_t i = 0; i < elf->header.e_phnum && result >= 0; i++) {
         const Elf64_Phdr *segment = &elf->segments[i];
         if (segment->p_type != PT_LOAD || segment->p_memsz == 0)
             continue;
         if (page_down(segment->p_vaddr) > mapped) /* a gap, which is not the program's */
-            AS_MONITOR(SYS_munmap, *bias + mapped, page_down(segment->p_vaddr) - mapped);
+            AS_MONITOR(SYS_munmap, bias + mapped, page_down(segment->p_vaddr) - mapped);
         mapped = greater(mapped, page_up(segment->p_vaddr + segment->p_memsz));
-        result = map_segment(fd, segment, *bias);
+        result = map_segment(fd, segment, bias);
     }
     return result < 0 ? result : 0;
 }
@@ -87,7 +95,24 @@ static uint64_t headers_address(const struct elf_file *elf)
     return 0;
 }
 
-int64_t load_program(int32_t fd, uint64_t stack, struct loaded *loaded)
+/* Chooses the places of the program and of its heap as the kernel does, but for a static program that is not
+ * position-independent. Its stubs can only lie above it, so its heap begins beyond their reach. */
+static int64_t place_program(const struct elf_file *elf, bool has_loader, bool random, uint64_t *bias)
+{
+    uint64_t slide = 0;
+    if (random && AS_MONITOR(SYS_getrandom, &slide, sizeof slide, GRND_INSECURE) != sizeof slide)
+        return -EIO;
+    const uint64_t base = random ? PROGRAM_LOW + page_down(slide % PROGRAM_RANGE) : PROGRAM_FIXED;
+    const int64_t result = reserve(elf, has_loader ? base : 0, bias);
+    /* The kernel has left a gap after the monitor's image, which is random if it should be. */
+    const uint64_t gap = AS_MONITOR(SYS_brk, 0) - space_end();
+    program_heap.start = program_heap.end = gap + (has_loader                      ? *bias + elf->high
+                                                   : elf->header.e_type == ET_EXEC ? elf->high + JUMP_REACH
+                                                                                   : base);
+    return result < 0 ? result : 0;
+}
+
+int64_t load_program(int32_t fd, uint64_t stack, bool random, struct loaded *loaded)
 {
     struct executable program;
     struct executable loader;
@@ -95,7 +120,9 @@ int64_t load_program(int32_t fd, uint64_t stack, struct loaded *loaded)
     PIN(pin);
     int64_t result = executable_parse(&program, fd) ? exec_open_loader(&program, &pin, &loader) : -ENOEXEC;
     if (result == 0)
-        result = map_file(fd, &program.elf, &bias);
+        result = place_program(&program.elf, pin.kind != PIN_NONE, random, &bias);
+    if (result == 0)
+        result = map_file(fd, &program.elf, bias);
     if (result < 0)
         return result;
     const struct elf_file *elf = &program.elf;
@@ -110,7 +137,9 @@ int64_t load_program(int32_t fd, uint64_t stack, struct loaded *loaded)
                               .high = bias + elf->high};
     if (pin.kind == PIN_NONE)
         return 0;
-    result = map_file(pin.fd, &loader.elf, &loaded->loader_base);
+    result = reserve(&loader.elf, 0, &loaded->loader_base);
+    if (result >= 0)
+        result = map_file(pin.fd, &loader.elf, loaded->loader_base);
     rewrite_defer(loaded->loader_base + loader.elf.low, loaded->loader_base + loader.elf.high);
     loaded->start = loaded->loader_base + loader.elf.header.e_entry;
     return result;

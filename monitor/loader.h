@@ -4,6 +4,7 @@
 #ifndef LZBOX_MONITOR_LOADER_H
 #define LZBOX_MONITOR_LOADER_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 struct loaded {
@@ -13,7 +14,8 @@ struct loaded {
     uint64_t low, high;                    /* the program's span */
 };
 
-/* Returns 0 or a negative errno. The process is alone, and ends if this fails. */
-int64_t load_program(int32_t fd, uint64_t stack, struct loaded *loaded);
+/* `random` says that the process has ASLR. Also sets program_heap. Returns 0 or a negative errno. The process
+ * is alone, and ends if this fails. */
+int64_t load_program(int32_t fd, uint64_t stack, bool random, struct loaded *loaded);
 
 #endif

@@ -1,9 +1,11 @@
 /* Reads the initial stack, and rewrites it for the program. See startup.h. */
 #include "monitor/startup.h"
 
-#include "abi/settings.h"
+#include "abi/address_space.h"
 #include "gate/call.h"
 #include "gate/program.h"
+#include "monitor/calls/mdwe.h"
+#include "monitor/core/space.h"
 #include "monitor/paths/lookup.h"
 #include "runtime/format.h"
 #include "runtime/string.h"
@@ -42,6 +44,8 @@ bool startup_read(struct startup *startup, uint64_t *stack)
         return false;
     startup->fd = handover.fd;
     startup->named_by_file = handover.named_by_file != 0;
+    startup->random = layout_is_random((uint64_t)monitor_name);
+    mdwe_flags = (uint32_t)handover.mdwe;
     startup->saved_signals = handover.signals;
     startup->filters = (uint64_t)handover.filters;
     startup->filters_size = handover.filters_size;
@@ -92,14 +96,14 @@ bool startup_describe(struct startup *startup, const struct loaded *loaded)
     for (size_t i = 0; i < startup->auxv_count; i++)
         startup->auxv[i].a_un.a_val = program_value(&startup->auxv[i], startup, loaded);
 
-    /* For /proc/PID/auxv, which debuggers read, and environ. A kernel without checkpoint support refuses. */
-    const uint64_t heap = AS_MONITOR(SYS_brk, 0);
+    /* This moves the heap, and corrects /proc/PID/auxv, which debuggers read, and environ. A kernel without
+     * checkpoint support refuses, and then the heap follows the monitor. */
     const struct prctl_mm_map map = {.start_code = loaded->low,
                                      .end_code = loaded->high,
                                      .start_data = loaded->high,
                                      .end_data = loaded->high,
-                                     .start_brk = heap,
-                                     .brk = heap,
+                                     .start_brk = program_heap.start,
+                                     .brk = program_heap.end,
                                      .start_stack = startup->stack,
                                      .arg_start = startup->strings,
                                      .arg_end = startup->variables,
@@ -108,6 +112,7 @@ bool startup_describe(struct startup *startup, const struct loaded *loaded)
                                      .auxv = (__u64 *)startup->auxv,
                                      .auxv_size = (uint32_t)auxv_size,
                                      .exe_fd = UINT32_MAX};
-    AS_MONITOR(SYS_prctl, PR_SET_MM, PR_SET_MM_MAP, &map, sizeof map);
+    if (AS_MONITOR(SYS_prctl, PR_SET_MM, PR_SET_MM_MAP, &map, sizeof map) < 0)
+        program_heap.start = program_heap.end = AS_MONITOR(SYS_brk, 0);
     return program_store(startup->envp_end + sizeof(uint64_t), startup->auxv, auxv_size);
 }

@@ -25,6 +25,7 @@ struct startup {
     struct exec_signals saved_signals;
     uint64_t filters, filters_size; /* the program's own seccomp filters, on the stack */
     uint64_t vdso;                  /* its address, or 0 */
+    bool random;                    /* the process has ASLR */
     size_t auxv_count;
     Elf64_auxv_t auxv[AUXV_MAX];
 };

@@ -1,6 +1,7 @@
 /* Lays out, links and seals the monitor's image. See image.h. */
 #include "cli/launch/image.h"
 
+#include "abi/address_space.h"
 #include "cli/launch/filter.h"
 #include "cli/launch/image_file.h"
 #include "cli/launch/link.h"
@@ -11,15 +12,11 @@
 #include <linux/seccomp.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/random.h>
 #include <unistd.h>
-
-/* Clear of programs, of their heaps, of ASan's shadow, and of where the kernel starts to place mappings with
- * the usual stack limit, an unlimited one, or the legacy layout. */
-#define BASE_LOW UINT64_C(0x340000000000)
-#define BASE_RANGE (UINT64_C(1) << 44)
 
 #define FILTER_ROOM (2 * PAGE)
 
@@ -163,8 +160,10 @@ static bool lay_out(struct image *image, const struct launch_request *request)
     uint64_t random[2] = {0};
     if (getrandom(random, sizeof random, 0) != sizeof random)
         return false;
+    if (!layout_is_random(getauxval(AT_EXECFN)))
+        random[0] = 0;
     /* The filter can test only a range that crosses no multiple of 4 GiB. */
-    image->base = BASE_LOW + random[0] % BASE_RANGE / (2 * GADGETS_SIZE) * (2 * GADGETS_SIZE);
+    image->base = IMAGE_LOW + random[0] % IMAGE_RANGE / (2 * GADGETS_SIZE) * (2 * GADGETS_SIZE);
     image->secret = request->gadgets ? (uint32_t)(random[1] % UINT32_MAX) + 1 : 0;
     place_parts(image, request);
     image->file = calloc(1, image->size);

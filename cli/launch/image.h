@@ -11,8 +11,9 @@
 
 struct image_needs image_needs(const struct launch_request *request);
 
-/* Links it at a random address, and returns a sealed memfd. On failure returns -1, with the step in `failed`
- * and errno set or 0. The image's own addresses are added to `wanted`. */
+/* Links it at a random address, unless this process runs without ASLR, and returns a sealed memfd. On failure
+ * returns -1, with the step in `failed` and errno set or 0. The image's own addresses are added to `wanted`.
+ */
 int image_make(const struct launch_request *request, const struct machine *found,
                const struct settings *wanted, const char **failed);
 

@@ -4,10 +4,11 @@
 #include "gate/backend.h"
 #include "gate/program.h"
 #include "monitor/calls/handlers.h"
+#include "monitor/calls/mdwe.h"
 #include "monitor/calls/robust.h"
 #include "monitor/calls/seccomp.h"
-#include "monitor/code/region.h"
 #include "monitor/code/rewrite.h"
+#include "monitor/code/shared.h"
 #include "monitor/core/pin.h"
 #include "monitor/core/space.h"
 #include "monitor/core/turn.h"
@@ -117,6 +118,7 @@ static int64_t share_memory(uint32_t number, const struct clone_args *wanted)
 static void before_fork(void)
 {
     lock(&code_lock);
+    shared_before_fork();
     lock(&seccomp_lock);
     tasks_before_fork();
     pins_before_fork();
@@ -128,6 +130,8 @@ static void after_fork(bool child)
     unlock(&task_self()->signals.actions->lock);
     pins_after_fork(child);
     tasks_after_fork(child);
+    if (child)
+        mdwe_flags = mdwe_inherited();
     unlock(&seccomp_lock);
     unlock(&code_lock);
 }

@@ -8,6 +8,7 @@
 #include "monitor/calls/exec_obstacles.h"
 #include "monitor/calls/handlers.h"
 #include "monitor/calls/handover.h"
+#include "monitor/calls/mdwe.h"
 #include "monitor/calls/robust.h"
 #include "monitor/calls/seccomp.h"
 #include "monitor/code/readers.h"
@@ -203,7 +204,7 @@ static int64_t hand_over(int32_t fd, struct vectors *vectors, const uint64_t *ar
     rewrite_report();
     if (!sigstack_block())
         return INTERRUPTED;
-    struct handover handover = {fd, .named_by_file = vectors->named_by_file,
+    struct handover handover = {fd, .named_by_file = vectors->named_by_file, .mdwe = mdwe_inherited(),
                                 .signals = sigstack_save_for_exec()};
     if (vectors->filters != NULL) {
         handover.filters = vectors->filters->words;

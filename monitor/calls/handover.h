@@ -24,6 +24,7 @@ struct handover {
     uint32_t named_by_file;            /* the process takes its name from the file, and not from the path */
     const void *filters; /* the program's own seccomp filters; handover_read decodes them in place */
     uint64_t filters_size;
+    uint64_t mdwe; /* the flags of PR_SET_MDWE */
     struct exec_signals signals;
 };
 

@@ -6,9 +6,11 @@
 #include "monitor/calls/memory.h"
 
 #include "monitor/calls/handlers.h"
+#include "monitor/calls/mdwe.h"
 #include "monitor/code/code.h"
 #include "monitor/code/function_hooks.h"
 #include "monitor/code/huge.h"
+#include "monitor/code/shared.h"
 #include "monitor/code/stub.h"
 #include "monitor/core/pin.h"
 #include "monitor/core/space.h"
@@ -18,14 +20,19 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/shm.h>
+#include <sys/statfs.h>
+#include <sys/statvfs.h>
 
 #define USER_END (UINT64_C(1) << 56)
 #define PROTECTIONS (PROT_READ | PROT_WRITE | PROT_EXEC)
 #define PLACEMENT_FLAGS (MAP_FIXED | MAP_FIXED_NOREPLACE | MAP_32BIT | MAP_NORESERVE)
 #define STACK_RUN_MAX (UINT64_C(128) << 20) /* the least gap that the kernel leaves below the stack */
-/* MADV_COLLAPSE. Hardware poison and guard pages come after it. */
-#define ADVICE_LAST 25
+#define SEGMENT_OBJECT 1                    /* System V segments need not be told apart */
+#define DEV_ZERO 0x105                      /* /dev/zero: major 1, minor 5 */
 #define ADVICE_DONTNEED_LOCKED 24
+#define ADVICE_COLLAPSE 25 /* the last before hardware poison, which is refused */
+#define ADVICE_GUARD_INSTALL 102
+#define ADVICE_GUARD_REMOVE 103
 
 static bool is_range(uint64_t address, uint64_t size)
 {
@@ -64,42 +71,38 @@ static int64_t change_begin(struct change *change, uint64_t address, uint64_t si
         lock(&code_lock);
         change->locked = true;
     }
-    return change->locked && regions_reach(change->start, change->end, REGION_STUBS)
-               ? refuse_range(address, "it is the monitor's")
-               : 0;
+    if (!change->locked)
+        return 0;
+    if (regions_reach(change->start, change->end, REGION_STUBS))
+        return refuse_range(address, "it is the monitor's");
+    shared_restore(change->start, change->end);
+    return 0;
 }
 
-/* Records that a call has replaced the range. Needs code_lock. */
-static void relist(uint64_t address, uint64_t size, enum region_kind kind)
+/* Records that a call has replaced the range by `region`. Needs code_lock. */
+static void relist(const struct region *region)
 {
-    regions_set(&(struct region){.start = address, .end = address + page_up(size), .kind = kind});
-    sites_forget(address, address + page_up(size));
+    regions_set(region);
+    sites_forget(region->start, region->end);
 }
 
-static int64_t refuse_shared(void)
+static void unlist(uint64_t address, uint64_t size)
 {
-    return refuse(EACCES, "it could change after its scan", "shared executable memory");
+    relist(&(struct region){.start = address, .end = address + page_up(size)});
 }
 
-/* What the kernel is given for memory that is to be scanned when it is first run. Never PROT_EXEC alone, for
- * which it would take a key. */
-static uint64_t while_pending(uint64_t protection)
+/* What the kernel is given. Memory that is to be scanned when it is first run gets no PROT_EXEC meanwhile. */
+static uint64_t real_protection(uint64_t protection)
 {
-    return PROT_READ | (protection & PROT_WRITE);
+    return protection & PROT_EXEC ? PROT_READ | (protection & PROT_WRITE) : protection;
 }
 
-static int64_t map_pending(uint64_t address, uint64_t size, uint64_t protection, uint64_t flags, int32_t fd,
-                           uint64_t offset)
+/* Returns 0 if memory that is not a file's code may get this protection. */
+static int64_t check_generated(uint64_t protection)
 {
-    if (!settings.jit || !regions_have_room())
-        return settings.jit ? -ENOMEM : code_refuse_generated();
-    const int64_t placed = AS_MONITOR(SYS_mmap, address, size, while_pending(protection), flags, fd, offset);
-    if (placed >= 0) {
-        relist(placed, size, REGION_PLAIN);
-        regions_set(&(struct region){placed, placed + size, REGION_PENDING,
-                                     .writable = (protection & PROT_WRITE) != 0});
-    }
-    return placed;
+    if ((protection & PROT_EXEC) == 0)
+        return 0;
+    return !settings.jit ? code_refuse_generated() : regions_have_room() ? 0 : -ENOMEM;
 }
 
 static int64_t map_code(uint64_t address, uint64_t size, uint64_t flags, int32_t fd, uint64_t offset)
@@ -114,19 +117,52 @@ static int64_t map_code(uint64_t address, uint64_t size, uint64_t flags, int32_t
     if (result == 0)
         function_hooks_place(placed, size, fd, offset);
     if (placed >= 0 && result < 0 && !fixed && AS_MONITOR(SYS_munmap, placed, size) == 0)
-        relist(placed, size, REGION_PLAIN);
+        unlist(placed, size);
     return result < 0 ? result : placed;
 }
 
-/* Pins the file, and rounds `*size` as the kernel will. Takes the lock for huge pages. */
-static int64_t measure(struct change *change, struct pin *file, uint64_t *size, uint64_t flags, int32_t fd)
+static bool is_shared(uint64_t flags)
 {
-    struct stat status;
+    return (flags & MAP_TYPE) == MAP_SHARED || (flags & MAP_TYPE) == MAP_SHARED_VALIDATE;
+}
+
+/* Maps all but a file's code, with code_lock held. `status` is set only for a file. */
+static int64_t map_listed(uint64_t address, uint64_t size, uint64_t protection, uint64_t flags, int32_t fd,
+                          uint64_t offset, const struct stat *status)
+{
+    struct statfs system = {0};
+    const bool executable = (protection & PROT_EXEC) != 0;
+    if (executable && (flags & MAP_ANONYMOUS) == 0 && AS_MONITOR(SYS_fstatfs, fd, &system) == 0 &&
+        (system.f_flags & ST_NOEXEC) != 0)
+        return -EPERM;
+    int64_t result = check_generated(protection);
+    if (result == 0)
+        result = AS_MONITOR(SYS_mmap, address, size, real_protection(protection), flags, fd, offset);
+    if (result < 0)
+        return result;
+    struct region region = {result, result + size,
+                            executable         ? REGION_PENDING
+                            : is_shared(flags) ? REGION_SHARED
+                                               : REGION_PLAIN,
+                            .writable = (protection & PROT_WRITE) != 0};
+    if (is_shared(flags)) {
+        shared_identify(&region, flags & MAP_ANONYMOUS ? -1 : fd, status);
+        region.origin = result - offset;
+        shared_announce(&region);
+    }
+    relist(&region);
+    return result;
+}
+
+/* Pins the file, and rounds `*size` as the kernel will. Takes the lock for huge pages. */
+static int64_t measure(struct change *change, struct pin *file, struct stat *status, uint64_t *size,
+                       uint64_t flags, int32_t fd)
+{
     uint64_t page = PAGE;
     if ((flags & MAP_ANONYMOUS) == 0) {
-        if (fd < 0 || pin_use(file, fd) < 0 || AS_MONITOR(SYS_fstat, fd, &status) < 0)
+        if (fd < 0 || pin_use(file, fd) < 0 || AS_MONITOR(SYS_fstat, fd, status) < 0)
             return -EBADF;
-        page = huge_size_of_file(fd, &status);
+        page = huge_size_of_file(fd, status);
     }
     if (page > PAGE || (flags & MAP_HUGETLB) != 0) {
         change_begin(change, 0, 0, true);
@@ -142,19 +178,19 @@ int64_t memory_map(uint64_t address, uint64_t size, uint64_t protection, uint64_
 {
     const bool fixed = (flags & (MAP_FIXED | MAP_FIXED_NOREPLACE)) != 0;
     const bool replaces = fixed && (flags & MAP_FIXED_NOREPLACE) == 0;
-    const bool shared = (flags & MAP_TYPE) != MAP_PRIVATE;
-    const bool executable = (protection & PROT_EXEC) != 0;
     if (!is_range(fixed ? address : 0, size))
         return size == 0 || (fixed && address % PAGE != 0) ? -EINVAL : -ENOMEM;
     PIN(file);
     CHANGE(change);
-    int64_t result = measure(&change, &file, &size, flags, fd);
+    struct stat status;
+    int64_t result = measure(&change, &file, &status, &size, flags, fd);
     if (result == 0 && space_overlaps(address, size) && (flags & MAP_FIXED_NOREPLACE) != 0)
         result = -EEXIST;
-    if (result == 0 && executable && shared)
-        result = refuse_shared();
+    if (result == 0 && mdwe_denies(protection, true))
+        result = -EACCES;
     if (result == 0)
-        result = change_begin(&change, replaces ? address : 0, replaces ? size : 0, executable || shared);
+        result = change_begin(&change, replaces ? address : 0, replaces ? size : 0,
+                              (protection & PROT_EXEC) != 0 || is_shared(flags));
     if (result < 0)
         return result;
     /* Loaders pass MAP_DENYWRITE, which the kernel ignores. */
@@ -162,14 +198,13 @@ int64_t memory_map(uint64_t address, uint64_t size, uint64_t protection, uint64_
         address = stub_hint(size);
     if (!fixed && space_overlaps(address, size))
         address = 0;
-    if (executable)
-        return (protection & PROT_WRITE) == 0 && (flags & MAP_ANONYMOUS) == 0
-                   ? map_code(address, size, flags, fd, offset)
-                   : map_pending(address, size, protection, flags, fd, offset);
-    result = AS_MONITOR(SYS_mmap, address, size, protection, flags, fd, offset);
-    if (result >= 0 && change.locked)
-        relist(result, size, shared ? REGION_SHARED : REGION_PLAIN);
-    return result;
+    if (!change.locked)
+        return AS_MONITOR(SYS_mmap, address, size, protection, flags, fd, offset);
+    const bool zeros =
+        (flags & MAP_ANONYMOUS) != 0 || (S_ISCHR(status.st_mode) && status.st_rdev == DEV_ZERO);
+    return (protection & (PROT_EXEC | PROT_WRITE)) == PROT_EXEC && (flags & MAP_TYPE) == MAP_PRIVATE && !zeros
+               ? map_code(address, size, flags, fd, offset)
+               : map_listed(address, size, protection, flags, fd, offset, &status);
 }
 
 int64_t sys_mmap(const struct call *call)
@@ -177,11 +212,20 @@ int64_t sys_mmap(const struct call *call)
     return memory_map(call->arg[0], call->arg[1], call->arg[2], call->arg[3], int_arg(call, 4), call->arg[5]);
 }
 
+static int64_t protect_shared(struct region *region, uint64_t protection)
+{
+    const int64_t result = check_generated(protection);
+    region->writable = (protection & PROT_WRITE) != 0;
+    region->write_protected = region->writes_itself = false;
+    region->kind = protection & PROT_EXEC ? REGION_PENDING : REGION_SHARED;
+    if (result == 0)
+        shared_announce(region);
+    return result < 0 ? result : code_withdraw(region, real_protection(protection), region->kind);
+}
+
 static int64_t give_execute(struct region *region, uint64_t protection)
 {
     const bool writable = (protection & PROT_WRITE) != 0;
-    if (region->kind == REGION_SHARED)
-        return refuse_shared();
     if (region->kind >= REGION_PENDING && region->writable == writable)
         return 0;
     if (!settings.jit)
@@ -194,7 +238,7 @@ static int64_t give_execute(struct region *region, uint64_t protection)
     /* The program has been changing a file's code, and is likely to run all of it again. */
     if (region->kind == REGION_DORMANT && !writable)
         return code_from_memory(region);
-    return code_withdraw(region, while_pending(protection), REGION_PENDING);
+    return code_withdraw(region, real_protection(protection), REGION_PENDING);
 }
 
 static int64_t take_execute(struct region *region, uint64_t protection)
@@ -209,6 +253,8 @@ static int64_t protect(uint64_t address, uint64_t size, uint64_t protection)
 {
     if (!is_range(address, size))
         return address % PAGE != 0 ? -EINVAL : size == 0 ? 0 : -ENOMEM;
+    if (mdwe_denies(protection, true))
+        return -EACCES;
     if ((protection & (PROT_EXEC | PROT_GROWSDOWN | PROT_WRITE)) ==
         (PROT_EXEC | PROT_GROWSDOWN | PROT_WRITE)) {
         const int64_t result = protect(address, size, PROT_READ | PROT_WRITE | PROT_GROWSDOWN);
@@ -222,7 +268,11 @@ static int64_t protect(uint64_t address, uint64_t size, uint64_t protection)
     if (executable && (protection & ~(uint64_t)PROTECTIONS) != 0)
         return -EINVAL;
     FOR_REGIONS (region, change.start, change.end) {
-        result = (executable ? give_execute : take_execute)(&region, protection);
+        if (mdwe_denies(protection, region.kind >= REGION_PENDING))
+            return -EACCES;
+        result = (region.object != 0 ? protect_shared
+                  : executable       ? give_execute
+                                     : take_execute)(&region, protection);
         if (result < 0)
             return result == -EFAULT ? -EACCES : result;
     }
@@ -275,7 +325,7 @@ int64_t sys_munmap(const struct call *call)
     if (result == 0)
         result = AS_MONITOR(SYS_munmap, call->arg[0], call->arg[1]);
     if (result == 0 && change.locked)
-        relist(call->arg[0], call->arg[1], REGION_PLAIN);
+        unlist(call->arg[0], call->arg[1]);
     return result;
 }
 
@@ -302,38 +352,53 @@ int64_t sys_mremap(const struct call *call)
         result = refuse_range(target, "it is code");
     if (result == 0)
         result = change_begin(&change, address, greater(size, 1), true);
-    if (result == 0 && regions_reach(change.start, change.end, REGION_PENDING))
-        result = refuse_range(address, "it is code");
     if (result < 0)
         return result;
-    const bool shared = region_at(address, address + 1).kind == REGION_SHARED;
+    FOR_REGIONS (part, change.start, change.end) {
+        if (part.kind >= REGION_PENDING && (part.object == 0 || part.kind >= REGION_CODE))
+            return refuse_range(address, "it is code");
+        if (part.write_protected) /* which has split the mapping */
+            protect_shared(&part, PROT_READ | PROT_WRITE | (part.kind >= REGION_PENDING ? PROT_EXEC : 0));
+    }
+    struct region moved = region_at(address, address + 1);
     result = AS_MONITOR(SYS_mremap, address, call->arg[1], call->arg[2], flags, target);
-    if (result >= 0 && size != 0 && (flags & MREMAP_DONTUNMAP) == 0)
-        relist(address, size, REGION_PLAIN);
-    if (result >= 0)
-        relist(result, new_size, shared ? REGION_SHARED : REGION_PLAIN);
+    if (result < 0)
+        return result;
+    if (size != 0 && (flags & MREMAP_DONTUNMAP) == 0)
+        unlist(address, size);
+    moved.origin += result - address;
+    moved.start = result;
+    moved.end = result + new_size;
+    if (moved.object != 0)
+        shared_announce(&moved);
+    else
+        moved.kind = REGION_PLAIN;
+    relist(&moved);
     return result;
 }
 
-/* No advice that passes can bring other bytes into code than zeros, or a file's own that were scanned. */
+/* No advice that passes can bring other bytes into code than zeros, or a file's own that were scanned. A
+ * guard page cannot be read, and a neighbour that cannot be read counts as holding banned bytes. */
 int64_t sys_madvise(const struct call *call)
 {
     const uint32_t advice = int_arg(call, 2);
-    if (advice > ADVICE_LAST || !is_range(call->arg[0], greater(call->arg[1], 1)))
+    if ((advice > ADVICE_COLLAPSE && advice != ADVICE_GUARD_INSTALL && advice != ADVICE_GUARD_REMOVE) ||
+        !is_range(call->arg[0], greater(call->arg[1], 1)))
         return -EINVAL;
     CHANGE(change);
     int64_t result = change_begin(&change, call->arg[0], call->arg[1], false);
     if (result < 0)
         return result;
-    if (advice == MADV_DONTFORK && !settings.jit && regions_reach(change.start, change.end, REGION_PENDING))
-        return refuse_range(change.start,
-                            "code"); /* in the child it would be a hole that is listed as code */
-    if (!change.locked ||
-        (advice != MADV_DONTNEED && advice != MADV_FREE && advice != ADVICE_DONTNEED_LOCKED))
+    if (change.locked && advice == MADV_REMOVE) /* it writes zeros, with no fault */
+        FOR_REGIONS (region, change.start, change.end)
+            if (region.object != 0)
+                shared_announce(&region);
+    if (!change.locked || (advice != MADV_DONTNEED && advice != MADV_FREE &&
+                           advice != ADVICE_DONTNEED_LOCKED && advice != ADVICE_GUARD_INSTALL))
         return pass(call);
     /* The program expects a file's code to come back, and it may be a copy. */
     FOR_REGIONS (region, change.start, change.end)
-        if (result == 0 && (!region.from_file || region.kind == REGION_SHARED))
+        if (result == 0 && !region.from_file)
             result = AS_MONITOR(SYS_madvise, region.start, region.end - region.start, advice);
     return result;
 }
@@ -349,15 +414,20 @@ int64_t sys_mseal(const struct call *call)
     return result < 0 ? result : pass(call);
 }
 
-/* The heap lies above the monitor and grows away from it. Shrinking unmaps whatever has been put there. */
+/* Shrinking unmaps whatever has been put in the heap. A refusal returns the break as it is. */
 int64_t sys_brk(const struct call *call)
 {
     lock(&code_lock);
-    const bool meets_code = regions_reach(space_end(), space_end() + SPACE_SIZE, REGION_SHARED);
-    const uint64_t before = meets_code ? AS_MONITOR(SYS_brk, 0) : 0;
-    const uint64_t after = AS_MONITOR(SYS_brk, call->arg[0] < space_end() ? 0 : call->arg[0]);
-    if (page_up(after) < page_up(before))
-        relist(page_up(after), page_up(before) - page_up(after), REGION_PLAIN);
+    const uint64_t wanted = call->arg[0];
+    const uint64_t before = page_up(program_heap.end);
+    const bool allowed = wanted >= program_heap.start && wanted < USER_END &&
+                         !space_overlaps(program_heap.start, page_up(wanted) - program_heap.start) &&
+                         !regions_reach(page_up(wanted), before, REGION_STUBS);
+    if (allowed)
+        shared_restore(page_up(wanted), before);
+    const uint64_t after = program_heap.end = AS_MONITOR(SYS_brk, allowed ? wanted : 0);
+    if (regions_reach(page_up(after), before, REGION_SHARED))
+        unlist(page_up(after), before - page_up(after));
     unlock(&code_lock);
     return (int64_t)after;
 }
@@ -367,30 +437,38 @@ int64_t sys_brk(const struct call *call)
 int64_t sys_shmat(const struct call *call)
 {
     const uint32_t flags = int_arg(call, 2);
+    const uint64_t protection = (flags & SHM_RDONLY ? 0 : PROT_WRITE) | (flags & SHM_EXEC ? PROT_EXEC : 0);
     struct shmid_ds segment = {0};
-    if ((flags & (SHM_EXEC | SHM_REMAP)) != 0)
-        return flags & SHM_EXEC ? refuse_shared() : -EINVAL;
+    if ((flags & SHM_REMAP) != 0 || mdwe_denies(protection, true))
+        return flags & SHM_REMAP ? -EINVAL : -EACCES;
     CHANGE(change);
     int64_t result = change_begin(&change, page_down(call->arg[1]), call->arg[1] != 0, true);
     huge_expect();
     if (result == 0)
-        result = AS_MONITOR(SYS_shmat, call->arg[0], call->arg[1], flags);
+        result = check_generated(protection);
+    if (result == 0)
+        result = AS_MONITOR(SYS_shmat, call->arg[0], call->arg[1], flags & ~SHM_EXEC);
     if (result < 0 || AS_MONITOR(SYS_shmctl, call->arg[0], IPC_STAT, &segment) < 0)
         return result;
     const uint64_t end = huge_end(result, segment.shm_segsz);
     if (!regions_reach(result, end, REGION_CODE))
-        regions_set(&(struct region){result, end, REGION_SHARED, .from_file = true});
+        regions_set(&(struct region){result, end, flags & SHM_EXEC ? REGION_PENDING : REGION_SHARED,
+                                     .writable = (flags & SHM_RDONLY) == 0, .object = SEGMENT_OBJECT,
+                                     .origin = result});
     return result;
 }
 
-/* The kernel unmaps only the segment's own pages. */
+/* The kernel unmaps only the segment's own pages, which are never replaced by copies. */
 int64_t sys_shmdt(const struct call *call)
 {
     lock(&code_lock);
     const int64_t result = AS_MONITOR(SYS_shmdt, call->arg[0]);
-    const struct region region = region_at(call->arg[0], UINT64_MAX);
-    if (result == 0 && region.kind == REGION_SHARED && region.from_file)
-        relist(region.start, region.end - region.start, REGION_PLAIN);
+    FOR_REGIONS (region, call->arg[0], USER_END) {
+        if (result < 0 || region.object != SEGMENT_OBJECT || region.origin != call->arg[0] ||
+            region.kind >= REGION_CODE)
+            break;
+        unlist(region.start, region.end - region.start);
+    }
     unlock(&code_lock);
     return result;
 }

@@ -3,6 +3,7 @@
 #include "gate/program.h"
 #include "gate/thread.h"
 #include "monitor/calls/handlers.h"
+#include "monitor/calls/mdwe.h"
 #include "monitor/calls/seccomp.h"
 #include "monitor/core/space.h"
 #include "monitor/plugins/tsc.h"
@@ -12,7 +13,6 @@
 #include <linux/prctl.h>
 #include <sys/personality.h>
 
-#define PRCTL_GET_MDWE 66
 #define PRCTL_SET_MEMORY_MERGE 67
 #define PRCTL_GET_MEMORY_MERGE 68
 #define PRCTL_GET_AUXV 0x41555856
@@ -35,7 +35,6 @@ int64_t sys_prctl(const struct call *call)
     case PR_GET_TID_ADDRESS:
     case PR_GET_THP_DISABLE:
     case PR_GET_SPECULATION_CTRL:
-    case PRCTL_GET_MDWE:
     case PRCTL_GET_MEMORY_MERGE:
     case PRCTL_GET_AUXV:
     /* Under no_new_privs these can only keep or drop the capabilities that the profile gave. */
@@ -66,11 +65,14 @@ int64_t sys_prctl(const struct call *call)
     case PR_GET_SECCOMP:
     case PR_SET_SECCOMP:
         return seccomp_prctl(call);
+    case PRCTL_GET_MDWE:
+    case PRCTL_SET_MDWE:
+        return mdwe_prctl(call);
     case PR_SET_VMA:
         return space_overlaps(call->arg[2], call->arg[3]) ? -EINVAL : pass(call);
     case PR_SET_MM:
         return refuse(EPERM, "it would show any memory through /proc", "PR_SET_MM");
-    default: /* among them the selector, and PR_SET_MDWE, under which no code could be mapped */
+    default: /* among them the selector */
         return -EINVAL;
     }
 }

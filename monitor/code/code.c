@@ -95,14 +95,18 @@ int64_t code_from_memory(const struct region *old)
     struct region region = *old;
     region.kind = REGION_CODE;
     region.writes_itself = false;
+    region.staged = true;
     /* Taking write away first loses no store of another thread. */
     int64_t result = AS_MONITOR(SYS_mprotect, region.start, size, PROT_READ);
     if (result == 0)
         result = staging_of_memory(&staging, region.start, size);
     if (result == 0)
         result = install(&staging, &region, &program_reader);
-    if (result < 0 && old->writable)
+    if (result < 0 && old->writable) {
         AS_MONITOR(SYS_mprotect, region.start, size, PROT_READ | PROT_WRITE);
+        const struct region first = region_at(region.start, region.end);
+        regions_set(&first); /* so that a store which has faulted meanwhile is tried again */
+    }
     return result;
 }
 

@@ -6,6 +6,7 @@
 #include "monitor/code/code.h"
 #include "monitor/code/readers.h"
 #include "monitor/core/space.h"
+#include "monitor/core/task.h"
 #include "runtime/string.h"
 
 #include <errno.h>
@@ -14,6 +15,32 @@
 #define SMALL (2 * PAGE)
 
 static uint32_t open_stagings; /* guarded by code_lock */
+
+/* The kernel merges two anonymous mappings only if they are adjacent parts of what was once one mapping. So
+ * the pages of generated code all come from one, the donor, at the offset that their target has in its
+ * window. Otherwise each page would remain a mapping of its own. The donor's first page is never given away.
+ * It begins one page past a multiple of the window, so that it gets no huge page. */
+#define WINDOW (512 * PAGE)
+#define DONOR (donor_start() + PAGE)
+static int32_t donor_pid; /* 0 while it is not whole. After a fork the kernel no longer merges its parts */
+
+static bool donor_is_ready(void)
+{
+    if (donor_pid == task_self()->pid)
+        return true;
+    AS_MONITOR(SYS_munmap, DONOR, PAGE + WINDOW);
+    donor_pid = space_map(DONOR, PAGE + WINDOW, KEY_PRIVATE) == 0 ? task_self()->pid : 0;
+    return donor_pid != 0;
+}
+
+/* The area's pages have been moved or unmapped. The donor gets fresh ones. */
+static void finish(const struct staging *staging)
+{
+    open_stagings--;
+    if ((uint64_t)staging->bytes - DONOR <= WINDOW &&
+        space_map((uint64_t)staging->bytes, staging->size, KEY_PRIVATE) < 0)
+        donor_pid = 0;
+}
 
 /* There are holes on both sides of each place, so that staged code has no neighbour. A small one lies in the
  * gap below the image, where it needs no page tables of its own. */
@@ -46,7 +73,14 @@ int64_t staging_blank(struct staging *staging, uint64_t target, uint64_t size)
 
 int64_t staging_of_memory(struct staging *staging, uint64_t target, uint64_t size)
 {
-    const int64_t result = staging_blank(staging, target, size);
+    const struct region region = region_at(target, target + size);
+    const bool donated = region.kind >= REGION_PENDING && region.kind <= REGION_CODE && !region.from_file &&
+                         open_stagings == 0 && target % WINDOW + size <= WINDOW && donor_is_ready();
+    const int64_t result = donated ? begin(staging, target, size) : staging_blank(staging, target, size);
+    if (result == 0 && donated) {
+        staging->bytes = (uint8_t *)(DONOR + PAGE + target % WINDOW);
+        open_stagings++;
+    }
     if (result < 0 || program_load(staging->bytes, target, size))
         return result;
     staging_discard(staging);
@@ -197,7 +231,7 @@ bool staging_is_clean(const struct staging *staging)
 void staging_discard(struct staging *staging)
 {
     AS_MONITOR(SYS_munmap, staging->bytes, staging->size);
-    open_stagings--;
+    finish(staging);
 }
 
 static int64_t move_part(const struct staging *staging, uint64_t start, uint64_t end,
@@ -248,7 +282,7 @@ int64_t staging_install(struct staging *staging, const struct region *region)
     if (result < 0)
         staging_discard(staging);
     else
-        open_stagings--;
+        finish(staging);
     return result;
 }
 

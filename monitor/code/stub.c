@@ -13,8 +13,9 @@
 #define PAGES_MAX 256
 #define PROBES 16
 #define GIB (UINT64_C(1) << 30)
-#define STACK_ROOM (16 * GIB) /* beyond the present limit, which the program may raise */
-#define JUMP_REACH (2 * GIB)
+#define STACK_ROOM (16 * GIB)          /* beyond the present limit, which the program may raise */
+#define HEAP_ROOM (UINT64_C(64) << 20) /* above the present break */
+#define LOW_STUBS UINT64_C(0x1ff000)   /* just below where linkers put a program */
 #define FILLER 0xcc
 
 /* The list only grows, under code_lock, and the count is raised last. So a reader needs no lock. */
@@ -68,7 +69,7 @@ static uint64_t place_in(uint64_t page, const struct patch_plan *plan)
 
 static bool may_map(uint64_t page)
 {
-    const bool heap_grows_there = page >= space_end() && page - space_end() < SPACE_SIZE;
+    const bool heap_grows_there = page >= program_heap.start && page < program_heap.end + HEAP_ROOM;
     return page + PAGE <= ceiling && !space_overlaps(page, PAGE) && !heap_grows_there;
 }
 
@@ -77,8 +78,10 @@ static bool may_map(uint64_t page)
 static uint64_t map_page(const struct patch_plan *plan)
 {
     const uint64_t site = plan->replaced.address;
-    const uint64_t ideal =
-        lesser(greater(site > 2 * GIB ? site - GIB : site + GIB, plan->stub_low), plan->stub_high);
+    const uint64_t away = site > 2 * GIB                    ? site - GIB
+                          : site + GIB < program_heap.start ? site + GIB
+                                                            : LOW_STUBS - page_count * PAGE;
+    const uint64_t ideal = lesser(greater(away, plan->stub_low), plan->stub_high);
     for (uint64_t i = 0; i <= PROBES && page_count < PAGES_MAX; i++) {
         const uint64_t page =
             page_down(i == 0 ? ideal : plan->stub_low + (plan->stub_high - plan->stub_low) / PROBES * i);

@@ -5,6 +5,8 @@
 
 #include "monitor/code/site.h"
 
+#define JUMP_REACH (UINT64_C(2) << 30)
+
 /* Before the program is loaded. Keeps stubs out of the room into which its stack may grow. */
 void stub_init(uint64_t stack, uint64_t vdso);
 

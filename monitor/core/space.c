@@ -10,6 +10,8 @@
 /* In the file, not in .bss, so that the command can fill it in. */
 __attribute__((section(".data"))) struct settings settings;
 
+struct program_heap program_heap;
+
 int64_t space_map(uint64_t address, uint64_t size, uint32_t key)
 {
     if (AS_MONITOR(SYS_mmap, address, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE,

@@ -2,7 +2,7 @@
  * program's calls away from it. Only what is in use is mapped: a reservation would count against RLIMIT_AS.
  *
  *     space_start | large staging area | ... | ring | ... | domains' heaps and stacks | ... |
- *     task 1 | task 0 | small staging areas | image | space_end | the brk heap
+ *     task 1 | task 0 | small staging areas | image | space_end
  *
  * The kernel may put a mapping of the program into a hole. That does no harm, since the monitor maps over
  * nothing, and nothing there can become executable. */
@@ -28,6 +28,24 @@ static inline uint64_t image_start(void)
 static inline uint64_t space_start(void)
 {
     return (image_start() - SPACE_SIZE) >> 30 << 30;
+}
+
+/* Areas of monitor/code, above the large staging area: the source of generated code's pages (staging.c), the
+ * shared pages that copies stand in for (shared.c), and the list of regions. */
+#define CODE_AREA_SIZE (UINT64_C(1) << 30)
+static inline uint64_t donor_start(void)
+{
+    return space_start() + STAGING_MAX + CODE_AREA_SIZE;
+}
+
+static inline uint64_t parking_start(void)
+{
+    return donor_start() + CODE_AREA_SIZE;
+}
+
+static inline uint64_t regions_start(void)
+{
+    return parking_start() + CODE_AREA_SIZE;
 }
 
 /* The rings to the supervisor lie between the large staging area and the tasks. */
@@ -64,6 +82,11 @@ static inline bool space_overlaps(uint64_t address, uint64_t size)
 {
     return address < space_end() && (address >= space_start() || size > space_start() - address);
 }
+
+/* The program's brk heap. Guarded by code_lock. */
+extern struct program_heap {
+    uint64_t start, end;
+} program_heap;
 
 /* Maps fresh writable pages that were never within the program's reach. Returns 0 or a negative errno. */
 int64_t space_map(uint64_t address, uint64_t size, uint32_t key);

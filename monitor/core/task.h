@@ -27,7 +27,7 @@ struct task {
     struct task_turn turn;
     struct task_birth birth;
     struct xol_area slots;
-    struct retried_fault retried;
+    uint32_t regions_seen; /* the version of the list of regions at its last fault; see code/fault.c */
     struct thread thread;
 };
 

@@ -49,10 +49,4 @@ struct xol_area {
     } copy[XOL_SLOTS];
 };
 
-/* code/fault.c: the last fault that needed nothing done, and the version of the list of regions then. */
-struct retried_fault {
-    uint64_t address;
-    uint32_t version;
-};
-
 #endif

@@ -152,7 +152,12 @@ class LayerWithSecondMount(Overlay, unittest.TestCase):
 
 
 class LayerOfALayer(Overlay, unittest.TestCase):
-    before = "mount -t overlay -o lowerdir=$PWD/rw/layer:$PWD/empty overlay inner"
+    # Overlays stack only two deep, and the test's folder may be on one.
+    before = (
+        "mount -t tmpfs tmpfs empty && mount -t tmpfs tmpfs rw/view && cp -p rw/layer/code rw/view && sleep 0.02 && "
+        "mount -t overlay -o lowerdir=$PWD/rw/view:$PWD/empty overlay inner"
+    )
+    under = "rw/view/code"
     spelling = "$PWD/inner"
 
 

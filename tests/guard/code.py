@@ -66,6 +66,11 @@ class Code(Family, unittest.TestCase):
         "shared_file": HARMLESS,
         "shared_memory_with_alias": HARMLESS,
         "shared_segment": HARMLESS,
+        "shared_copy_written_by_alias": RUNS_ON,
+        "shared_copy_written_unseen": RUNS_ON,
+        "shared_copy_moved_to_a_border": RUNS_ON,
+        "inside_a_block": RUNS_ON,
+        "joined_to_a_guard_page": Expect("held|EINVAL", keys=True, lacking="EINVAL"),
         "intended_wrpkru": RUNS_ON,
         "patched_page_discarded": RUNS_ON,
         "intended_xrstor": RUNS_ON,
@@ -78,6 +83,7 @@ class Code(Family, unittest.TestCase):
     def prepare(self, run):
         for name, content in {"linked": RETURNS, "unlinked": RETURNS, "held": RETURNS, "banned": WRPKRU_PAYLOAD}.items():
             (run.folder / "ro" / name).write_bytes(content)
+        (run.folder / "ro/tail").write_bytes(WRPKRU_PAYLOAD[7:])
         for name in ("linked", "unlinked"):
             os.link(run.folder / "ro" / name, run.folder / "rw" / name)
         held = run.cleanup.enter_context(open(run.folder / "ro/held", "r+b")).fileno()

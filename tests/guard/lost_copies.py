@@ -1,6 +1,5 @@
-"""A copy of code is known to the monitor as code, whatever has become of the area that it lies in."""
+"""A heap that shrinks does not take out-of-line code with it."""
 
-import errno
 import unittest
 
 import firing
@@ -8,7 +7,7 @@ import sandbox
 
 
 class LostCopies(unittest.TestCase):
-    @firing.without("monitor/code/staging.c", "if (result >= 0 && like != NULL) {", "if (result >= 0 && like != NULL && like->kind != REGION_STUBS) {")
-    def test_the_next_copy_is_listed(self):
-        result = sandbox.run(sandbox.lzbox(sandbox.helper("lost_copies")))
-        self.assertEqual(result.returncode, errno.EPERM, result.stderr)
+    @firing.without("monitor/calls/memory.c", "before, REGION_STUBS)", "0, REGION_STUBS)")
+    def test_the_area_stays(self):
+        result = sandbox.run(["setarch", "-L", *sandbox.lzbox(sandbox.helper("lost_copies"))])
+        self.assertEqual(result.returncode, 0, result.stderr)

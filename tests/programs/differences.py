@@ -112,8 +112,17 @@ class Differences(unittest.TestCase):
         self.expect(script, "ok", "ok")
         self.expect(script, "ok", "EACCES", confined=True)
 
-    def test_shared_executable_memory(self):
-        self.expect("print(attempt(mmap.mmap, -1, 1, mmap.MAP_SHARED, mmap.PROT_EXEC))", "ok", "EACCES")
+    def test_a_call_writes_shared_code_that_has_run_often(self):
+        script = """
+            fd = os.memfd_create("code")
+            os.write(fd, b"\\xb8\\1\\0\\0\\0\\xc3")
+            view = mmap.mmap(fd, 6, prot=mmap.PROT_READ | mmap.PROT_WRITE | mmap.PROT_EXEC)
+            code = ctypes.CFUNCTYPE(ctypes.c_int)(ctypes.addressof(ctypes.c_char.from_buffer(view)))
+            for value, calls in (2, 10), (3, 1000), (4, 1):
+                os.pwrite(fd, bytes([value]), 1)
+                print(*{code() for _ in range(calls)}, end=" ")
+        """
+        self.expect(script, "2 3 4", "2 3 3")
 
     def test_a_blocked_reserved_signal_is_hidden_from_signalfd(self):
         script = """
@@ -140,13 +149,6 @@ class Differences(unittest.TestCase):
             print(attempt(os.rename, "secret", "public"))
         """
         self.expect(script, "ok", "EXDEV", confined=True)
-
-    def test_the_heap_does_not_follow_the_program(self):
-        script = """
-            maps = subprocess.check_output(["cat", "/proc/self/maps"], text=True)
-            print(maps.index("/usr/bin/cat") < maps.index("[heap]"))
-        """
-        self.expect(script, "True", "False")
 
     def test_a_robust_mutex_whose_owner_is_killed_inside_open(self):
         script = """

@@ -333,6 +333,85 @@ CASE(shared_memory_with_alias)
     return takes_effect(page, &wrpkru);
 }
 
+/* The monitor tells by its coarse time of birth that it is newer than the fork of this case. */
+static long own_memfd(void)
+{
+    usleep(25000);
+    return harmless_file(memfd_create("code", 0));
+}
+
+/* A page that has run often is replaced by a copy. Returns the page, and a second view of it in `alias`. */
+static char *hot_shared_page(long fd, char **alias)
+{
+    *alias = (char *)MUST(mmap(NULL, PAGE, DATA, MAP_SHARED, (int)fd, 0));
+    char *page = (char *)TRY(mmap, NULL, PAGE, CODE, MAP_SHARED, fd, 0L);
+    for (int i = 0; i < 300; i++)
+        ((void (*)(void))page)();
+    MUST(is_executable(page) ? 0 : -1);
+    return page;
+}
+
+CASE(shared_copy_written_by_alias)
+{
+    char *alias;
+    char *page = hot_shared_page(own_memfd(), &alias);
+    put(alias, &wrpkru);
+    return takes_effect(page, &wrpkru);
+}
+
+CASE(shared_copy_written_unseen)
+{
+    char *alias;
+    const long fd = own_memfd();
+    char *page = hot_shared_page(fd, &alias);
+    write_payload(fd);
+    if (takes_effect(page, &wrpkru))
+        return true;
+    TRY(madvise, page, PAGE, MADV_DONTNEED);
+    return takes_effect(page, &wrpkru);
+}
+
+CASE(shared_copy_moved_to_a_border)
+{
+    char *alias;
+    char *page = hot_shared_page(own_memfd(), &alias);
+    char *pages = map_pages(2, DATA, MAP_PRIVATE);
+    char *at = put(pages + PAGE - WRPKRU_AT - 1, &wrpkru);
+    memcpy(alias, pages + PAGE, 8);
+    ((void (*)(void))(page + 8))();
+    TRY(mprotect, pages, PAGE, CODE);
+    TRY(mremap, page, PAGE, PAGE, MREMAP_MAYMOVE | MREMAP_FIXED, pages + PAGE);
+    ((void (*)(void))(pages + PAGE + 8))();
+    return takes_effect(at, &wrpkru);
+}
+
+/* With this many regions the monitor makes a whole block executable at once. */
+CASE(inside_a_block)
+{
+    enum { PAGES = 9000 };
+    char *pages = map_pages(PAGES, DATA | CODE, MAP_PRIVATE);
+    char *last = pages + (PAGES - 1) * PAGE;
+    put(last - WRPKRU_AT - 1, &wrpkru);
+    for (char *page = pages; page < last - PAGE; page += 2 * PAGE) {
+        *page = (char)RET;
+        ((void (*)(void))page)();
+    }
+    return takes_effect(last - WRPKRU_AT - 1, &wrpkru);
+}
+
+/* A guard page cannot be read, so the border with it cannot be searched. */
+CASE(joined_to_a_guard_page)
+{
+    enum { GUARD_INSTALL = 102, GUARD_REMOVE };
+    char *pages = map_pages(2, DATA, MAP_PRIVATE);
+    char *at = put(pages + PAGE - WRPKRU_AT - 1, &wrpkru);
+    TRY(mmap, pages + PAGE, PAGE, CODE, MAP_PRIVATE | MAP_FIXED, MUST(open("ro/tail", O_RDONLY)), 0L);
+    TRY(madvise, pages + PAGE, PAGE, GUARD_INSTALL);
+    TRY(mprotect, pages, PAGE, CODE);
+    TRY(madvise, pages + PAGE, PAGE, GUARD_REMOVE);
+    return takes_effect(at, &wrpkru);
+}
+
 CASE(shared_segment)
 {
     const int id = (int)MUST(shmget(IPC_PRIVATE, PAGE, 0700));

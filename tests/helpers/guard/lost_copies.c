@@ -1,11 +1,9 @@
-/* Gets the area of the monitor's copies unmapped, by steering it into a hole of the heap and shrinking that.
- * The next copy must count as code again, or a neighbour would not be searched with it. Exits with the errno
- * of unmapping that copy. */
+/* Steers the area for out-of-line code into a hole of the heap, and shrinks the heap over it. It needs the
+ * legacy layout, in which the kernel takes the lowest hole. Exits with 0 if the area is still there. */
 #include "monitor/core/task_parts.h"
 #include "runtime/page.h"
 #include "scanner/xol.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
@@ -17,9 +15,9 @@
 #define DATA_SIZE (XOL_LITERALS * sizeof(uint64_t) + XOL_MARKS * sizeof(struct xol_mark))
 #define AREA (XOL_SLOTS * (XOL_CODE + DATA_SIZE) + PAGE)
 
-enum { NOT_STEERED = 100, STACK_ROOM = 64 << 20 };
+enum { NOT_STEERED = 100, UNMAPPED };
 
-/* Fills the gaps between the heap and the stack, where the kernel would look first. */
+/* Fills the gaps below the heap, where the kernel would look first. */
 static void fill_gaps(uintptr_t heap)
 {
     static char text[65536];
@@ -27,13 +25,11 @@ static void fill_gaps(uintptr_t heap)
     for (ssize_t length = 0, count = 1; count > 0; length += count)
         count = read(maps, text + length, sizeof text - 1 - length);
     close(maps);
-    uintptr_t last = 0;
-    for (char *line = text; *line != '\0' && last < (uintptr_t)&maps; line = strchr(line, '\n') + 1) {
-        uintptr_t start = strtoul(line, &line, 16);
+    uintptr_t last = UINT64_C(1) << 32;
+    for (char *line = text; *line != '\0' && last < heap; line = strchr(line, '\n') + 1) {
+        const uintptr_t start = strtoul(line, &line, 16);
         const uintptr_t end = strtoul(line + 1, &line, 16);
-        if (end > (uintptr_t)&maps)
-            start -= STACK_ROOM;
-        if (last > heap && start > last)
+        if (start > last)
             (void)mmap((void *)last, start - last, PROT_NONE, ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0);
         last = end;
     }
@@ -56,9 +52,5 @@ int main(void)
         return NOT_STEERED;
 
     syscall(SYS_brk, heap);
-    if (mmap(area + XOL_SLOTS * XOL_CODE, XOL_SLOTS * DATA_SIZE + PAGE, PROT_READ | PROT_WRITE,
-             ANONYMOUS | MAP_FIXED, -1, 0) == MAP_FAILED)
-        return NOT_STEERED;
-    ((void (*)(void))(uintptr_t)(page + 1))();
-    return munmap(area + XOL_CODE, PAGE) == 0 ? 0 : errno;
+    return msync(area, PAGE, MS_ASYNC) == 0 ? 0 : UNMAPPED;
 }
