@@ -389,6 +389,9 @@ int64_t sys_madvise(const struct call *call)
     int64_t result = change_begin(&change, call->arg[0], call->arg[1], false);
     if (result < 0)
         return result;
+    /* In a child it would be a hole that is listed as code. */
+    if (advice == MADV_DONTFORK && !settings.jit && regions_reach(change.start, change.end, REGION_PENDING))
+        return refuse_range(change.start, "it is code");
     if (change.locked && advice == MADV_REMOVE) /* it writes zeros, with no fault */
         FOR_REGIONS (region, change.start, change.end)
             if (region.object != 0)
