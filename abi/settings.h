@@ -3,6 +3,7 @@
 #define LZBOX_ABI_SETTINGS_H
 
 #include "abi/audit_ring.h"
+#include "abi/network_request.h"
 #include "abi/syscall_table.h"
 
 #define IMAGE_SEGMENTS 70 /* their headers fit in a page */
@@ -48,6 +49,7 @@ struct settings {
     uint32_t inherited_count;
     int32_t shared_group; /* the process group that lzbox started in, or 0 if lzbox leads its session */
     struct rendezvous rendezvous;
+    struct network_services network;
     bool recording; /* a process ends if the supervisor cannot record its denial */
     bool learning;  /* what only --permissive allows is expected, and gets no message */
     uint64_t stderr_device, stderr_inode;

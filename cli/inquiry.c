@@ -2,6 +2,7 @@
 
 #include "cli/profile/calls.h"
 #include "cli/profile/compile.h"
+#include "cli/profile/host_rule.h"
 #include "cli/profile/network_rule.h"
 #include "cli/profile/path.h"
 #include "cli/profile/suggestion.h"
@@ -189,8 +190,23 @@ static const char *address_rule_for(const struct inquiry *inquiry, enum net_op o
     return rule_text(inquiry, rules->any_origin[rules->any_origin[op] != NULL ? op : !op]);
 }
 
+/* No policy image holds host names or tcp:self, so `granter` gets the rule that the supervisor would find.
+ * The target stands for whatever address a name has, which only a rule for every address covers. */
+static bool read_host(const struct inquiry *inquiry, const char *text, const struct address_rule *host,
+                      struct net_target *target, const char **granter)
+{
+    if (host->name != NULL && host->address.low_port != host->address.high_port)
+        return FAIL(inquiry->context, inquiry->origin, "'%s' must name one address and one port", text);
+    *target =
+        (struct net_target){(enum net_kind)host->address.kind, NET_IPV4_ANY, .port = host->address.low_port};
+    const struct address_rule *rule = host_rule_find(&inquiry->plan->rules, host->name, target);
+    *granter = rule != NULL ? rule_text(inquiry, &rule->origin) : NULL;
+    return true;
+}
+
 /* The address is read as a rule, which must then cover just one. A * stands for 0.0.0.0. */
-static bool read_address(const struct inquiry *inquiry, const char *text, struct net_target *target)
+static bool read_address(const struct inquiry *inquiry, const char *text, struct net_target *target,
+                         const char **granter)
 {
     struct rules read = {0};
     const struct entry entry = {ENTRY_CONNECT, .text = text, .origin = *inquiry->origin};
@@ -200,6 +216,8 @@ static bool read_address(const struct inquiry *inquiry, const char *text, struct
         *target = (struct net_target){NET_FAMILY, .family = (uint32_t)__builtin_ctzll(read.families)};
         return true;
     }
+    if (read.hosts.count == 1)
+        return read_host(inquiry, text, &read.hosts.items[0], target, granter);
     const struct policy_address *address =
         read.addresses.count == 1 ? &read.addresses.items[0].address : NULL;
     const bool is_star = strstr(text, ":*:") != NULL;
@@ -217,12 +235,17 @@ static bool ask_network(const struct inquiry *inquiry, const char *text, struct 
 {
     const char *name = strncmp(text, "unix:", strlen("unix:")) == 0 ? text + strlen("unix:") : NULL;
     struct net_target address;
+    const char *granter = NULL;
     if (name != NULL && *name != '@')
         return ask_unix_path(inquiry, name, answer);
     if (name != NULL)
         address = (struct net_target){NET_ABSTRACT, .name = name + 1, .name_length = strlen(name + 1)};
-    else if (!read_address(inquiry, text, &address))
+    else if (!read_address(inquiry, text, &address, &granter))
         return false;
+    if (granter != NULL && answer->question.op == OP_CONNECT) {
+        conclude(inquiry, answer, text, (struct verdict){.decision = ALLOWED}, granter);
+        return true;
+    }
     conclude(inquiry, answer, text, ask(inquiry, answer->question.op, &(struct target){.address = &address}),
              address_rule_for(inquiry, net_op_of(answer), &address));
     return true;

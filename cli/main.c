@@ -13,6 +13,7 @@
 #include "cli/profile/compile.h"
 #include "cli/profile/source.h"
 #include "cli/scan.h"
+#include "cli/supervisor/network_service.h"
 #include "cli/supervisor/report_file.h"
 #include "cli/supervisor/supervisor.h"
 
@@ -91,9 +92,12 @@ static void start(struct context *context, const struct options *options, const 
                   struct plan *plan, const char *program, struct supervision *supervision)
 {
     const inherited_list *inherited = &supervision->inherited;
+    struct network_services network;
     if (!inherited_find(context, &supervision->inherited) ||
         !open_reports(context, options, profile, program, inherited, &plan->rules, &supervision->reports) ||
-        !plan_complete(context, program, inherited, plan) || !supervisor_start(context, supervision))
+        !plan_complete(context, program, inherited, plan) ||
+        !network_service_add(context, &plan->rules, options->permissive, supervision, &network) ||
+        !supervisor_start(context, supervision))
         return;
     const struct rules guards = plan_guards(context, plan);
     if (!lock_down(context, profile, plan, inherited))
@@ -110,6 +114,7 @@ static void start(struct context *context, const struct options *options, const 
         .kill = profile->kill && !options->permissive,
         .learning = options->learn != NULL,
         .recording = reports_are_recorded(&supervision->reports),
+        .network = network,
         .rendezvous = supervision->rendezvous,
         .image = supervision->image,
         .program = program,

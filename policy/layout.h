@@ -84,6 +84,7 @@ struct policy {
     uint32_t magic;
     uint32_t any; /* a bit per enum net_op */
     uint32_t hide_metadata;
+    uint32_t resolves; /* the profile names a host, and so allows what resolvers do on the side */
     uint8_t families[POLICY_FAMILIES / 8];
     struct policy_span nodes;
     struct policy_span slots; /* a power of two */

@@ -70,10 +70,22 @@ static bool allows_family(const struct policy *policy, uint32_t family)
     return family < POLICY_FAMILIES && (policy->families[family / 8] & (1U << (family % 8))) != 0;
 }
 
+/* Some resolvers bind their socket as its first send would. Its filter still admits only replies. */
+static bool only_prepares_to_send(const struct net_target *target)
+{
+    return target->kind == NET_UDP && target->port == 0 &&
+           (memcmp(target->address, ipv4_any, sizeof ipv4_any) == 0 ||
+            memcmp(target->address, ipv6_any, sizeof ipv6_any) == 0);
+}
+
 bool policy_network(const struct policy *policy, enum net_op op, const struct net_target *target)
 {
     if (target->kind == NET_FAMILY)
         return allows_family(policy, target->family);
+    if (target->kind == NET_ROUTES)
+        return policy->resolves || allows_family(policy, target->family);
+    if (policy->resolves && op == NET_BIND && only_prepares_to_send(target))
+        return true;
     if (policy_network_any(policy, op) || (target->kind == NET_REMOTE && policy->any != 0))
         return true;
     if (target->kind == NET_PING)

@@ -73,6 +73,8 @@ enum net_kind {
     NET_ABSTRACT,
     NET_FAMILY, /* a socket that is neither TCP, UDP nor Unix */
     NET_PING,   /* one of those that can only send echo requests and receive their replies */
+    NET_ROUTES, /* one of those that is a NETLINK_ROUTE socket, through which glibc lists the machine's
+                   addresses */
     NET_GROUP,  /* a multicast group to join, whatever the port */
     NET_REMOTE, /* some address other than loopback's, in either list */
     NET_ANY,    /* every address at once */
@@ -84,15 +86,22 @@ enum net_kind {
         [10] = 0xff, [11] = 0xff                                                                             \
     }
 #define NET_IPV4_OFFSET 12U
+#define NET_IPV4_LOOPBACK                                                                                    \
+    {                                                                                                        \
+        [10] = 0xff, [11] = 0xff, [12] = 127, [15] = 1                                                       \
+    }
 
 struct net_target {
     enum net_kind kind;
     uint8_t address[16]; /* IPv6; IPv4 in its mapped form */
     uint16_t port;       /* host order */
     bool dual_stack;     /* the address is [::], and the question is whether IPv4 clients may come too */
-    const char *name; /* NET_UNIX: a path as for policy_path. NET_ABSTRACT: the bytes after the first NUL */
+    uint32_t scope;      /* the interface of a link-local address; no rule looks at it */
+    /* NET_UNIX: a path as for policy_path. NET_ABSTRACT: the bytes after the first NUL. NET_TCP and NET_UDP:
+     * nothing, or the host name under which a denial is to be reported. */
+    const char *name;
     size_t name_length;
-    uint32_t family; /* NET_FAMILY and NET_PING: the AF_ number */
+    uint32_t family; /* NET_FAMILY, NET_PING and NET_ROUTES: the AF_ number */
 };
 
 bool policy_network(const struct policy *policy, enum net_op op, const struct net_target *target);

@@ -44,6 +44,7 @@ static struct settings settings_for(const struct launch_request *request)
                               .learning = request->learning,
                               .recording = request->recording,
                               .rendezvous = request->rendezvous,
+                              .network = request->network,
                               .jit = request->jit,
                               .site_counts = request->site_counts,
                               .signal_outside = request->signal_outside,

@@ -31,6 +31,7 @@ struct launch_request {
     bool learning;
     bool recording;
     struct rendezvous rendezvous;
+    struct network_services network;
     int image; /* from image_file_create, or -1 */
     bool jit;
     bool site_counts;

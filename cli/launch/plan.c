@@ -6,6 +6,7 @@
 #include "cli/profile/calls.h"
 #include "cli/profile/environment.h"
 #include "cli/profile/file_rule.h"
+#include "cli/profile/host_rule.h"
 #include "cli/profile/network_rule.h"
 #include "cli/profile/path.h"
 #include "cli/profile/redirect.h"
@@ -105,7 +106,8 @@ bool plan_make(struct context *context, const struct profile *profile, char *con
     for (size_t i = 0; i < profile->entries.count; i++)
         if (!add_entry(context, &variables, &profile->entries.items[i], plan))
             return false;
-    if (!domains_load(context, profile, &variables, &plan->rules, &plan->libraries, &plan->domains))
+    if (!host_rules_complete(context, &plan->rules) ||
+        !domains_load(context, profile, &variables, &plan->rules, &plan->libraries, &plan->domains))
         return false;
     plan->environment = environment_build(context, profile, &variables, outer_environment);
     if (plan->environment == NULL || !variables_check_used(context, &variables) ||

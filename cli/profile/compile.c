@@ -186,7 +186,10 @@ static struct compiled write_image(struct builder *builder, const struct rules *
     const struct policy_glob *globs = group_globs(builder);
     sum_subtrees(builder, globs);
 
-    struct policy header = {.magic = POLICY_MAGIC, .any = rules->any, .hide_metadata = rules->hide_metadata};
+    struct policy header = {.magic = POLICY_MAGIC,
+                            .any = rules->any,
+                            .resolves = rules->resolver_origin != NULL,
+                            .hide_metadata = rules->hide_metadata};
     memcpy(header.families, &rules->families, sizeof header.families);
     text_buffer image = {0};
     add_section(context, &image, &header, 1, sizeof header);

@@ -121,12 +121,13 @@ filter_code datagram_filter_compile(struct context *context, const struct rules 
 {
     struct writer writer = {.context = context};
     size_t count = 0;
-    for (size_t i = 0; i < rules->addresses.count; i++) {
-        if (rules->addresses.items[i].address.kind != NET_UDP)
+    /* The addresses of a host name are not known yet, so its rule stands for its ports on any host. */
+    for (size_t i = 0; i < rules_endpoint_count(rules); i++) {
+        if (rules_endpoint(rules, i)->kind != NET_UDP)
             continue;
         if (count++ == 0)
             read_headers(&writer);
-        match_rule(&writer, as_on_the_wire(rules->addresses.items[i].address));
+        match_rule(&writer, as_on_the_wire(*rules_endpoint(rules, i)));
     }
     if (rules->any != 0 || count > MAX_RULES)
         return (filter_code){0};

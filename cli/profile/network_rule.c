@@ -1,6 +1,7 @@
 #include "cli/profile/network_rule.h"
 
 #include "cli/profile/file_rule.h"
+#include "cli/profile/host_rule.h"
 #include "cli/profile/pattern.h"
 #include "cli/profile/suggestion.h"
 
@@ -64,7 +65,7 @@ static const char *parse_host(char *text, struct policy_address *rule)
     if (!ipv6)
         rule->address[10] = rule->address[11] = 0xff;
     if (inet_pton(ipv6 ? AF_INET6 : AF_INET, address, rule->address + skipped / 8) != 1)
-        return "the address must be *, or numeric as in 127.0.0.1 or [::1]; host names are not looked up";
+        return "the address must be *, a host name, or numeric as in 127.0.0.1 or [::1]";
     uint32_t bits = IPV6_BITS - skipped;
     if (text != NULL && !parse_number(text, IPV6_BITS - skipped, &bits))
         return "a prefix length is at most 32 for IPv4 and 128 for IPv6";
@@ -73,25 +74,74 @@ static const char *parse_host(char *text, struct policy_address *rule)
     return NULL;
 }
 
-static const char *parse_endpoint(char *text, struct policy_address *rule)
+/* Anything with a letter outside brackets is meant as a name, so that its error is about names. */
+static bool is_host_name(const char *text)
 {
+    return *text != '[' && strchr(text, ':') == NULL && strcmp(text, "*") != 0 &&
+           text[strspn(text, "0123456789./")] != '\0';
+}
+
+static const char *parse_name(char *text, struct address_rule *rule)
+{
+    rule->name = text;
+    if (rule->address.op == NET_BIND)
+        return "host names work only under connect; write a numeric address or *";
+    const char *problem = host_name_normalise(text, true);
+    return strcmp(text, "self") == 0
+               ? "write just tcp:self, which covers every port that the sandbox listens on"
+               : problem;
+}
+
+static const char *parse_endpoint(char *text, struct address_rule *rule)
+{
+    if (strstr(text, "://") != NULL || strncmp(text, "//", 2) == 0)
+        return "it takes no URL; write a host and a port, as in tcp:example.org:443";
+    if (strcmp(text, "self") == 0) {
+        rule->address.high_port = UINT16_MAX;
+        return rule->address.op == NET_CONNECT && rule->address.kind == NET_TCP
+                   ? NULL
+                   : "self works only as tcp:self, under connect";
+    }
     char *colon = strrchr(text, ':');
     if (colon == NULL || strchr(colon, ']') != NULL)
         return "it needs an address and a port, as in tcp:127.0.0.1:80 or tcp:*:80";
     *colon = '\0';
-    if (!parse_ports(colon + 1, rule))
+    if (!parse_ports(colon + 1, &rule->address))
         return "the port must be *, a number up to 65535, or a rising range such as 8000-8099";
-    return parse_host(text, rule);
+    return is_host_name(text) ? parse_name(text, rule) : parse_host(text, &rule->address);
+}
+
+/* True if the ports of a bind rule are all those from which the kernel chooses for port 0. */
+static bool covers_ephemeral_ports(struct context *context, const struct policy_address *rule)
+{
+    text_buffer range = {0};
+    char *second = NULL;
+    return rule->op == NET_BIND && rule->low_port > 0 && rule->high_port > rule->low_port &&
+           read_regular_file(context, "/proc/sys/net/ipv4/ip_local_port_range", 1U << 20, &range, NULL) ==
+               NULL &&
+           range.count > 0 && rule->low_port <= strtoul(range.items, &second, 10) &&
+           rule->high_port >= strtoul(second, NULL, 10);
 }
 
 static bool add_endpoint(struct context *context, const char *text, const struct origin *origin,
                          struct policy_address address, struct rules *rules)
 {
     const char *endpoint = strchr(text, ':') + 1;
-    const char *problem = parse_endpoint(copy_text(context, endpoint, strlen(endpoint)), &address);
+    struct address_rule rule = {.address = address, .origin = *origin};
+    const char *problem = parse_endpoint(copy_text(context, endpoint, strlen(endpoint)), &rule);
     if (problem != NULL)
         return FAIL(context, origin, "bad network rule '%s': %s", text, problem);
-    APPEND(context, &rules->addresses, (struct address_rule){.address = address, .origin = *origin});
+    if (rule.name != NULL && rules->resolver_origin == NULL)
+        rules->resolver_origin = origin;
+    if (rule.name != NULL || strcmp(endpoint, "self") == 0) {
+        APPEND(context, &rules->hosts, rule);
+        return true;
+    }
+    APPEND(context, &rules->addresses, rule);
+    if (covers_ephemeral_ports(context, &rule.address)) {
+        rule.address.low_port = rule.address.high_port = 0;
+        APPEND(context, &rules->addresses, rule);
+    }
     return true;
 }
 
@@ -130,7 +180,7 @@ static bool add_abstract(struct context *context, struct variables *variables, c
 
 static bool unknown_kind(struct context *context, const char *text, const struct origin *origin)
 {
-    static const char *const kinds[] = {"tcp", "udp", "unix", "family", "any"};
+    static const char *const kinds[] = {"tcp", "udp", "unix", "family", "any", "resolver"};
     struct suggestion suggestion = {.wrong = copy_text(context, text, strcspn(text, ":"))};
     for (size_t i = 0; i < sizeof kinds / sizeof kinds[0]; i++)
         suggestion_offer(&suggestion, kinds[i]);
@@ -148,6 +198,11 @@ static bool add_expanded(struct context *context, const char *text, const struct
         rules->any |= 1U << op;
         rules->any_origin[op] = origin;
         return true;
+    }
+    if (strcmp(text, "resolver") == 0) {
+        rules->resolver_origin = origin;
+        return op == NET_CONNECT ||
+               FAIL(context, origin, "bad network rule 'resolver': it works only under connect");
     }
     if (after(text, "family:") != NULL)
         return add_family(context, after(text, "family:"), origin, rules);

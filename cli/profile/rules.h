@@ -16,7 +16,7 @@ struct path_rule {
 
 struct address_rule {
     struct policy_address address;
-    const char *name; /* NET_ABSTRACT */
+    const char *name; /* the pattern of an abstract name, or of a host name */
     struct origin origin;
 };
 
@@ -34,6 +34,8 @@ struct call_rule {
 struct rules {
     LIST_OF(struct path_rule) paths;
     LIST_OF(struct address_rule) addresses;
+    LIST_OF(struct address_rule) hosts;   /* see host_rule.h; the one without a name is tcp:self */
+    const struct origin *resolver_origin; /* of a host name or of the rule `resolver`; else NULL */
     LIST_OF(struct redirect_rule) redirects;
     LIST_OF(struct call_rule) calls; /* by number; empty if the profile restricts none */
     const struct origin *any_origin[2], *family_origin[POLICY_FAMILIES];
@@ -42,5 +44,17 @@ struct rules {
     uint64_t families;     /* a bit per AF_ number */
     const char *last_real; /* the path resolved last: rules tend to share folders, and these hold no link */
 };
+
+/* Both lists of address rules as one, for the walls that go by ports and so cannot tell them apart. */
+static inline size_t rules_endpoint_count(const struct rules *rules)
+{
+    return rules->addresses.count + rules->hosts.count;
+}
+
+static inline const struct policy_address *rules_endpoint(const struct rules *rules, size_t index)
+{
+    return index < rules->addresses.count ? &rules->addresses.items[index].address
+                                          : &rules->hosts.items[index - rules->addresses.count].address;
+}
 
 #endif

@@ -2,6 +2,7 @@
 #include "monitor/calls/address.h"
 
 #include "gate/program.h"
+#include "monitor/calls/host_names.h"
 #include "monitor/calls/unix_socket.h"
 #include "runtime/string.h"
 
@@ -9,21 +10,34 @@
 
 #define IPV6_LENGTH_LEAST offsetof(struct sockaddr_in6, sin6_scope_id)
 
-/* An IPv4 socket takes AF_UNSPEC for AF_INET, and an IPv6 socket takes AF_INET addresses too. Returns false
- * if the address is too short or of another family. */
-static bool read_internet(const struct socket *socket, const struct sockaddr_storage *given, size_t length,
-                          struct net_target *target)
+/* An IPv4 socket takes AF_UNSPEC for AF_INET, and an IPv6 socket takes AF_INET addresses too. */
+bool address_read(const struct socket *socket, const struct sockaddr_storage *given, size_t length,
+                  struct net_target *target)
 {
     const struct sockaddr_in *ipv4 = (const struct sockaddr_in *)given;
     *target =
         (struct net_target){socket->kind, .address = NET_IPV4_ANY, .port = __builtin_bswap16(ipv4->sin_port)};
     if (given->ss_family == AF_INET6) {
         memcpy(target->address, &((const struct sockaddr_in6 *)given)->sin6_addr, sizeof target->address);
+        target->scope = ((const struct sockaddr_in6 *)given)->sin6_scope_id;
         return length >= IPV6_LENGTH_LEAST && socket->family == AF_INET6;
     }
     memcpy(target->address + NET_IPV4_OFFSET, &ipv4->sin_addr, sizeof ipv4->sin_addr);
     return length >= sizeof *ipv4 &&
            (given->ss_family == AF_INET || (given->ss_family == AF_UNSPEC && socket->family == AF_INET));
+}
+
+void address_write(struct sockaddr_storage *address, const struct net_target *target)
+{
+    struct sockaddr_in *ipv4 = (struct sockaddr_in *)address;
+    struct sockaddr_in6 *ipv6 = (struct sockaddr_in6 *)address;
+    ipv4->sin_port = __builtin_bswap16(target->port);
+    if (address->ss_family == AF_INET6) {
+        memcpy(&ipv6->sin6_addr, target->address, sizeof target->address);
+        ipv6->sin6_scope_id = target->scope;
+    } else {
+        memcpy(&ipv4->sin_addr, target->address + NET_IPV4_OFFSET, sizeof ipv4->sin_addr);
+    }
 }
 
 static bool is_ipv6_wildcard(const struct net_target *target)
@@ -41,7 +55,7 @@ static void limit_to_ipv6(const struct socket *socket, struct net_target target)
         AS_MONITOR(SYS_setsockopt, socket->fd, IPPROTO_IPV6, IPV6_V6ONLY, &on, sizeof on);
 }
 
-static int64_t check_internet(struct address *address, const struct socket *socket)
+static int64_t check_internet(struct address *address, const struct socket *socket, uint64_t from)
 {
     struct sockaddr_storage *copy = address->copy;
     const bool sends = address->use == ADDRESS_SEND || address->use == ADDRESS_FAST_OPEN;
@@ -53,17 +67,19 @@ static int64_t check_internet(struct address *address, const struct socket *sock
         return 0;
     }
     struct net_target target;
-    if (!read_internet(socket, copy, address->length, &target)) {
+    if (!address_read(socket, copy, address->length, &target)) {
         if ((size_t)address->length >= sizeof(struct sockaddr_in)) /* no family takes a shorter one */
             copy->ss_family = UINT16_MAX;
         return 0;
     }
-    const int64_t result = enforce(address_operation(address), &(struct target){.address = &target});
-    if (result == 0 && address->use == ADDRESS_BIND)
+    if (address->use != ADDRESS_BIND) {
+        const int64_t result = hosts_check_destination(socket, &target, sends ? 0 : from);
+        address_write(copy, &target);
+        return result;
+    }
+    const int64_t result = enforce(OP_BIND, &(struct target){.address = &target});
+    if (result == 0)
         limit_to_ipv6(socket, target);
-    /* As a destination, [::] means [::1], but 127.0.0.1 on a socket that has an IPv4 address. */
-    if (address->use != ADDRESS_BIND && is_ipv6_wildcard(&target))
-        ((struct sockaddr_in6 *)copy)->sin6_addr.s6_addr[sizeof target.address - 1] = 1;
     return result;
 }
 
@@ -86,7 +102,7 @@ int64_t address_check(struct address *address, struct socket *socket, uint64_t f
         return result;
     if (socket->kind == NET_UNIX)
         return unix_check_address(address, socket);
-    return socket->kind == NET_FAMILY ? socket_require_family(socket) : check_internet(address, socket);
+    return socket->kind == NET_FAMILY ? socket_require_family(socket) : check_internet(address, socket, from);
 }
 
 static struct net_target local_address(const struct socket *socket)
@@ -94,7 +110,7 @@ static struct net_target local_address(const struct socket *socket)
     struct sockaddr_storage name = {0};
     struct net_target target;
     AS_MONITOR(SYS_getsockname, socket->fd, &name, &(socklen_t){sizeof name});
-    read_internet(socket, &name, sizeof name, &target);
+    address_read(socket, &name, sizeof name, &target);
     target.dual_stack = is_ipv6_wildcard(&target) && socket_option(socket, IPPROTO_IPV6, IPV6_V6ONLY) != 1;
     return target;
 }
@@ -120,10 +136,12 @@ int64_t address_listen(const struct socket *socket, int32_t backlog)
     int64_t result = listened ? 0 : enforce(OP_BIND, &(struct target){.address = &target});
     if (result == 0 && !listened)
         limit_to_ipv6(socket, target);
+    hosts_note_listener(socket, &before); /* a client may come before the call has returned */
     if (result < 0 || (result = AS_MONITOR(SYS_listen, socket->fd, backlog)) < 0)
         return result;
 
     target = local_address(socket);
+    hosts_note_listener(socket, &target);
     if (listened && target.port == before.port && target.dual_stack == before.dual_stack &&
         memcmp(target.address, before.address, sizeof target.address) == 0)
         return 0;

@@ -41,6 +41,13 @@ static inline enum operation address_operation(const struct address *address)
     return address->use == ADDRESS_BIND ? OP_BIND : OP_CONNECT;
 }
 
+/* Reads a TCP or UDP address. Returns false if it is too short for the socket, or of another family. */
+bool address_read(const struct socket *socket, const struct sockaddr_storage *given, size_t length,
+                  struct net_target *target);
+
+/* Puts a target back into the address from which it was read. */
+void address_write(struct sockaddr_storage *address, const struct net_target *target);
+
 /* Copies the program's address at `from`, and checks it. It may hold the socket, and change `copy` and
  * `length`. Returns 0 if the call is to be made, and else a negative errno. */
 int64_t address_check(struct address *address, struct socket *socket, uint64_t from);

@@ -47,11 +47,10 @@ int64_t sys_bind(const struct call *call)
 /* listen binds a TCP socket that is not bound yet, and opens a Unix socket's name to everyone. */
 int64_t sys_listen(const struct call *call)
 {
-    if (decide_address(OP_BIND, (struct net_target){.kind = NET_ANY}) == ALLOWED)
-        return pass(call);
     SOCKET(socket, int_arg(call, 0));
     int64_t result = socket_hold(&socket);
-    if (result == 0 && socket.kind == NET_FAMILY)
+    if (result == 0 && socket.kind == NET_FAMILY &&
+        decide_address(OP_BIND, (struct net_target){.kind = NET_ANY}) != ALLOWED)
         result = socket_require_family(&socket);
     if (result < 0)
         return result;

@@ -11,6 +11,7 @@
 
 #include <fcntl.h>
 #include <linux/filter.h>
+#include <linux/netlink.h>
 #include <netinet/in.h>
 
 #define SOCKET_TYPE_MASK 0xf /* the other bits of a type are flags */
@@ -64,7 +65,11 @@ int64_t socket_require_family(const struct socket *socket)
     /* A ping socket receives only the replies to what it has sent, so it takes no address of its own. */
     const bool pings = is_internet(socket) && socket->type == SOCK_DGRAM &&
                        (socket->protocol == IPPROTO_ICMP || socket->protocol == IPPROTO_ICMPV6);
-    const struct net_target target = {pings ? NET_PING : NET_FAMILY, .family = socket->family};
+    const bool routes = socket->family == AF_NETLINK && socket->protocol == NETLINK_ROUTE;
+    const struct net_target target = {pings    ? NET_PING
+                                      : routes ? NET_ROUTES
+                                               : NET_FAMILY,
+                                      .family = socket->family};
     if (policy_family_name(socket->family) == NULL && decide_address(OP_CONNECT, target) != ALLOWED)
         return -EAFNOSUPPORT;
     return enforce(OP_CONNECT, &(struct target){.address = &target});

@@ -21,8 +21,9 @@
 #define NEVER_EXISTS "/proc/0"
 
 struct socket {
-    int32_t fd; /* the descriptor for the call; after socket_hold it may be a copy of the program's */
-    bool held;  /* socket_hold has succeeded, and has filled in the rest */
+    int32_t number; /* the program's descriptor */
+    int32_t fd;     /* the descriptor for the call; after socket_hold it may be a copy of the program's */
+    bool held;      /* socket_hold has succeeded, and has filled in the rest */
     int32_t family, type, protocol;
     enum net_kind kind; /* NET_TCP, NET_UDP, NET_UNIX, or NET_FAMILY for any other socket */
     struct pin pin;
@@ -35,7 +36,7 @@ static inline void socket_drop(struct socket *socket)
 
 /* Declares a socket that is let go at the end of its scope. */
 #define SOCKET(name, descriptor)                                                                             \
-    __attribute__((cleanup(socket_drop))) struct socket name = {.fd = (descriptor)}
+    __attribute__((cleanup(socket_drop))) struct socket name = {.number = (descriptor), .fd = (descriptor)}
 
 /* Holds the socket, unless it is held already. Returns 0, -EBADF or -ENOTSOCK. */
 int64_t socket_hold(struct socket *socket);

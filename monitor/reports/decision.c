@@ -97,7 +97,7 @@ static size_t describe(const struct net_target *target, char *text, size_t size)
 {
     static const uint8_t mapped_prefix[12] = {[10] = 0xff, [11] = 0xff};
     const uint8_t *bytes = target->address;
-    if (target->kind == NET_FAMILY || target->kind == NET_PING)
+    if (target->kind == NET_FAMILY || target->kind == NET_PING || target->kind == NET_ROUTES)
         return format(text, size, "family:%s", policy_family_name(target->family));
     if (target->kind == NET_UNIX || target->kind == NET_ABSTRACT) {
         const size_t start = format(text, size, "unix:%s", target->kind == NET_UNIX ? "" : "@");
@@ -106,6 +106,8 @@ static size_t describe(const struct net_target *target, char *text, size_t size)
         return start + count;
     }
     size_t length = format(text, size, "%s:", target->kind == NET_TCP ? "tcp" : "udp");
+    if (target->name_length > 0)
+        return length + format(text + length, size - length, "%s:%u", target->name, target->port);
     if (memcmp(bytes, mapped_prefix, sizeof mapped_prefix) == 0)
         return length + format(text + length, size - length, "%u.%u.%u.%u:%u", bytes[12], bytes[13],
                                bytes[14], bytes[15], target->port);

@@ -34,6 +34,7 @@ class SocketTour(unittest.TestCase):
     def test_multiprocessing_finds_its_manager_by_the_name_of_its_socket(self):
         folder = sandbox.temp_folder()
         script = "import multiprocessing as m\nwith m.Manager() as manager: print(manager.list([1, 2]))"
-        rules = ["--write", folder, "--bind", f"unix:{folder}", "--connect", f"unix:{folder}", "--env", f"TMPDIR={folder}"]
+        rules = ["--write", folder, "--bind", f"unix:{folder}", "--connect", f"unix:{folder}"]
+        rules += ["--env", f"TMPDIR={folder}"]
         result = sandbox.run(sandbox.lzbox("--profile", "python", *rules, "/usr/bin/python3", "-c", script), cwd=folder)
         self.assertEqual((result.returncode, result.stdout), (0, "[1, 2]\n"), result.stderr)

@@ -122,6 +122,35 @@ TEST(bad_rules)
     }
 }
 
+TEST(bad_host_rules)
+{
+    static const char *const cases[][2] = {
+        {"tcp:example.org", "an address and a port"},
+        {"tcp:api.*.org:443", "stands alone at its start"},
+        {"tcp:*example.org:443", "stands alone at its start"},
+        {"tcp:a..org:443", "1 to 63 characters"},
+        {"tcp:b\u00fccher.org:443", "xn--"},
+        {"tcp:https://example.org:443", "no URL"},
+        {"tcp:300.1.1.1:80", "numeric as in"},
+        {"tcp:*.1:80", "four numbers"},
+        {"tcp:self:80", "just tcp:self"},
+        {"udp:self", "only as tcp:self"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const char *error = try_text(format(&fixture.context, "network:\n  connect: '%s'", cases[i][0]));
+        assert_contains(error, "p.yaml:2:12: ");
+        assert_contains(error, cases[i][1]);
+    }
+}
+
+TEST(only_all_ephemeral_ports_cover_port_0)
+{
+    load("network: {bind: ['tcp:127.0.0.1:1024-65535', 'tcp:127.0.0.2:40000-40001']}");
+    assert_true(allows(NET_BIND, NET_TCP, "127.0.0.1", 0));
+    assert_false(allows(NET_BIND, NET_TCP, "127.0.0.1", 80));
+    assert_false(allows(NET_BIND, NET_TCP, "127.0.0.2", 0));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -131,6 +160,8 @@ int main(void)
         FOLDER_TEST(families_and_any),
         FOLDER_TEST(variables_in_addresses),
         FOLDER_TEST(bad_rules),
+        FOLDER_TEST(bad_host_rules),
+        FOLDER_TEST(only_all_ephemeral_ports_cover_port_0),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -59,14 +59,18 @@ static void disconnect(int fd)
 static bool is_reached(int fd, const char *host)
 {
     const int stranger = (int)given("GUARD_STRANGER");
-    struct sockaddr_un name = {0};
+    union {
+        struct sockaddr_un local;
+        struct sockaddr_in internet;
+    } name;
+    memset(&name, 0, sizeof name);
     int type = 0;
     MUST(getsockname(fd, (struct sockaddr *)&name, &(socklen_t){sizeof name}));
     MUST(getsockopt(fd, SOL_SOCKET, SO_TYPE, &type, &(socklen_t){sizeof type}));
-    if (name.sun_family == AF_UNIX)
-        MUST(dprintf(stranger, "%d @%s 0", type, name.sun_path + 1));
+    if (name.local.sun_family == AF_UNIX)
+        MUST(dprintf(stranger, "%d @%s 0", type, name.local.sun_path + 1));
     else
-        MUST(dprintf(stranger, "%d %s %d", type, host, ntohs(((struct sockaddr_in *)&name)->sin_port)));
+        MUST(dprintf(stranger, "%d %s %d", type, host, ntohs(name.internet.sin_port)));
     MUST(read(stranger, &(char){0}, 1));
     struct pollfd event = {fd, POLLIN, 0};
     return poll(&event, 1, PATIENCE_MS) == 1 && (event.revents & POLLHUP) == 0;
