@@ -68,6 +68,15 @@ static const struct filter_stack *keep(const struct filter_stack *stack)
     return old;
 }
 
+/* A division by zero kills the thread too, and no thread may end without the monitor. */
+static bool may_stop(struct sock_filter step)
+{
+    const uint32_t action = step.k & SECCOMP_RET_ACTION_FULL;
+    if (step.code == (BPF_RET | BPF_K))
+        return action != SECCOMP_RET_ALLOW && action != SECCOMP_RET_LOG;
+    return step.code == (BPF_RET | BPF_A) || step.code == (BPF_ALU | BPF_DIV | BPF_X);
+}
+
 /* Classic BPF jumps only forwards, so no filter can get around the test that is put before it. A filter that
  * leaves no room for the test is replaced by one that traps every call. */
 static int64_t give_to_kernel(const struct sock_filter *code, size_t length, uint32_t flags,
@@ -91,10 +100,7 @@ static int64_t give_to_kernel(const struct sock_filter *code, size_t length, uin
         length = 1;
     }
     for (const struct sock_filter *step = code; step < code + length; step++) {
-        const uint32_t action = step->k & SECCOMP_RET_ACTION_FULL;
-        const bool stops = step->code == trap.code ? action != SECCOMP_RET_ALLOW && action != SECCOMP_RET_LOG
-                                                   : step->code == (BPF_RET | BPF_A);
-        copy[count++] = stops ? trap : *step;
+        copy[count++] = may_stop(*step) ? trap : *step;
     }
     return AS_MONITOR(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags,
                       (&(struct sock_fprog){(uint16_t)count, copy}));

@@ -40,6 +40,15 @@ static void arithmetic(void)
     finish();
 }
 
+static void division_by_zero(void)
+{
+    const struct sock_filter body[] = {X_IS_SECOND_ARGUMENT, BPF_STMT(BPF_ALU | BPF_DIV | BPF_X, 0)};
+    CHECK(prctl(PR_SET_DUMPABLE, 0L, 0L, 0L, 0L) == 0);
+    install(body, COUNT(body));
+    syscall(SYS_fsync, -1L, 0L);
+    finish();
+}
+
 static void comparison(void)
 {
     const uint32_t b = 0x80000002;
@@ -101,6 +110,7 @@ void behaviour(void)
         operation = tests[i];
         EXPECT_EQUAL(in_child(comparison), 0);
     }
+    EXPECT_EQUAL(in_child(division_by_zero), SIGSYS);
     EXPECT_EQUAL(in_child(memory), 0);
     EXPECT_EQUAL(in_child(address), 0);
 }

@@ -22,7 +22,7 @@ class OwnFilter(unittest.TestCase):
         return result.stdout
 
     @firing.without("monitor/calls/seccomp.c", "settings.exempt_start >> 32, 0, 4)", "settings.exempt_start >> 32, 4, 4)")
-    @firing.without("monitor/calls/seccomp.c", "stops ? trap : *step", "stops && false ? trap : *step")
+    @firing.without("monitor/calls/seccomp.c", "may_stop(*step) ? trap", "may_stop(*step) && false ? trap")
     def test_it_cannot_fake_a_result_for_the_monitor(self):
         for options in [], ["--rewrite", "off"], ["--intercept", "all"]:
             self.assertEqual(self.attempt("fake", *options), HELD)
