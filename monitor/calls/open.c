@@ -4,6 +4,7 @@
 #include "abi/settings.h"
 #include "gate/program.h"
 #include "monitor/calls/handlers.h"
+#include "monitor/calls/own_maps.h"
 #include "monitor/paths/held_file.h"
 #include "monitor/paths/own_exe.h"
 #include "monitor/reports/report.h"
@@ -149,6 +150,8 @@ static int64_t open_text(int32_t dir, const char *text, struct open_how how)
     int64_t result = 0;
     while (lookup_next(&lookup, &result))
         result = open_found(&lookup, how);
+    if (result >= 0)
+        own_maps_replace(lookup.name, (int32_t)result, how.flags);
     return result;
 }
 

@@ -3,7 +3,7 @@
 
 #include "gate/call.h"
 #include "monitor/code/fixup.h"
-#include "monitor/code/immutable.h"
+#include "monitor/code/names.h"
 #include "monitor/code/readers.h"
 #include "monitor/code/scan_cache.h"
 #include "monitor/code/staging.h"
@@ -61,11 +61,16 @@ int64_t code_from_file(uint64_t address, uint64_t size, int32_t fd, uint64_t off
     const bool immutable = size <= page_up(available) && is_immutable(&file);
     struct scan_result cached;
     const bool is_cached = immutable && scan_cache_find(&identity, &cached); /* only ELF files are there */
-    if (is_cached && scan_cache_map(&cached, fd, address))
+    struct region region = {address,
+                            address + size,
+                            REGION_CODE,
+                            .from_file = true,
+                            .origin = address - offset,
+                            .name = names_keep(&file)};
+    if (is_cached && scan_cache_map(&cached, fd, &region))
         return 0;
 
     const struct reader reader = file_reader(fd);
-    struct region region = {address, address + size, REGION_CODE, .from_file = true};
     struct staging staging;
     struct elf_file elf;
     struct elf_memory loaded;

@@ -37,6 +37,7 @@ struct region {
     uint32_t era;         /* when no other process could yet reach it, by the count of forks; or 0 */
     uint64_t object;      /* the same in all mappings of one file or segment; 0 in private memory */
     uint64_t origin;      /* for shared memory and a file's code, the address that offset 0 would have */
+    const struct code_name *name; /* of a file's code, or NULL */
     struct function_tables functions;
 };
 

@@ -90,8 +90,9 @@ static bool map_part(int32_t fd, uint64_t start, uint64_t end, uint64_t offset)
                                       MAP_PRIVATE | MAP_FIXED, fd, offset) >= 0;
 }
 
-bool scan_cache_map(const struct scan_result *found, int32_t fd, uint64_t address)
+bool scan_cache_map(const struct scan_result *found, int32_t fd, struct region *region)
 {
+    const uint64_t address = region->start;
     const struct code_identity *identity = &found->identity;
     const uint64_t end = address + identity->size;
     if (!found->only_traps || address == 0 || regions_reach(address - 1, end + 1, REGION_CODE) ||
@@ -104,7 +105,8 @@ bool scan_cache_map(const struct scan_result *found, int32_t fd, uint64_t addres
     const uint64_t page = code.trap_count > 0 ? page_down(code.traps[0].address) : end;
     if (page < end && !install_traps(&code, fd, page, identity->offset + page - address))
         return false;
-    regions_set(&(struct region){address, end, REGION_CODE, .from_file = true, .functions = code.functions});
+    region->functions = code.functions;
+    regions_set(region);
     sites_forget(address, end);
     for (const struct instruction *trap = code.traps; trap < code.traps + code.trap_count; trap++)
         site_add(trap->address, trap->kind)->replaced = *trap;

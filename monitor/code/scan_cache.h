@@ -36,8 +36,9 @@ void scan_cache_remember(const struct code_identity *identity, const struct stag
 /* False if no scan of that part of that version of the file is recorded. */
 bool scan_cache_find(const struct code_identity *identity, struct scan_result *code);
 
-/* Maps the code without staging it. False if it needs other fixups than traps, or has executable neighbours.
+/* Maps the code as `region`, without staging it. False if it needs other fixups than traps, or has executable
+ * neighbours.
  */
-bool scan_cache_map(const struct scan_result *found, int32_t fd, uint64_t address);
+bool scan_cache_map(const struct scan_result *found, int32_t fd, struct region *region);
 
 #endif
