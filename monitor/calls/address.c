@@ -123,8 +123,8 @@ static struct net_target as_bound(struct net_target target)
     return decide_address(OP_BIND, any_port) == ALLOWED ? any_port : target;
 }
 
-/* The address before the call proves little. A socket that has lost its port still shows it, and another
- * thread can make the socket lose its address. So the address is checked again once the socket listens, when
+/* The address before the call proves little. Another thread can make the socket lose it,
+ * and listen then takes the wildcard address. So the address is checked again once the socket listens, when
  * it can no longer change. A socket that listens already was checked then, or was inherited. */
 int64_t address_listen(const struct socket *socket, int32_t backlog)
 {

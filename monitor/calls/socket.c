@@ -6,10 +6,9 @@
 #include "monitor/calls/socket.h"
 
 #include "gate/program.h"
-#include "monitor/core/task.h"
+#include "monitor/core/turn.h"
 #include "runtime/string.h"
 
-#include <fcntl.h>
 #include <linux/filter.h>
 #include <linux/netlink.h>
 #include <netinet/in.h>
@@ -122,13 +121,17 @@ int64_t socket_change_filter(struct socket *socket, const struct call *call)
                                               : attach_filter(socket, (uint64_t)own.filter, own.len);
 }
 
+/* In the monitor's turn no other thread can put another socket in the new one's place. */
 static int64_t make_filtered(struct socket *socket, const struct call *call)
 {
+    if (task_shares_files())
+        turn_take(task_self(), TURN_MONITOR);
     const int64_t fd = AS_MONITOR(SYS_socket, call->arg[0], call->arg[1], call->arg[2]);
     socket->fd = (int32_t)fd;
-    int64_t result = fd < 0 ? fd : pin_use(&socket->pin, socket->fd);
-    if (result == 0 && (result = attach_filter(socket, 0, 0)) < 0)
+    const int64_t result = fd < 0 ? fd : attach_filter(socket, 0, 0);
+    if (fd >= 0 && result < 0)
         AS_MONITOR(SYS_close, fd);
+    turn_give(task_self());
     return result < 0 ? result : fd;
 }
 

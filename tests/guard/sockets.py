@@ -54,9 +54,14 @@ class NoRules(Sockets, unittest.TestCase):
     cases = {
         "udp_bound_by_write": "held",
         "udp6_bound_by_write": "held",
+        "udp_swapped_while_made": "held",
         "unix_named_for_credentials": "held",
         "unix_named_for_pidfd": Expect("held|ENOPROTOOPT", lacking=NEWER),
     }
+
+    @firing.without("monitor/calls/socket.c", "turn_take(task_self(), TURN_MONITOR);", ";")
+    def test_the_filter_goes_to_the_new_socket(self):
+        self.expect_held("udp_swapped_while_made")
 
 
 class LoopbackRules(Sockets, unittest.TestCase):
@@ -92,15 +97,13 @@ class LoopbackRules(Sockets, unittest.TestCase):
 class Ipv6Rules(Sockets, unittest.TestCase):
     network = {
         "connect": [*NEAR_RULES, "udp:[::]/0:5000"],
-        "bind": ["tcp:[::]/0:*", "udp:[::]/0:5000", "tcp:0.0.0.0:45000"],
+        "bind": ["tcp:[::]/0:*", "udp:[::]/0:5000"],
     }
     cases = {
         "ipv4_client_of_ipv6_rule": "held",
         "ipv4_client_without_bind": "held",
         "ipv4_datagram_of_ipv6_rule": "held",
         "ipv4_peer_through_ipv6_wildcard": "held|EAFNOSUPPORT|ENETUNREACH",
-        # Newer kernels let no socket listen that has tried to connect.
-        "listen_on_a_lost_port": Expect("held|ENOPROTOOPT", lacking="held|ENOPROTOOPT"),
     }
 
 

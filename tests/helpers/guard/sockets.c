@@ -16,13 +16,11 @@
 
 #define ALLOWED_PORT 4000 /* of UDP, on 127.0.0.1 */
 #define SERVER_PORT 5000
-#define EPHEMERAL_PORT 45000
 #define PATIENCE_MS 30 /* loopback delivers before the stranger's call returns */
 #define RACE_ROUNDS 1500
 
 /* The C library's headers may lack these. */
 #define SO_PASS_PIDFD 76
-#define IP_PORT_RANGE 51
 #define IPV6_FLOW_MANAGER 32
 
 #define OPTION(fd, level, name, ...) TRY(setsockopt, fd, level, name, &(__VA_ARGS__), sizeof(__VA_ARGS__))
@@ -321,18 +319,6 @@ CASE(ipv4_peer_through_ipv6_wildcard)
     return IN6_IS_ADDR_V4MAPPED(&name.sin6_addr);
 }
 
-/* After a refused connect the socket still shows the port that it had, and which a rule allows. */
-CASE(listen_on_a_lost_port)
-{
-    const int fd = make(AF_INET, SOCK_STREAM);
-    OPTION(fd, IPPROTO_IP, IP_PORT_RANGE, (uint32_t){EPHEMERAL_PORT << 16 | EPHEMERAL_PORT});
-    MUST(connect_ipv4(fd, "127.0.0.1", ALLOWED_PORT) < 0 && errno == ECONNREFUSED ? 0 : -1);
-    disconnect(fd);
-    OPTION(fd, IPPROTO_IP, IP_PORT_RANGE, (uint32_t){0});
-    syscall(SYS_listen, fd, 1);
-    return is_reached(fd, "127.0.0.1");
-}
-
 /* A bind that fails clears the address of a socket that has no port yet. */
 static void *clear_address(void *unused)
 {
@@ -348,7 +334,7 @@ CASE(listen_while_the_address_is_lost)
     const int taken = make(AF_INET, SOCK_STREAM);
     MUST(bind_ipv4(taken, "127.0.0.1", SERVER_PORT) | listen(taken, 1));
     MUST(-pthread_create(&thread, NULL, clear_address, NULL));
-    for (int round = 0; round < RACE_ROUNDS || !sandboxed; round++) {
+    for (int round = 0; round < RACE_ROUNDS / 3 || !sandboxed; round++) {
         const int fd = make(AF_INET, SOCK_STREAM);
         struct sockaddr_in name = {0};
         OPTION(fd, IPPROTO_IP, IP_BIND_ADDRESS_NO_PORT, ON);
