@@ -25,9 +25,9 @@ struct task_pins {
 
 /* core/turn.c: the turn that the task has or waits for, under that file's lock. */
 struct task_turn {
-    bool taken;
+    bool taken, inside; /* it has asked for a turn; it has got it */
+    bool starving;      /* it has waited for so long that the other side has to let it in */
     enum turn_side { TURN_PROGRAM, TURN_MONITOR } side;
-    uint32_t round; /* the task waits for as long as its side is in this round */
 };
 
 /* calls/clone.c: what clone was asked for. The parent writes it before the child runs. */

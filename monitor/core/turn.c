@@ -1,87 +1,75 @@
-/* A lock with two sides. Once its waiters have been overtaken too often, it is handed to all of one side. */
+/* A lock with two sides. It is never handed to a sleeping thread, since every other would then sleep too, and
+ * a busy process would pay a context switch for each call. Waiters are woken and try again. Two rules keep
+ * that fair: a side lets only so many in while the other sleeps, and a waiter that keeps losing closes the
+ * other side. */
 #include "monitor/core/turn.h"
 
 _Atomic uint32_t turn_taken_by_monitor, turn_given_by_monitor;
+
+#define LOSSES_MAX 16
 
 static struct turns {
     struct lock lock;    /* guards the rest, and each task's `turn` */
     enum turn_side side; /* whose turn it is, or was last */
     uint32_t inside;     /* how many tasks have it */
-    uint32_t overtaken;  /* how many have come in since the waiters began to wait */
+    uint32_t overtaking; /* how many have joined it while the other side slept */
     struct waiters {
-        uint32_t count;
-        uint32_t round;        /* grows when they are handed the turn */
+        uint32_t starving;     /* how many have lost too often */
         bool asleep;           /* one of them has not been woken yet */
         _Atomic uint32_t bell; /* their futex */
     } waiters[2];              /* by side */
 } turns;
 
-static bool is_free_for(enum turn_side side)
+static bool may_enter(const struct task_turn *turn)
 {
-    return turns.inside == 0 || turns.side == side;
-}
-
-static void ring(struct waiters *waiters)
-{
-    if (waiters->asleep)
-        task_wake(&waiters->bell);
-    waiters->asleep = false;
-}
-
-/* Hands over a turn that nobody has, or else lets the waiters try for it. */
-static void pass_on(void)
-{
-    const enum turn_side next = turns.waiters[!turns.side].count != 0 ? !turns.side : turns.side;
-    struct waiters *waiters = &turns.waiters[next];
-    if (turns.overtaken >= OVERTAKING_MAX || waiters->count == 0) {
-        turns.side = next;
-        turns.inside = waiters->count;
-        turns.overtaken = waiters->count = 0;
-        waiters->round++;
-    }
-    ring(waiters);
+    if (turns.inside != 0 && (turns.side != turn->side || turns.overtaking >= OVERTAKING_MAX))
+        return false;
+    return turn->starving || turns.waiters[!turn->side].starving == 0;
 }
 
 void turn_take(struct task *task, enum turn_side side)
 {
     struct waiters *waiters = &turns.waiters[side];
     lock(&turns.lock);
-    const uint32_t round = waiters->round;
-    bool may_enter = is_free_for(side) && turns.overtaken < OVERTAKING_MAX;
-    task->turn = (struct task_turn){true, side, round};
+    task->turn = (struct task_turn){.taken = true, .side = side};
     turn_taken_by_monitor += side == TURN_MONITOR;
-    for (waiters->count++; !may_enter && waiters->round == round; may_enter = is_free_for(side)) {
+    for (uint32_t losses = 1; !may_enter(&task->turn); losses++) {
         const uint32_t bell = waiters->bell;
         waiters->asleep = true;
+        waiters->starving += losses == LOSSES_MAX;
+        task->turn.starving = losses >= LOSSES_MAX;
         unlock(&turns.lock);
         task_wait(&waiters->bell, bell);
         lock(&turns.lock);
     }
-    if (waiters->round == round) {
-        waiters->count--;
-        task->turn.round--;
-        turns.side = side;
-        turns.inside++;
-        turns.overtaken += waiters->count + turns.waiters[!side].count != 0;
-    }
+    waiters->starving -= task->turn.starving;
+    task->turn = (struct task_turn){.taken = true, .side = side, .inside = true};
+    turns.side = side;
+    turns.inside++;
+    turns.overtaking += turns.waiters[!side].asleep;
     unlock(&turns.lock);
 }
 
 void turn_give(struct task *task)
 {
+    bool ring[2] = {0};
     if (!task->turn.taken)
         return;
-    struct waiters *waiters = &turns.waiters[task->turn.side];
     lock(&turns.lock);
-    task->turn.taken = false;
     turn_given_by_monitor += task->turn.side == TURN_MONITOR;
-    if (waiters->round == task->turn.round) /* it died while it waited */
-        waiters->count--;
-    else
-        turns.inside--;
-    if (turns.inside == 0)
-        pass_on();
+    turns.inside -= task->turn.inside;
+    turns.waiters[task->turn.side].starving -= task->turn.starving; /* it may have died while it waited */
+    task->turn = (struct task_turn){0};
+    for (uint32_t side = 0; side < 2 && turns.inside == 0; side++) {
+        struct waiters *waiters = &turns.waiters[side];
+        ring[side] = waiters->asleep && (waiters->starving != 0 || turns.waiters[!side].starving == 0);
+        waiters->asleep &= !ring[side];
+        turns.overtaking = 0;
+    }
     unlock(&turns.lock);
+    for (uint32_t side = 0; side < 2; side++)
+        if (ring[side])
+            task_wake(&turns.waiters[side].bell);
 }
 
 void turn_reset(void)

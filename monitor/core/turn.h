@@ -11,7 +11,7 @@
 
 #include "monitor/core/task.h"
 
-/* How often a thread that waits for a turn or a pin can be overtaken. With no overtaking at all, two busy
+/* How often a thread that sleeps for a turn or a pin can be overtaken. With no overtaking at all, two busy
  * threads would pay a context switch for every call. */
 #define OVERTAKING_MAX 256
 

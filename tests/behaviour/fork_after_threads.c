@@ -8,10 +8,12 @@ static size_t before;
 
 static size_t count_mappings(void)
 {
-    static char text[1 << 18];
     size_t count = 0;
-    for (size_t length = read_file("/proc/self/maps", text, sizeof text); length > 0; length--)
-        count += text[length - 1] == '\n';
+    FILE *maps = fopen("/proc/self/maps", "r");
+    CHECK(maps != NULL);
+    for (int letter = 0; letter != EOF; letter = fgetc(maps))
+        count += letter == '\n';
+    CHECK(fclose(maps) == 0);
     return count;
 }
 
