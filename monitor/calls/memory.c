@@ -108,8 +108,6 @@ static int64_t check_generated(uint64_t protection)
 static int64_t map_code(uint64_t address, uint64_t size, uint64_t flags, int32_t fd, uint64_t offset)
 {
     const bool fixed = (flags & (MAP_FIXED | MAP_FIXED_NOREPLACE)) == MAP_FIXED;
-    if (offset % PAGE != 0)
-        return -EINVAL;
     const int64_t placed = fixed ? (int64_t)address
                                  : AS_MONITOR(SYS_mmap, address, size, PROT_NONE,
                                               MAP_PRIVATE | MAP_ANONYMOUS | (flags & PLACEMENT_FLAGS), -1, 0);
@@ -178,8 +176,12 @@ int64_t memory_map(uint64_t address, uint64_t size, uint64_t protection, uint64_
 {
     const bool fixed = (flags & (MAP_FIXED | MAP_FIXED_NOREPLACE)) != 0;
     const bool replaces = fixed && (flags & MAP_FIXED_NOREPLACE) == 0;
-    if (!is_range(fixed ? address : 0, size))
-        return size == 0 || (fixed && address % PAGE != 0) ? -EINVAL : -ENOMEM;
+    if (!is_range(fixed ? address : 0, size) || offset % PAGE != 0) {
+        /* A call without a length maps nothing, and gives the errors that the kernel finds first. */
+        const int64_t first = AS_MONITOR(SYS_mmap, 0, 0, PROT_NONE, flags, fd, offset);
+        const bool too_large = size >= USER_END || (size != 0 && address % PAGE == 0 && offset % PAGE == 0);
+        return first == -EINVAL && too_large ? -ENOMEM : first;
+    }
     PIN(file);
     CHANGE(change);
     struct stat status;
@@ -249,6 +251,29 @@ static int64_t take_execute(struct region *region, uint64_t protection)
     return code_withdraw(region, protection, region->from_file ? REGION_DORMANT : REGION_PLAIN);
 }
 
+/* Where the first hole in the range begins. MS_ASYNC does nothing but look for holes. */
+static uint64_t mapped_end(uint64_t start, uint64_t end)
+{
+    while (start < end) {
+        const uint64_t half = page_up((end - start) / 2);
+        if (AS_MONITOR(SYS_msync, start, half, MS_ASYNC) == 0)
+            start += half;
+        else
+            end = start + half - PAGE;
+    }
+    return start;
+}
+
+static int64_t protect_region(struct region region, uint64_t protection)
+{
+    if (mdwe_denies(protection, region.kind >= REGION_PENDING))
+        return -EACCES;
+    const int64_t result = (region.object != 0       ? protect_shared
+                            : protection & PROT_EXEC ? give_execute
+                                                     : take_execute)(&region, protection);
+    return result == -EFAULT ? -EACCES : result;
+}
+
 static int64_t protect(uint64_t address, uint64_t size, uint64_t protection)
 {
     if (!is_range(address, size))
@@ -268,13 +293,12 @@ static int64_t protect(uint64_t address, uint64_t size, uint64_t protection)
     if (executable && (protection & ~(uint64_t)PROTECTIONS) != 0)
         return -EINVAL;
     FOR_REGIONS (region, change.start, change.end) {
-        if (mdwe_denies(protection, region.kind >= REGION_PENDING))
-            return -EACCES;
-        result = (region.object != 0 ? protect_shared
-                  : executable       ? give_execute
-                                     : take_execute)(&region, protection);
+        result = protect_region(region, protection);
+        /* The kernel has changed what lies before a hole, and that must be listed. */
+        if (result == -ENOMEM && (region.end = mapped_end(region.start, region.end)) > region.start)
+            protect_region(region, protection);
         if (result < 0)
-            return result == -EFAULT ? -EACCES : result;
+            return result;
     }
     return 0;
 }
@@ -401,8 +425,10 @@ int64_t sys_madvise(const struct call *call)
         return pass(call);
     /* The program expects a file's code to come back, and it may be a copy. */
     FOR_REGIONS (region, change.start, change.end)
-        if (result == 0 && !region.from_file)
-            result = AS_MONITOR(SYS_madvise, region.start, region.end - region.start, advice);
+        if ((result == 0 || result == -ENOMEM) && !region.from_file) { /* the kernel goes on after a hole */
+            const int64_t part = AS_MONITOR(SYS_madvise, region.start, region.end - region.start, advice);
+            result = part < 0 ? part : result;
+        }
     return result;
 }
 
