@@ -24,12 +24,19 @@ from pathlib import Path
 from typing import NamedTuple
 
 SCRIPT_ADDRESS, ARENA, PAGE = 0x10000000, 0x20000000, 4096
-STEP = struct.Struct("11q")
+STEP = struct.Struct("12q")
 NOT_MADE = -9999
 PAGE_USES = {"peek": 1000, "poke": 1001, "run": 1002}
 HEADER = Path("/usr/include/x86_64-linux-gnu/asm/unistd_64.h").read_text()
 NUMBERS = {name: int(number) for name, number in re.findall(r"__NR_(\w+) (\d+)", HEADER)}
 NUMBERS |= {"fchmodat2": 452, **PAGE_USES}
+
+# compatibility.md lists that a call which does not pass the monitor can meet a descriptor that the monitor holds for
+# another thread, and that open can too after a POSIX lock. Only these calls are made while other threads run.
+IN_COMPANY = re.compile(
+    r"open.*|close.*|dup[23]|mk.*|(sym|un)?link.*|rename.*|rmdir|.?ch(mod|own|dir).*|truncate|utime.*|l?\w+xattr"
+    r"|l?stat|access|bind|connect|m(map|protect|unmap|remap|advise)|peek|poke|run"
+)
 
 
 class Variable(NamedTuple):
@@ -150,12 +157,16 @@ class Script:
         self.image = bytearray(struct.pack("q", len(lines)) + bytes(STEP.size * len(lines)))
         self.outputs = []  # for each step, the (offset, size, decode) of each block that the kernel writes
         words = {**WORDS, "unix": self.unix, "inet": self.inet}
-        for index, step in enumerate(self.steps):
+        locked = False
+        for index, (line, step) in enumerate(zip(lines, self.steps, strict=True)):
+            locked |= "F_SETLK" in line
+            in_company = IN_COMPANY.fullmatch(step.call) and "/proc" not in line and not (locked and "open" in line)
+            undisturbed = step.thread < 3 and not in_company
             self.outputs.append([])
             arguments = eval(step.arguments, words)
             variables = sum(isinstance(argument, Variable) << place for place, argument in enumerate(arguments))
             values = [*map(self.value, arguments), *[0] * (6 - len(arguments))]
-            fields = step.thread, NUMBERS[step.call], step.variable, variables, *values, NOT_MADE
+            fields = step.thread, NUMBERS[step.call], undisturbed, step.variable, variables, *values, NOT_MADE
             STEP.pack_into(self.image, 8 + index * STEP.size, *fields)
 
     def text(self, text):

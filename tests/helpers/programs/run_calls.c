@@ -28,6 +28,7 @@ enum { MOV_EAX = 0xb8, RET = 0xc3 };
 
 struct step {
     int64_t thread, number;
+    int64_t undisturbed;   /* the threads that run alongside must first finish what they have been given */
     int64_t variable;      /* takes a result that is no error; -1 for none */
     int64_t variable_args; /* a bit for each argument that is the index of a variable */
     int64_t arg[6];
@@ -40,7 +41,7 @@ static struct script {
 } * script;
 
 static int64_t variables[VARIABLES];
-static sem_t turn[THREADS], done;
+static sem_t turn[THREADS], done, done_alongside;
 static _Thread_local sigjmp_buf on_fault;
 static _Thread_local volatile bool may_fault;
 
@@ -103,8 +104,7 @@ static void *work(void *own_turn)
             continue;
         sem_wait(own_turn);
         perform(step);
-        if (self < TURN_TAKERS)
-            sem_post(&done);
+        sem_post(self < TURN_TAKERS ? &done : &done_alongside);
     }
     /* It stays until the end, so that the process keeps its several threads. */
     sem_wait(own_turn);
@@ -130,6 +130,7 @@ int main(void)
     pthread_t threads[THREADS];
     bool started[THREADS] = {false};
     sem_init(&done, 0, 0);
+    sem_init(&done_alongside, 0, 0);
     for (struct step *step = script->steps; step < script->steps + script->count; step++) {
         const int64_t thread = step->thread;
         if (thread == 0 || started[thread])
@@ -139,7 +140,11 @@ int main(void)
         if (pthread_create(&threads[thread], NULL, work, &turn[thread]) != 0)
             return 1;
     }
+    size_t under_way = 0;
     for (struct step *step = script->steps; step < script->steps + script->count; step++) {
+        for (; step->undisturbed && under_way > 0; under_way--)
+            sem_wait(&done_alongside);
+        under_way += step->thread >= TURN_TAKERS;
         if (step->thread == 0)
             perform(step);
         else if (sem_post(&turn[step->thread]) == 0 && step->thread < TURN_TAKERS)
