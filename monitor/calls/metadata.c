@@ -20,6 +20,9 @@ static int64_t find(struct held_file *file, int32_t dir, uint64_t path, uint32_t
     const int64_t length = path == 0 && may_be_empty ? 0 : program_string(text, path, sizeof text);
     if (length == 0 && may_be_empty)
         return pin_use(&file->pin, dir);
+    /* The kernel will get an empty path, with which it ignores flags that it does not know. */
+    if ((flags & ~(AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH | AT_NO_AUTOMOUNT | AT_STATX_SYNC_TYPE)) != 0)
+        return -EINVAL;
     return length < 0 ? length : held_open(file, dir, text, flags & AT_SYMLINK_NOFOLLOW);
 }
 
@@ -59,7 +62,7 @@ int64_t sys_statx(const struct call *call)
 
 static int64_t access_at(int32_t dir, uint64_t path, uint64_t mode, uint32_t flags)
 {
-    return ask(SYS_faccessat2, dir, path, flags, (uint64_t[3]){mode, flags | AT_EMPTY_PATH});
+    return ask(SYS_faccessat2, dir, path, flags & ~AT_EACCESS, (uint64_t[3]){mode, flags | AT_EMPTY_PATH});
 }
 
 int64_t sys_access(const struct call *call)

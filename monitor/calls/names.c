@@ -98,6 +98,12 @@ static bool is_symlink(int32_t dir, const char *path)
            S_ISLNK(status.st_mode);
 }
 
+static bool takes_no_symlink(const struct held_file *name)
+{
+    const struct target target = held_target(name);
+    return decide(OP_SYMLINK, &target).decision != ALLOWED;
+}
+
 static int64_t check_symlink_name(const struct held_file *name)
 {
     return held_is_dots(name) ? 0 : held_require(name, OP_SYMLINK);
@@ -111,8 +117,11 @@ static int64_t make_symlink(uint64_t target, int32_t dir, uint64_t path)
     int64_t result = program_string(content, target, sizeof content);
     if (result >= 0)
         result = result == 0 ? -ENOENT : writable_name(&name, text, dir, path, NEW);
-    if (result == 0)
-        result = check_symlink_name(&name);
+    if (result == 0 && takes_no_symlink(&name))
+        result =
+            AS_MONITOR(SYS_faccessat2, name.pin.fd, name.last, F_OK, AT_EACCESS | AT_SYMLINK_NOFOLLOW) == 0
+                ? -EEXIST
+                : check_symlink_name(&name);
     return result < 0 ? result : AS_MONITOR(SYS_symlinkat, content, name.pin.fd, name.last);
 }
 
@@ -144,6 +153,7 @@ static int64_t make_link(int32_t old_dir, uint64_t old_path, int32_t dir, uint64
     int64_t result =
         held_load(&file, old_dir, old_path,
                   (flags & AT_EMPTY_PATH) | (flags & AT_SYMLINK_FOLLOW ? 0 : AT_SYMLINK_NOFOLLOW));
+    pin_hide(&file.pin);
     if (result == 0)
         result = writable_name(&name, text, dir, path, NEW);
     if (result == 0)
@@ -185,12 +195,6 @@ static int64_t move_unless_symlink(const struct held_file *from, const struct he
     return refused ? check_symlink_name(to) : result;
 }
 
-static bool takes_no_symlink(const struct held_file *name)
-{
-    const struct target target = held_target(name);
-    return decide(OP_SYMLINK, &target).decision != ALLOWED;
-}
-
 static int64_t move(const struct held_file *from, const struct held_file *to, uint32_t flags)
 {
     const bool exchange = (flags & RENAME_EXCHANGE) != 0;
@@ -219,8 +223,13 @@ static int64_t move_name(int32_t old_dir, uint64_t old_path, int32_t dir, uint64
     HELD_FILE(from);
     HELD_FILE(to);
     int64_t result = writable_name(&from, old_text, old_dir, old_path, EXISTING);
-    if (result == 0)
-        result = writable_name(&to, text, dir, path, flags & RENAME_NOREPLACE ? NEW : EITHER);
+    if (result < 0)
+        return result;
+    pin_hide(&from.pin);
+    result = writable_name(&to, text, dir, path, flags & RENAME_NOREPLACE ? NEW : EITHER);
+    /* The kernel searches the first folder before it looks at the second path. */
+    if (result < 0 && AS_MONITOR(SYS_faccessat2, from.pin.fd, ".", F_OK, AT_EACCESS) == -EACCES)
+        return -EACCES;
     if (result == 0)
         result = check_new_name(OP_RENAME, &from, &to);
     if (result == 0 && (flags & RENAME_EXCHANGE) != 0)

@@ -137,6 +137,15 @@ static int64_t open_found(const struct lookup *lookup, struct open_how how)
                               : pin_open(lookup->anchor, lookup->path, &how));
 }
 
+/* The kernel takes a number before it walks the path, so EMFILE comes before the errors of a lookup. Whether
+ * it also comes before those of an empty or unreadable path depends on the kernel, which is therefore shown
+ * that path. */
+static int64_t unless_table_is_full(int64_t error, const char *text)
+{
+    const char *probe = text == NULL || text[0] == '\0' ? text : "x";
+    return AS_MONITOR(SYS_openat, -1, probe, O_PATH) == -EMFILE ? -EMFILE : error;
+}
+
 static int64_t open_text(int32_t dir, const char *text, struct open_how how)
 {
     const bool exclusive = (how.flags & (O_CREAT | O_EXCL)) == (O_CREAT | O_EXCL);
@@ -152,7 +161,9 @@ static int64_t open_text(int32_t dir, const char *text, struct open_how how)
         result = open_found(&lookup, how);
     if (result >= 0)
         own_maps_replace(lookup.name, (int32_t)result, how.flags);
-    return result;
+    const bool kernel_said_missing = result == -ENOENT && !lookup.exact && text[0] == '/';
+    return result >= 0 || result == INTERRUPTED || kernel_said_missing ? result
+                                                                       : unless_table_is_full(result, text);
 }
 
 /* The kernel checks the flags before it looks at the path, and fails an empty path next. */
@@ -168,7 +179,7 @@ static inline __attribute__((always_inline)) int64_t open_path(int32_t dir, uint
 {
     char text[PATH_MAX];
     const int64_t length = program_string(text, path, sizeof text);
-    return length < 0 ? length : open_text(dir, text, how);
+    return length < 0 ? unless_table_is_full(length, NULL) : open_text(dir, text, how);
 }
 
 /* openat2 rejects what open ignores. */

@@ -126,13 +126,18 @@ int64_t pin_use(struct pin *pin, int32_t fd)
 {
     *pin = (struct pin){PIN_USE, fd, fd, .state = PIN_WAITING};
     if (!task_shares_files())
-        return 0;
+        return fd >= 0 && fd == task_self()->pins.hidden - 1 ? -EBADF : 0;
     const bool usable =
         acquire(pin, false) == 0 && (fd == AT_FDCWD || AS_MONITOR(SYS_fcntl, fd, F_GETFD) >= 0);
     turn_give(task_self());
     if (!usable)
         pin_drop(pin);
     return usable ? 0 : -EBADF;
+}
+
+void pin_hide(const struct pin *pin)
+{
+    task_self()->pins.hidden = pin->kind == PIN_OWN ? pin->fd + 1 : 0;
 }
 
 int64_t pin_replace(struct pin *pin, int32_t first, int32_t last, bool patient)
@@ -170,6 +175,8 @@ void pin_set_lasting(struct pin *pin)
 void pin_drop(struct pin *pin)
 {
     if (pin->kind == PIN_OWN) {
+        if (pin->fd == task_self()->pins.hidden - 1)
+            task_self()->pins.hidden = 0;
         set_state(pin, PIN_CLOSING);
         AS_MONITOR(SYS_close, pin->fd);
     }
@@ -221,6 +228,7 @@ void pins_forget(struct task *task, int32_t tid)
 {
     lock(&pins_lock);
     if (task->tid == tid) {
+        task->pins.hidden = 0;
         turn_give(task);
         unlist_all(task);
     }

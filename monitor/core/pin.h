@@ -45,6 +45,10 @@ void pin_drop(struct pin *pin);
  * thread that is alone gets 0 either way. */
 int64_t pin_use(struct pin *pin, int32_t fd);
 
+/* For a call that goes on to look at another number of the program's. Until the pin is dropped, pin_use takes
+ * its descriptor for closed, also in a thread that is alone. */
+void pin_hide(const struct pin *pin);
+
 /* Prepares for a call that can sleep, and may change `pin->fd`. If there is no room for a copy, the pin
  * stays. Closing a copy releases the process's POSIX locks on its file, so this is not for regular files. */
 void pin_detach(struct pin *pin);

@@ -19,8 +19,10 @@ struct task_pool {
 
 /* core/pin.c, and calls/clone.c for `isolated`. */
 struct task_pins {
-    uint32_t used; /* how many PIN_USE it has listed; under pins_lock */
-    bool isolated; /* a guest that shares neither its table, its working directory nor its limits */
+    uint32_t used;  /* how many PIN_USE it has listed; under pins_lock */
+    int32_t hidden; /* one more than the descriptor that pin_hide has hidden, or 0; only the task itself uses
+                       it */
+    bool isolated;  /* a guest that shares neither its table, its working directory nor its limits */
 };
 
 /* core/turn.c: the turn that the task has or waits for, under that file's lock. */

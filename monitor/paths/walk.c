@@ -230,8 +230,10 @@ static int64_t follow_magic_link(struct walk_state *walk, char target[NAME_SIZE]
         return -EXDEV;
     if (link == PROC_OWN_ROOT)
         return go_to_root(walk);
-    if (link == PROC_OWN_CWD || (link == PROC_OWN_DESCRIPTOR && *walk->rest != '\0'))
-        return anchor_at(lookup, link == PROC_OWN_CWD ? AT_FDCWD : lookup->descriptor);
+    if (link == PROC_OWN_CWD || (link == PROC_OWN_DESCRIPTOR && *walk->rest != '\0')) {
+        const int64_t result = anchor_at(lookup, link == PROC_OWN_CWD ? AT_FDCWD : lookup->descriptor);
+        return result == -EBADF ? -ENOENT : result; /* the link was that of a descriptor of the monitor's */
+    }
     if (link == PROC_OWN_EXE)
         length = own_exe_name(target);
     if (link == PROC_OWN_DESCRIPTOR && walk->care == UP_TO_DESCRIPTORS)
@@ -253,7 +255,8 @@ static int64_t follow(struct walk_state *walk, bool is_last)
     const int64_t length = AS_MONITOR(SYS_readlinkat, lookup->dir, reach(lookup), target, PATH_MAX);
     const enum proc_link link = proc_link_at(name_map_seen(lookup->name), &unused);
     /* The source of a redirect may lie in a folder that does not exist. */
-    if (length == -EINVAL || (length == -ENOENT && (is_last || paths_are_virtual())))
+    if (length == -EINVAL ||
+        (length == -ENOENT && link != PROC_OWN_DESCRIPTOR && (is_last || paths_are_virtual())))
         return 0;
     /* The name of a very deep folder cannot be read, and is not needed. */
     if (length <= 0 && (length != -ENAMETOOLONG || (link != PROC_OWN_DESCRIPTOR && link != PROC_OWN_CWD)))
@@ -285,6 +288,9 @@ static enum decision decide_visible(const struct lookup *lookup)
  * to the name that was asked for, since that is the one to allow. */
 static int64_t deny_hidden(struct lookup *lookup, const char *rest)
 {
+    /* The walk may have started from a file, such as a memfd, that the program holds anyway. */
+    if (lookup->base != NO_BASE && AS_MONITOR(SYS_faccessat2, lookup->dir, ".", F_OK, AT_EACCESS) == -ENOTDIR)
+        return -ENOTDIR;
     for (size_t length = 0; *rest != '\0'; rest += greater(length, 1)) {
         length = component_length(rest);
         if (is_dots(rest, length) ? length == 2 : !append(lookup, rest, length))
