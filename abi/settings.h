@@ -48,6 +48,7 @@ struct settings {
     int64_t inherited[INHERITED_MAX];
     uint32_t inherited_count;
     int32_t shared_group; /* the process group that lzbox started in, or 0 if lzbox leads its session */
+    uint64_t signal_mark; /* not 0 if the monitor stands in for Landlock's signal scope; see calls/inside.h */
     struct rendezvous rendezvous;
     struct network_services network;
     bool recording; /* a process ends if the supervisor cannot record its denial */

@@ -29,6 +29,7 @@ enum syscall_flag {
     RETURNS_ADDRESS = 1 << 8,
     RETURNS_FD = 1 << 9,
     FREE_FOR_PLUGINS = 1 << 10, /* mediated only to keep its behaviour, so lz_own_call may make it */
+    NEEDS_SCOPE = 1 << 14,      /* a SCOPED row */
     RETURNS_PEER = 1 << 15,     /* a socket address, which the monitor may have to correct */
 };
 

@@ -52,7 +52,7 @@ static uint32_t needs_of(const struct options *options, const struct profile *pr
            (options->gadgets ? 0 : NEED_DISPATCH) | (options->no_mpk ? 0 : NEED_KEYS) |
            (profile->landlock ? NEED_LANDLOCK : 0) |
            (profile->landlock && landlock_restricts_network(&plan->rules) ? NEED_LANDLOCK_NETWORK : 0) |
-           (profile->signal_outside ? 0 : NEED_SIGNAL_SCOPE);
+           (profile->signal_outside || !options->no_mpk ? 0 : NEED_SIGNAL_SCOPE);
 }
 
 /* Capabilities go last: root may need them to open the folders that Landlock's rules name. */
@@ -125,6 +125,7 @@ static void start(struct context *context, const struct options *options, const 
         .intercept_all = options->intercept_all,
         .rewrite = !options->rewrite_off,
         .signal_outside = profile->signal_outside,
+        .lacks_signal_scope = !profile->signal_outside && landlock_abi() < LANDLOCK_ABI_SCOPE,
         .quiet = options->quiet,
         .jit = profile->jit,
         .site_counts = options->site_counts,

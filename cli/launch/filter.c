@@ -17,6 +17,8 @@ static bool loses_freedom(const struct launch_request *request, uint32_t number)
     const struct call_hooks *hooks = request->hooks != NULL ? hooks_of(request->hooks, number) : NULL;
     if ((syscall_row(number)->flags & RETURNS_PEER) != 0 && request->network.resolver_port != 0)
         return true;
+    if ((syscall_row(number)->flags & NEEDS_SCOPE) != 0 && request->lacks_signal_scope)
+        return true;
     return request->intercept_all || (hooks != NULL && (hooks->plugins != 0 || hooks->traced)) ||
            !policy_call(request->profile.policy, number, &denied_by) ||
            (class == CLASS_METADATA &&

@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/platform/x86.h>
+#include <sys/random.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -92,9 +93,19 @@ static bool forbid_core_dumps(void)
            setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0}) == 0;
 }
 
+/* Every descendant inherits this unused limit, by which the monitor then knows it. The number has 18 digits.
+ */
+static bool mark_processes(uint64_t *mark)
+{
+    if (getrandom(mark, sizeof *mark, 0) != sizeof *mark)
+        return false;
+    *mark = *mark >> 6 | UINT64_C(1) << 58;
+    return setrlimit(RLIMIT_LOCKS, &(struct rlimit){*mark, RLIM_INFINITY}) == 0;
+}
+
 void launch(const struct launch_request *request)
 {
-    const struct settings wanted = settings_for(request);
+    struct settings wanted = settings_for(request);
     struct machine found = {
         .keys = request->keys, .shared_landing = request->shared_landing, .avx2 = CPU_FEATURE_ACTIVE(AVX2)};
     const char *failed = NULL;
@@ -110,6 +121,9 @@ void launch(const struct launch_request *request)
         failed = "domains need a processor with AVX2";
     else if (!forbid_core_dumps())
         failed = "turning core dumps off";
+    else if (request->lacks_signal_scope && !mark_processes(&wanted.signal_mark))
+        failed =
+            "without Landlock's signal scope, the hard limit on file locks (ulimit -Hx) must be unlimited";
     const int image = failed == NULL ? image_make(request, &found, &wanted, &failed) : -1;
     if (image < 0)
         fail(failed);

@@ -25,6 +25,7 @@ struct launch_request {
     bool intercept_all; /* --intercept all */
     bool rewrite;       /* false under --rewrite off */
     bool signal_outside;
+    bool lacks_signal_scope; /* signals must stay inside, and Landlock cannot see to that */
     bool quiet;
     bool virtual_paths; /* hide_metadata, or a redirect */
     bool kill;

@@ -9,14 +9,17 @@
 
 #include <sys/resource.h>
 
-/* prlimit64 as the program sees it. The command has set the limit on core dumps to 1, the only value that
- * also stops a dump to a pipe. */
+/* prlimit64 as the program sees it. Two limits never change: the mark of inside.h, and that on core dumps.
+ * The command has set the latter to 1, the only value that also stops a dump to a pipe. */
 static int64_t exchange(int32_t pid, uint32_t resource, const struct rlimit *wanted, struct rlimit *old)
 {
     if (resource == RLIMIT_NOFILE && (pid <= 0 || inside_process(pid) == 0))
         return file_limit_exchange(pid, wanted, old);
+    const bool is_mark = resource == RLIMIT_LOCKS && settings.signal_mark != 0;
     const int64_t result =
-        AS_MONITOR(SYS_prlimit64, pid, resource, resource == RLIMIT_CORE ? NULL : wanted, old);
+        AS_MONITOR(SYS_prlimit64, pid, resource, resource == RLIMIT_CORE || is_mark ? NULL : wanted, old);
+    if (is_mark && old->rlim_cur == settings.signal_mark)
+        old->rlim_cur = old->rlim_max;
     if (resource == RLIMIT_CORE && old->rlim_max == 1)
         *old = (struct rlimit){0, 0};
     return result;

@@ -1,5 +1,7 @@
 /* The system calls for signals, which sigstack/ emulates, and the calls that wait under a temporary mask. The
  * kernel gets a copy of that mask without the reserved signals, which the program cannot change. */
+#include "monitor/calls/signals.h"
+
 #include "gate/program.h"
 #include "monitor/calls/handlers.h"
 #include "monitor/core/task.h"
@@ -39,7 +41,7 @@ int64_t sys_sigaltstack(const struct call *call)
 }
 
 /* tkill, tgkill and rt_tgsigqueueinfo. What the kernel would refuse is left to it, for its own error. */
-int64_t sys_signal_thread(const struct call *call)
+int64_t signals_send_to_thread(const struct call *call)
 {
     const uint32_t first = call->number != SYS_tkill;
     const int32_t pid = first != 0 ? int_arg(call, 0) : 0;

@@ -42,3 +42,10 @@ class Jobs(Family, unittest.TestCase):
         run.variables["TERMINAL"] = os.ttyname(terminal)
         run.allow("read", os.ttyname(terminal), "/proc")
         run.prefix = [sandbox.helper("job_leader")]
+
+
+@unittest.skipUnless(sandbox.KEYS, "without keys, lzbox does not start without Landlock's signal scope")
+class JobsWithoutTheSignalScope(Jobs):
+    def prepare(self, run):
+        super().prepare(run)
+        run.prefix += ["/usr/bin/env", "LZBOX_FORCE_LANDLOCK_ABI=2"]

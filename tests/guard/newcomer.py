@@ -9,11 +9,7 @@ import stress
 
 class Newcomer(unittest.TestCase):
     def changed(self, *prefix):
-        unshare = [sandbox.require_program("unshare"), "--pid", "--fork", "--mount-proc"]
-        if not sandbox.IS_ROOT:
-            unshare.append("--map-root-user")
-        if sandbox.run([*unshare, "true"]).returncode != 0:
-            self.skipTest("this user cannot make a pid namespace")
+        unshare = sandbox.require_pid_namespace()
         helper = sandbox.helper("newcomer")
         result = sandbox.run([*unshare, helper, 100, *prefix, helper])
         self.assertEqual(result.returncode, 0, result.stderr)
@@ -25,3 +21,8 @@ class Newcomer(unittest.TestCase):
 
     def test_held_in_the_sandbox(self):
         self.assertEqual(self.changed(*sandbox.lzbox("--quiet", "--")), 0)
+
+    def test_held_without_the_signal_scope(self):
+        stress.require_keys()
+        command = sandbox.lzbox("--quiet", "--profile", stress.profile(sandbox.temp_folder()), "--")
+        self.assertEqual(self.changed("/usr/bin/env", "LZBOX_FORCE_LANDLOCK_ABI=2", *command), 0)

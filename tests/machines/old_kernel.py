@@ -16,14 +16,15 @@ class OldKernel(lacking.LackingMachine):
             self.assertIn(remedy, remedies[feature])
 
     def test_names_all_that_is_missing_at_once(self):
-        self.expect_refusal(REMEDIES)
+        self.expect_refusal(REMEDIES, ["--no-mpk"])
 
     def test_each_remedy_is_needed(self):
         self.expect_refusal([NETWORK], ["--no-mpk"], "signal_outside: true\n")
         self.expect_refusal([SCOPE], ["--no-mpk"], "landlock: false\n")
 
     def test_runs_with_the_remedies(self):
-        self.expect_success([], "landlock: false\nsignal_outside: true\n")
+        self.expect_success([], "landlock: false\n")
+        self.expect_success(["--no-mpk"], "landlock: false\nsignal_outside: true\n")
 
     def test_demo(self):
         self.expect_demo(REMEDIES.values())

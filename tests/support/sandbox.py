@@ -150,6 +150,14 @@ def require_program(name):
     return path
 
 
+def require_pid_namespace():
+    """The words that run a command as the first process of a new pid namespace, with its own /proc."""
+    unshare = [require_program("unshare"), "--pid", "--fork", "--mount-proc", *([] if IS_ROOT else ["--map-root-user"])]
+    if run([*unshare, "true"]).returncode != 0:
+        raise unittest.SkipTest("this user cannot make a pid namespace")
+    return unshare
+
+
 def require_free_calls():
     if "--intercept" in OPTIONS:
         raise unittest.SkipTest("it is about free calls, and --intercept all leaves none")
