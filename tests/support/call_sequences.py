@@ -11,6 +11,7 @@ What docs/compatibility.md lists as different is left out, and a comment says so
 """
 
 import random
+import re
 
 NAMES = ["a", "a", "b", "b", "c", "e", "l", "m"]
 START = [
@@ -198,12 +199,14 @@ class Generator:
             kind, family, address = "s", "AF_UNIX", f"unix({name!r})"
         fd, variable = self.fd(kind), self.variable(kind)
         style = self.flags("SOCK_CLOEXEC", base=[self.pick("SOCK_STREAM", "SOCK_DGRAM"), "SOCK_NONBLOCK"])
+        # A listed difference: in the target of a redirect, a socket that is bound through a link gets the real path.
+        own = address if len(self.roots) == 1 else re.sub(r"'(\$[A-Z]+/)?.*/", r"'\1", address)
         peer = self.pick(address, "None")
         control = f", rights({self.number()})" if kind == "s" and self.one_in(3) else ""
         return self.pick(
             *[f"{variable} = socket({family}, {style}, 0)"] * 2,
             f"socketpair(AF_UNIX, {style}, 0, out(8))",
-            *[f"bind({fd}, *{address})"] * 2,
+            *[f"bind({fd}, *{own})"] * 2,
             *[f"connect({fd}, *{address})"] * 2,
             f"listen({fd}, 4)",
             f"{variable} = accept4({fd}, address(), length(), SOCK_NONBLOCK)",

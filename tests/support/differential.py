@@ -32,6 +32,8 @@ LISTED = [
     (r"\b(link|rename)", "EXDEV", "refused (link|rename) of "),
     # profile.md: no rule can name a pipe or a memfd.
     (r"/proc/self/fd/\d+'", "EACCES", "the descriptor is not open for that"),
+    # compatibility.md: an open for more access than the descriptor has goes by the file's name.
+    (r"open.*/proc/self/fd/\d+'.*O_(WRONLY|RDWR|TRUNC|CREAT|TMPFILE)", "E[A-Z]+", ""),
 ]
 
 
@@ -151,7 +153,7 @@ class Comparison:
     def is_listed(self, difference):
         """Whether the manual lists this difference."""
         return any(
-            re.search(call, difference.where) and difference.sandboxed == error and re.search(why, self.stderr)
+            re.search(call, difference.where) and re.match(error, difference.sandboxed) and re.search(why, self.stderr)
             for call, error, why in LISTED
         )
 

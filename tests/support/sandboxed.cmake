@@ -39,8 +39,7 @@ set(options_intercepted --intercept all)
 
 # These meet a difference that docs/compatibility.md or docs/profile.md lists for a real profile.
 set(left_out
-  exec_descriptor/confined exec_descriptor/virtual
-  path_openat2/virtual)
+  exec_descriptor/confined exec_descriptor/virtual)
 
 # behaviour_run(NAME VARIANT MODE PATH PROFILE [OPTION...]) adds the test behaviour/NAME/VARIANT/MODE.
 function(behaviour_run name variant protection path profile)
