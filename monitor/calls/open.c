@@ -5,6 +5,7 @@
 #include "gate/program.h"
 #include "monitor/calls/handlers.h"
 #include "monitor/calls/own_maps.h"
+#include "monitor/core/turn.h"
 #include "monitor/paths/held_file.h"
 #include "monitor/paths/own_exe.h"
 #include "monitor/reports/report.h"
@@ -143,7 +144,11 @@ static int64_t open_found(const struct lookup *lookup, struct open_how how)
 static int64_t unless_table_is_full(int64_t error, const char *text)
 {
     const char *probe = text == NULL || text[0] == '\0' ? text : "x";
-    return AS_MONITOR(SYS_openat, -1, probe, O_PATH) == -EMFILE ? -EMFILE : error;
+    if (task_shares_files()) /* in its own turn, the monitor may have raised the limit */
+        turn_take(task_self(), TURN_PROGRAM);
+    const bool full = AS_MONITOR(SYS_openat, -1, probe, O_PATH) == -EMFILE;
+    turn_give(task_self());
+    return full ? -EMFILE : error;
 }
 
 static int64_t open_text(int32_t dir, const char *text, struct open_how how)
@@ -161,7 +166,7 @@ static int64_t open_text(int32_t dir, const char *text, struct open_how how)
         result = open_found(&lookup, how);
     if (result >= 0)
         own_maps_replace(lookup.name, (int32_t)result, how.flags);
-    const bool kernel_said_missing = result == -ENOENT && !lookup.exact && text[0] == '/';
+    const bool kernel_said_missing = result == -ENOENT && !lookup.exact && text[0] == '/' && task_alone();
     return result >= 0 || result == INTERRUPTED || kernel_said_missing ? result
                                                                        : unless_table_is_full(result, text);
 }
