@@ -353,6 +353,14 @@ int64_t sys_munmap(const struct call *call)
     return result;
 }
 
+/* Before a call that needs the mapping in one piece, or after which a fault could not lift the protection. */
+static void lift_write_protection(const struct change *change)
+{
+    FOR_REGIONS (part, change->start, change->end)
+        if (part.write_protected)
+            protect_shared(&part, PROT_READ | PROT_WRITE | (part.kind >= REGION_PENDING ? PROT_EXEC : 0));
+}
+
 /* Code that moved or grew would have new neighbours or new bytes. The lock keeps it from appearing meanwhile.
  */
 int64_t sys_mremap(const struct call *call)
@@ -378,12 +386,10 @@ int64_t sys_mremap(const struct call *call)
         result = change_begin(&change, address, greater(size, 1), true);
     if (result < 0)
         return result;
-    FOR_REGIONS (part, change.start, change.end) {
+    FOR_REGIONS (part, change.start, change.end)
         if (part.kind >= REGION_PENDING && (part.object == 0 || part.kind >= REGION_CODE))
             return refuse_range(address, "it is code");
-        if (part.write_protected) /* which has split the mapping */
-            protect_shared(&part, PROT_READ | PROT_WRITE | (part.kind >= REGION_PENDING ? PROT_EXEC : 0));
-    }
+    lift_write_protection(&change);
     struct region moved = region_at(address, address + 1);
     result = AS_MONITOR(SYS_mremap, address, call->arg[1], call->arg[2], flags, target);
     if (result < 0)
@@ -392,7 +398,9 @@ int64_t sys_mremap(const struct call *call)
         unlist(address, size);
     moved.origin += result - address;
     moved.start = result;
-    moved.end = result + new_size;
+    /* The kernel may have rounded less than was checked, and code beyond the real end must stay listed. */
+    moved.end =
+        result + (regions_reach(result, result + new_size, REGION_CODE) ? page_up(call->arg[2]) : new_size);
     if (moved.object != 0)
         shared_announce(&moved);
     else
@@ -440,6 +448,8 @@ int64_t sys_mseal(const struct call *call)
                          : -EINVAL;
     if (result == 0 && regions_reach(change.start, change.end, REGION_PENDING))
         result = refuse_range(change.start, "it is code");
+    if (result == 0)
+        lift_write_protection(&change);
     return result < 0 ? result : pass(call);
 }
 
