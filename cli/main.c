@@ -11,6 +11,7 @@
 #include "cli/options/options.h"
 #include "cli/probes.h"
 #include "cli/profile/compile.h"
+#include "cli/profile/network_rule.h"
 #include "cli/profile/source.h"
 #include "cli/scan.h"
 #include "cli/supervisor/network_service.h"
@@ -18,6 +19,7 @@
 #include "cli/supervisor/supervisor.h"
 
 #include <errno.h>
+#include <linux/capability.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -115,6 +117,8 @@ static void start(struct context *context, const struct options *options, const 
         .learning = options->learn != NULL,
         .recording = reports_are_recorded(&supervision->reports),
         .network = network,
+        .binds_mapped_names =
+            network_rule_binds_mapped_names(&plan->rules, (capabilities_held() >> CAP_SYS_CHROOT & 1) != 0),
         .rendezvous = supervision->rendezvous,
         .image = supervision->image,
         .program = program,

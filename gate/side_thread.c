@@ -5,6 +5,7 @@
 #include "gate/call.h"
 #include "gate/thread.h"
 
+#include <errno.h>
 #include <linux/sched.h>
 #include <signal.h>
 
@@ -41,5 +42,5 @@ int64_t side_thread_run(int64_t (*step)(const void *argument), const void *argum
     if (backend()->clean != NULL) /* the last call of the side thread has not returned */
         backend()->clean(thread_self());
     AS_MONITOR(SYS_rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask);
-    return tid < 0 ? tid : side.result;
+    return tid < 0 ? -EAGAIN : side.result;
 }

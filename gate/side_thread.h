@@ -11,7 +11,8 @@
 
 #define SIDE_STACK_SIZE 4096
 
-/* Returns what `step` returns, or the negative errno of clone. `step` may use only AS_MONITOR, and no lock.
+/* Returns what `step` returns, or -EAGAIN if no thread can start. `step` may use only AS_MONITOR, and no
+ * lock.
  */
 int64_t side_thread_run(int64_t (*step)(const void *argument), const void *argument);
 

@@ -15,7 +15,8 @@ static bool loses_freedom(const struct launch_request *request, uint32_t number)
         return false;
     const char *denied_by = NULL;
     const struct call_hooks *hooks = request->hooks != NULL ? hooks_of(request->hooks, number) : NULL;
-    if ((syscall_row(number)->flags & RETURNS_PEER) != 0 && request->network.resolver_port != 0)
+    if ((syscall_row(number)->flags & RETURNS_PEER) != 0 &&
+        (request->network.resolver_port != 0 || request->binds_mapped_names))
         return true;
     if ((syscall_row(number)->flags & NEEDS_SCOPE) != 0 && request->lacks_signal_scope)
         return true;

@@ -33,7 +33,8 @@ struct launch_request {
     bool recording;
     struct rendezvous rendezvous;
     struct network_services network;
-    int image; /* from image_file_create, or -1 */
+    bool binds_mapped_names; /* a Unix socket may be bound to a path that is not the host's */
+    int image;               /* from image_file_create, or -1 */
     bool jit;
     bool site_counts;
     bool shared_landing; /* see abi/machine.h */

@@ -228,3 +228,12 @@ bool network_rule_add(struct context *context, struct variables *variables, cons
     return variables_expand(context, variables, entry->text, &entry->origin, 0, &expansion) &&
            add_expanded(context, expansion.text, &entry->origin, op, rules);
 }
+
+bool network_rule_binds_mapped_names(const struct rules *rules, bool may_chroot)
+{
+    const bool redirects = rules->redirects.count > 0;
+    for (size_t i = 0; (redirects || may_chroot) && i < rules->paths.count; i++)
+        if ((rules->paths.items[i].grant & RIGHT_BIND) != 0)
+            return true;
+    return redirects && (rules->any & 1U << NET_BIND) != 0;
+}

@@ -9,4 +9,8 @@
 bool network_rule_add(struct context *context, struct variables *variables, const struct entry *entry,
                       struct rules *rules);
 
+/* True if the program may bind a Unix socket under a redirect or a chroot. A chroot does not count under
+ * `bind: any`, so that `unconfined` leaves root's calls that return an address free. */
+bool network_rule_binds_mapped_names(const struct rules *rules, bool may_chroot);
+
 #endif

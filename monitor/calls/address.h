@@ -20,6 +20,7 @@ struct address {
     enum address_use use;
     struct sockaddr_storage *copy; /* for the kernel: in checked_arguments(), or NULL, or UNREADABLE */
     int32_t length;
+    int64_t missing;       /* the error of a path that leads nowhere, for which `copy` names NEVER_EXISTS */
     struct held_file file; /* a Unix socket's file or its folder, which `copy` may name through /proc */
 };
 
@@ -31,7 +32,8 @@ static inline void address_drop(struct address *address)
 /* Declares an address that ends with its scope. It leaves the file's name, which is large, uninitialised. */
 #define ADDRESS(name, how, room, size)                                                                       \
     __attribute__((cleanup(address_drop))) struct address name;                                              \
-    (name).use = (how), (name).copy = (room), (name).length = (size), (name).file.pin = (struct pin)         \
+    (name).use = (how), (name).copy = (room), (name).length = (size), (name).missing = -ENOENT,              \
+    (name).file.pin = (struct pin)                                                                           \
     {                                                                                                        \
         0                                                                                                    \
     }
@@ -39,6 +41,12 @@ static inline void address_drop(struct address *address)
 static inline enum operation address_operation(const struct address *address)
 {
     return address->use == ADDRESS_BIND ? OP_BIND : OP_CONNECT;
+}
+
+/* Turns the result of the call into the program's. */
+static inline int64_t address_outcome(const struct address *address, int64_t result)
+{
+    return result == -ENOENT ? address->missing : result;
 }
 
 /* Reads a TCP or UDP address. Returns false if it is too short for the socket, or of another family. */

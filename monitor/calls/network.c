@@ -31,7 +31,7 @@ static int64_t to_address(const struct call *call, enum address_use use)
                  ? unix_bind(&address, &socket)
                  : AS_MONITOR_WAIT(call->number, socket.fd, address.copy, address.length);
     unix_update_filter(&socket);
-    return result;
+    return address_outcome(&address, result);
 }
 
 int64_t sys_connect(const struct call *call)
@@ -73,9 +73,10 @@ int64_t sys_sendto(const struct call *call)
     SOCKET(socket, int_arg(call, 0));
     ADDRESS(address, sending(call->arg[3]), &checked->address, int_arg(call, 5));
     const int64_t result = address_check(&address, &socket, call->arg[4]);
-    return result < 0 ? result
-                      : AS_PROGRAM(SYS_sendto, socket.fd, call->arg[1], call->arg[2], call->arg[3],
-                                   address.copy, address.length);
+    if (result < 0)
+        return result;
+    return address_outcome(&address, AS_PROGRAM(SYS_sendto, socket.fd, call->arg[1], call->arg[2],
+                                                call->arg[3], address.copy, address.length));
 }
 
 static int64_t check_control(struct socket *socket, struct checked *checked)
@@ -107,8 +108,10 @@ static int64_t send_message(struct socket *socket, uint64_t message, uint32_t fl
         header->msg_name = address.copy;
         header->msg_namelen = address.length;
     }
-    return result < 0 ? result
-                      : AS_PROGRAM(SYS_sendmsg, socket->fd, header, flags | (header->msg_flags & own_flags));
+    if (result < 0)
+        return result;
+    return address_outcome(
+        &address, AS_PROGRAM(SYS_sendmsg, socket->fd, header, flags | (header->msg_flags & own_flags)));
 }
 
 int64_t sys_sendmsg(const struct call *call)

@@ -1,11 +1,27 @@
-/* The calls that return a socket address. They are free, except in a run where the kernel knows some peer by
- * another address than the program does. Then the address is corrected in the program's memory, after the
- * call. No decision rests on it. */
+/* The calls that return a socket address. They are free, except in a run where the kernel knows a socket by
+ * another address than the program does: the resolver, or a Unix socket under a mapped name. Then the address
+ * is corrected in the program's memory, after the call. No decision rests on it. */
 #include "gate/program.h"
 #include "monitor/calls/address.h"
 #include "monitor/calls/host_names.h"
+#include "runtime/page.h"
+#include "runtime/string.h"
 
-#include <netinet/in.h>
+#include <sys/un.h>
+
+/* Under a private folder or a chroot, the kernel was given the host's name. Returns the new size, or 0. */
+static socklen_t correct_path(struct sockaddr_un *address)
+{
+    char host[sizeof address->sun_path + 1] = "";
+    memcpy(host, address->sun_path, sizeof address->sun_path);
+    const char *seen = host[0] == '/' ? name_map_seen(host) : host;
+    const size_t size = strlen(seen) + 1;
+    if (seen == host || size > sizeof address->sun_path)
+        return 0;
+    memset(address->sun_path, 0, sizeof address->sun_path);
+    memcpy(address->sun_path, seen, size);
+    return (socklen_t)(offsetof(struct sockaddr_un, sun_path) + size);
+}
 
 /* `name` and `length` are where the kernel has put an address and its length. */
 static void correct(int32_t fd, uint64_t name, uint64_t length, socklen_t room)
@@ -16,6 +32,10 @@ static void correct(int32_t fd, uint64_t name, uint64_t length, socklen_t room)
     if (!program_load(&size, length, sizeof size) || size > room || size > sizeof address ||
         !program_load(&address, name, size))
         return;
+    const socklen_t corrected =
+        address.ss_family == AF_UNIX ? correct_path((struct sockaddr_un *)&address) : 0;
+    if (corrected != 0 && program_store(name, &address, lesser(greater(size, corrected), room)))
+        program_store(length, &corrected, sizeof corrected);
     if (address_read(&(struct socket){.family = address.ss_family}, &address, size, &target) &&
         hosts_disguise_resolver(fd, &target)) {
         address_write(&address, &target);

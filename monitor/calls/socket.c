@@ -39,19 +39,19 @@ int32_t socket_option(const struct socket *socket, int32_t level, int32_t name)
     return result < 0 ? (int32_t)result : value;
 }
 
-/* The call may sleep for long, and another thread may close the socket meanwhile to end it. So the pin is on
- * a copy. */
+/* The call may sleep for long, and must not hold up a thread that closes the socket, so it is made on a copy.
+ * Only a socket is copied, since closing the copy of a file would release the POSIX locks on that. */
 int64_t socket_hold(struct socket *socket)
 {
     if (socket->held)
         return 0;
     if (socket->fd < 0 || pin_use(&socket->pin, socket->fd) < 0)
         return -EBADF;
-    pin_detach(&socket->pin);
-    socket->fd = socket->pin.fd;
     socket->family = socket_option(socket, SOL_SOCKET, SO_DOMAIN);
     if (socket->family < 0)
         return socket->family;
+    pin_detach(&socket->pin);
+    socket->fd = socket->pin.fd;
     socket->type = socket_option(socket, SOL_SOCKET, SO_TYPE);
     socket->protocol = socket->family == AF_UNIX ? 0 : socket_option(socket, SOL_SOCKET, SO_PROTOCOL);
     socket->kind = kind_of(socket);

@@ -13,7 +13,7 @@
 #include <sys/stat.h>
 #include <sys/un.h>
 
-#define NOT_THIS_NAME (-EAGAIN) /* also what clone gives at the limit on threads; bind never does */
+#define NOT_THIS_NAME (-EAGAIN) /* also what side_thread_run gives without a thread; bind never does */
 
 struct attempt {
     int32_t socket, folder; /* both are pinned; the folder may be AT_FDCWD */

@@ -39,8 +39,10 @@ static int64_t check_destination(struct address *address)
     int64_t result = held_open(file, AT_FDCWD, text, 0);
     address->length = sizeof *copy;
     memcpy(copy->sun_path, NEVER_EXISTS, sizeof NEVER_EXISTS);
-    if (result < 0) /* the kernel may have an error that comes before ENOENT */
-        return result == -ENOENT ? 0 : result;
+    if (result < 0) { /* the kernel may have an error that comes before that of the path */
+        address->missing = result;
+        return 0;
+    }
     result = file->name[0] == '/' ? require_file(OP_CONNECT, file) : -ECONNREFUSED;
     pin_detach(&file->pin);
     descriptor_path(file->pin.fd, copy->sun_path);

@@ -38,3 +38,18 @@ class SocketTour(unittest.TestCase):
         rules += ["--env", f"TMPDIR={folder}"]
         result = sandbox.run(sandbox.lzbox("--profile", "python", *rules, "/usr/bin/python3", "-c", script), cwd=folder)
         self.assertEqual((result.returncode, result.stdout), (0, "[1, 2]\n"), result.stderr)
+
+    def test_names_inside_a_chroot(self):
+        if not sandbox.IS_ROOT:
+            self.skipTest("chroot needs root")
+        script = """
+import os, socket
+os.chroot(".")
+server, client = socket.socket(socket.AF_UNIX), socket.socket(socket.AF_UNIX)
+server.bind("/server"), server.listen(), client.bind("/client"), client.connect(server.getsockname())
+print(server.getsockname(), client.getpeername(), server.accept()[1])
+"""
+        folder = sandbox.temp_folder()
+        profile = sandbox.write_profile(folder, f"{RULES}capabilities: sys_chroot")
+        result = sandbox.run(sandbox.lzbox("--profile", profile, "/usr/bin/python3", "-IS", "-c", script), cwd=folder)
+        self.assertEqual(result.stdout, "/server /server /client\n", result.stderr)

@@ -206,6 +206,9 @@ static void errors_on(int fd)
         message.msg_iovlen = 5000;
         SHOW(sendmsg(fd, &message, MSG_NOSIGNAL));
     }
+    struct sockaddr_un below_a_file = {AF_UNIX, "/dev/null/socket"};
+    SHOW(sendto(fd, "", 0, MSG_NOSIGNAL, AT(below_a_file)));
+    SHOW(sendto(fd, "", 0, MSG_NOSIGNAL | MSG_OOB, AT(below_a_file)));
     struct cmsghdr short_item = {1, SOL_SOCKET, SCM_RIGHTS};
     struct msghdr message = {.msg_control = &short_item, .msg_controllen = sizeof short_item};
     SHOW(sendmsg(fd, &message, MSG_NOSIGNAL));
