@@ -18,7 +18,7 @@ MODULES = """
 LEFT_OUT = ["*VSOCK*", "*Bluetooth*", "*QIPCRTR*", "*UDPLITE*"]
 
 # Each case that ends otherwise under lzbox, with the call that is refused.
-EXCEPTIONS = {"test_mmap.MmapTests.test_access_parameter": "mmap, shared and executable"}
+EXCEPTIONS = {}
 
 TIMEOUT = 900
 
