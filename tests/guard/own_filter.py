@@ -21,13 +21,17 @@ class OwnFilter(unittest.TestCase):
         self.assertEqual(result.returncode, 0, result.stdout + result.stderr)
         return result.stdout
 
-    @firing.without("monitor/calls/seccomp.c", "settings.exempt_start >> 32, 0, 4)", "settings.exempt_start >> 32, 4, 4)")
+    @firing.without(
+        "monitor/calls/seccomp.c", "settings.exempt_start >> 32, 0, 4)", "settings.exempt_start >> 32, 4, 4)"
+    )
     @firing.without("monitor/calls/seccomp.c", "may_stop(*step) ? trap", "may_stop(*step) && false ? trap")
     def test_it_cannot_fake_a_result_for_the_monitor(self):
         for options in [], ["--rewrite", "off"], ["--intercept", "all"]:
             self.assertEqual(self.attempt("fake", *options), HELD)
 
-    @firing.without("monitor/calls/seccomp.c", "settings.exempt_start >> 32, 0, 4)", "settings.exempt_start >> 32, 4, 4)")
+    @firing.without(
+        "monitor/calls/seccomp.c", "settings.exempt_start >> 32, 0, 4)", "settings.exempt_start >> 32, 4, 4)"
+    )
     def test_it_cannot_watch_the_monitors_calls(self):
         self.assertEqual(self.attempt("watch"), HELD)
 
