@@ -106,7 +106,8 @@ CASE(foreground_group_as_owner)
 /* The rest has a rule to read another terminal. */
 static int readable_terminal(int flags)
 {
-    return (int)MUST(open(getenv("GUARD_TERMINAL"), O_RDONLY | flags));
+    const char *name = getenv("GUARD_TERMINAL");
+    return (int)MUST(name != NULL ? open(name, O_RDONLY | flags) : -1);
 }
 
 CASE(set_modes)

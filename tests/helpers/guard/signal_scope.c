@@ -83,8 +83,9 @@ int main(int argc, char **argv)
 {
     char text[16];
     sigset_t all;
-    if (argc == 2 && getenv("OUTSIDER") != NULL)
-        return be_inner((pid_t)strtol(getenv("OUTSIDER"), NULL, 10));
+    const char *given = getenv("OUTSIDER");
+    if (argc == 2 && given != NULL)
+        return be_inner((pid_t)strtol(given, NULL, 10));
     /* Only in a namespace of its own does kill(-1) reach nothing but this test. */
     REQUIRE(argc > 2 && getpid() == 1 && sigfillset(&all) == 0 && sigprocmask(SIG_BLOCK, &all, NULL) == 0);
     const pid_t leader = fork_child();
