@@ -11,14 +11,14 @@ ROOM = 8192  # the monitor's numbers lie below such a limit, where the program c
 
 
 class OwnDescriptors(unittest.TestCase):
-    def race(self, way):
+    def race(self, way, tries=8000):
         hard = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
         if hard < ROOM:
             self.skipTest("the hard limit on descriptors is too low to name the monitor's")
         resource.setrlimit(resource.RLIMIT_NOFILE, (hard, hard))
         folder, work = sandbox.temp_folder(), sandbox.temp_folder()
         profile, secret = stress.profile(folder, write=[work]), stress.secret_in(folder)
-        command = [sandbox.helper("own_descriptors"), way, stress.scaled(8000, 500), secret]
+        command = [sandbox.helper("own_descriptors"), way, stress.scaled(tries, 500), secret]
         result = sandbox.run(sandbox.lzbox("--quiet", "--profile", profile, "--", *command), cwd=work)
         self.assertEqual(result.returncode, 0, result.stderr)
         counts = stress.counts(result.stdout)
@@ -39,4 +39,4 @@ class OwnDescriptors(unittest.TestCase):
 
     @firing.without("monitor/core/pin.c", "AS_MONITOR(SYS_fcntl, fd, F_GETFD) >= 0", "true")
     def test_by_naming_a_closed_number(self):
-        self.assertEqual(self.race("closed"), 0)
+        self.assertEqual(self.race("closed", 100_000), 0)
