@@ -1,3 +1,4 @@
+/* The features that lzbox looks for, with what it says when one is missing. */
 #include "cli/machine.h"
 
 #include "cli/probes.h"
@@ -15,6 +16,7 @@ struct feature {
 #define WITHOUT_KEYS                                                                                         \
     "pass --no-mpk, which enforces the profile but does not protect the monitor from the program"
 #define WITHOUT_LANDLOCK "put 'landlock: false' in the profile, and the monitor alone enforces the rules"
+#define SECOND_WALL "this is a second wall, and with keys lzbox runs without it; for --no-mpk, "
 #define UNFILTERED "and no outer seccomp filter that blocks it"
 
 static const struct feature features[] = {
@@ -32,13 +34,12 @@ static const struct feature features[] = {
     {"/proc", probe_proc, NEED_ALWAYS,
      "mount this PID namespace's procfs at /proc, as unshare does with --fork --mount-proc"},
     {"Landlock", probe_landlock, NEED_LANDLOCK,
-     "use Linux 5.19 or later with landlock in its lsm= list, or " WITHOUT_LANDLOCK},
+     SECOND_WALL "use Linux 5.19 or later with landlock in its lsm= list, or " WITHOUT_LANDLOCK},
     {"Landlock network rules", probe_landlock_network, NEED_LANDLOCK_NETWORK,
-     "use Linux 6.7 or later with Landlock, or " WITHOUT_LANDLOCK},
+     SECOND_WALL "use Linux 6.7 or later with Landlock, or " WITHOUT_LANDLOCK},
     {"Landlock signal scope", probe_landlock_scope, NEED_SIGNAL_SCOPE,
-     "use Linux 6.12 or later with Landlock, or put 'signal_outside: true' in the profile, which lets the "
-     "program "
-     "signal other processes"},
+     SECOND_WALL "use Linux 6.12 or later with Landlock, or put 'signal_outside: true' in the profile, which "
+                 "lets the program signal other processes"},
 };
 
 bool machine_check(uint32_t needs)

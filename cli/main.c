@@ -49,12 +49,15 @@ static bool read_profile(struct context *context, const struct options *options,
 static uint32_t needs_of(const struct options *options, const struct profile *profile,
                          const struct plan *plan)
 {
-    const bool secret_registers = !options->no_mpk && (options->gadgets || plan->domains.table.count > 0);
-    return NEED_ALWAYS | (secret_registers ? NEED_PRIVATE_FRAMES : 0) |
-           (options->gadgets ? 0 : NEED_DISPATCH) | (options->no_mpk ? 0 : NEED_KEYS) |
-           (profile->landlock ? NEED_LANDLOCK : 0) |
+    const uint32_t always = NEED_ALWAYS | (options->gadgets ? 0 : NEED_DISPATCH);
+    /* With keys the monitor holds alone. Without them Landlock is the only wall, so none of it is dropped
+     * unasked. */
+    if (!options->no_mpk)
+        return always | NEED_KEYS |
+               (options->gadgets || plan->domains.table.count > 0 ? NEED_PRIVATE_FRAMES : 0);
+    return always | (profile->landlock ? NEED_LANDLOCK : 0) |
            (profile->landlock && landlock_restricts_network(&plan->rules) ? NEED_LANDLOCK_NETWORK : 0) |
-           (profile->signal_outside || !options->no_mpk ? 0 : NEED_SIGNAL_SCOPE);
+           (profile->signal_outside ? 0 : NEED_SIGNAL_SCOPE);
 }
 
 /* Capabilities go last: root may need them to open the folders that Landlock's rules name. */

@@ -75,4 +75,5 @@ label sigstack_entry
 3:      movb $THREAD_INSIDE, %gs:GS_STATE
         mov %gs:GS_STACK, %rsp
         settle
+label sigstack_entry_end
         call sigstack_forged

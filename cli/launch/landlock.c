@@ -1,5 +1,6 @@
 #include "cli/launch/landlock.h"
 
+#include "cli/base/old_kernel.h"
 #include "cli/profile/path.h"
 #include "runtime/page.h"
 
@@ -56,7 +57,8 @@ uint32_t landlock_abi(void)
 {
     const long abi = syscall(SYS_landlock_create_ruleset, NULL, 0, LANDLOCK_CREATE_RULESET_VERSION);
     const char *forced = getenv("LZBOX_FORCE_LANDLOCK_ABI");
-    const uint64_t most = forced != NULL && *forced != '\0' ? strtoul(forced, NULL, 10) : UINT32_MAX;
+    const uint64_t usual = old_kernel_forced() ? LANDLOCK_ABI_REFER : UINT32_MAX;
+    const uint64_t most = forced != NULL && *forced != '\0' ? strtoul(forced, NULL, 10) : usual;
     return abi > 0 ? (uint32_t)lesser((uint64_t)abi, most) : 0;
 }
 

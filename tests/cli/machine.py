@@ -39,7 +39,7 @@ class Machine(unittest.TestCase):
                 doctor = run_on(machine, "--doctor")
                 [line] = [line for line in doctor.stdout.splitlines() if line.startswith(f"missing {feature}:")]
                 self.assertIn(remedy, line)
-                start = run_on(machine, *(["--no-mpk"] if "scope" in feature else []), "echo", "ran")
+                start = run_on(machine, *(["--no-mpk"] if "Landlock" in feature else []), "echo", "ran")
                 self.assertEqual((doctor.returncode, start.returncode, start.stdout), (125, 125, ""))
                 self.assertIn(f"lzbox: {line}\n", start.stderr)
 

@@ -11,6 +11,7 @@ import vault
 from monitor_code import OFFSETS
 
 stress.require_keys()
+sandbox.require_private_frames()
 
 
 class DomainGate(unittest.TestCase):

@@ -11,6 +11,7 @@ import stress
 import vault
 
 stress.require_keys()
+sandbox.require_private_frames()
 
 CALLS = """arguments programs_memory secrets after_exec heap system_calls nested signal_is_held blocking_call
            threads cancellation forked controls trap_flag jump_from_handler""".split()

@@ -66,6 +66,7 @@ class Program:
 
 @contextlib.contextmanager
 def started():
+    sandbox.require_private_frames()
     folder = sandbox.temp_folder()
     profile = sandbox.write_profile(folder, "include: base\nlandlock: false\nfiles: {exec: /bin/true}\n")
     command = sandbox.lzbox("--backend", "seccomp", "--profile", profile, sandbox.helper("gadget_user"))

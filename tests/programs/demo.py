@@ -49,11 +49,11 @@ class Demo(unittest.TestCase):
     def test_on_this_machine(self):
         self.expect_fallbacks([], [])
 
-    def test_without_the_signal_scope(self):
-        self.expect_fallbacks(["scope"], ["signal_outside: true"])
+    def test_without_keys_or_the_signal_scope(self):
+        self.expect_fallbacks(["keys", "scope"], ["--no-mpk", "signal_outside: true"])
 
     def test_on_linux_6_1(self):
-        self.expect_fallbacks(["stack", "network", "scope"], FALLBACKS[1:])
+        self.expect_fallbacks(["stack", "network", "scope"], [] if sandbox.KEYS else FALLBACKS)
 
     def test_fails_if_nothing_is_served(self):
         result = sandbox.run([DEMO], env=environment(script("exit 125")))

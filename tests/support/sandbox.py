@@ -158,6 +158,12 @@ def require_pid_namespace():
     return unshare
 
 
+def require_private_frames():
+    """Skips a test of domains or of the seccomp backend where the kernel, or the one that is forced, is too old."""
+    if KEYS and "missing signals on a key-protected stack" in run([binary(), "--doctor"]).stdout:
+        raise unittest.SkipTest("domains and the seccomp backend need Linux 6.12")
+
+
 def require_free_calls():
     if "--intercept" in OPTIONS:
         raise unittest.SkipTest("it is about free calls, and --intercept all leaves none")
