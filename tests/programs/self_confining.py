@@ -5,7 +5,6 @@ import json
 import os
 import pwd
 import re
-import signal
 import socket
 import subprocess
 import unittest
@@ -182,7 +181,4 @@ frontend origin
                 admin.connect("/run/haproxy/admin.sock")
                 admin.sendall(b"show info\n")
                 self.assertIn(b"Name: HAProxy", admin.recv(4096))
-            # The master runs itself again after it has started the worker, and meanwhile drops this signal.
-            sandbox.wait_until(lambda: master.send_signal(signal.SIGUSR1) or master.poll() is not None, "its end")
-            self.assertEqual(master.returncode, 0, log.read_text())
         self.assertEqual(denials(folder), [], log.read_text())

@@ -14,8 +14,10 @@ NO_CONTROL = "msg_iovlen=1, msg_controllen=0, msg_flags=0}"
 DECODED = [
     f"writev(3, [{HELLO}, {WORLD}], 2) = 11",
     'readv(4, [{iov_base="hello wo", iov_len=8}, {iov_base="rld", iov_len=8}], 2) = 11',
-    f"sendmsg(3, {NO_NAME}[{HELLO}, {WORLD}], msg_iovlen=2, {RIGHTS % 0}, msg_controllen=24, msg_flags=0}}, MSG_NOSIGNAL)",
-    f'[{{iov_base="hello wo", iov_len=8}}], msg_iovlen=1, {RIGHTS % 5}, msg_controllen=24, msg_flags=MSG_TRUNC}}, 0) = 8',
+    f"sendmsg(3, {NO_NAME}[{HELLO}, {WORLD}], msg_iovlen=2, {RIGHTS % 0}, "
+    "msg_controllen=24, msg_flags=0}, MSG_NOSIGNAL)",
+    f'[{{iov_base="hello wo", iov_len=8}}], msg_iovlen=1, {RIGHTS % 5}, '
+    "msg_controllen=24, msg_flags=MSG_TRUNC}, 0) = 8",
     f"sendmmsg(3, [{{msg_hdr={NO_NAME}[{HELLO}], {NO_CONTROL}, msg_len=5}}, {{msg_hdr={NO_NAME}[{WORLD}], ",
     f'recvmmsg(4, [{{msg_hdr={NO_NAME}[{{iov_base="hello", iov_len=8}}], {NO_CONTROL}, msg_len=5}}], 1, 0, NULL) = 1',
     "getsockname(3, {sa_family=AF_UNIX}, [128] => [2]) = 0",
