@@ -35,16 +35,22 @@ static int64_t ask(enum network_question question, const struct net_target *targ
     return answer;
 }
 
-/* Resolvers sort a name's addresses by connecting a UDP socket to each, and send nothing. musl and Go use a
- * port that serves nothing. glibc uses the caller's, but its address lies right after a result for a stream.
- * The program can feign all this, and gains only that a call fails without a report. */
-static bool only_sorts(const struct net_target *target, uint64_t from)
+/* Resolvers sort a name's addresses by connecting a UDP socket to each, and send nothing. musl uses the last
+ * port. Older versions of Go use the discard port, which counts where names can be resolved at all. glibc
+ * uses the caller's port, but its address lies right after a result for a stream. The program can feign all
+ * this, and gains only that a call fails without a report. */
+static bool only_sorts(struct net_target target, uint64_t from)
 {
     struct addrinfo result;
-    return target->kind == NET_UDP && from != 0 &&
-           (target->port == 0 || target->port == DISCARD_PORT || target->port == UINT16_MAX ||
-            (program_load(&result, from - sizeof result, sizeof result) && (uint64_t)result.ai_addr == from &&
-             result.ai_socktype == SOCK_STREAM));
+    const uint16_t port = target.port;
+    target.port = DNS_PORT;
+    if (target.kind != NET_UDP || from == 0)
+        return false;
+    return port == 0 || port == UINT16_MAX ||
+           (port == DISCARD_PORT &&
+            (settings.network.resolver_port != 0 || decide_address(OP_CONNECT, target) == ALLOWED)) ||
+           (program_load(&result, from - sizeof result, sizeof result) && (uint64_t)result.ai_addr == from &&
+            result.ai_socktype == SOCK_STREAM);
 }
 
 /* Returns false if the supervisor leaves that name server to the rules, or has ended and given up its port.
@@ -97,7 +103,7 @@ int64_t hosts_check_destination(const struct socket *socket, struct net_target *
                                : NETWORK_DENIED;
     if (answer == NETWORK_ALLOWED || answer == NETWORK_NO_LISTENER)
         return answer == NETWORK_ALLOWED ? 0 : -ECONNREFUSED;
-    if (only_sorts(target, from))
+    if (only_sorts(*target, from))
         return decision < DENIED ? 0 : -EACCES;
     struct net_target named = *target;
     named.name = request.host;

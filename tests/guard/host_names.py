@@ -13,6 +13,8 @@ import firing
 import name_server
 import sandbox
 
+sandbox.require_real_processor()
+
 SERVER = name_server.start()
 name_server.start_greeter(8080)
 name_server.start_greeter(8081)
