@@ -1,3 +1,5 @@
+/* Turns the rules into a Landlock ruleset. The ruleset must allow all that the monitor allows, or a program
+ * would fail with no message. So wherever Landlock cannot say what a rule says, it gets more. */
 #include "cli/launch/landlock.h"
 
 #include "cli/base/old_kernel.h"
@@ -14,7 +16,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* What the headers of Linux 6.1 lack. */
+/* The headers of Linux 6.1 lack these constants, and the two structures after them. */
 #define FS_TRUNCATE (UINT64_C(1) << 14)
 #define NET_BIND_TCP (UINT64_C(1) << 0)
 #define NET_CONNECT_TCP (UINT64_C(1) << 1)
@@ -22,7 +24,7 @@
 #define RULE_NET_PORT 2
 
 struct ruleset_attributes {
-    uint64_t files, network, scoped;
+    uint64_t files, network, scoped; /* the rights that the ruleset denies unless a rule allows them */
 };
 
 struct port_attributes {
@@ -49,7 +51,8 @@ struct ruleset {
     struct context *context;
     int fd;
     struct ruleset_attributes handled;
-    const char *last_folder; /* rules tend to share folders, and one that is covered needs no system call */
+    /* The latest rule that was added. Rules tend to share folders, and one that this covers needs no call. */
+    const char *last_folder;
     uint64_t last_rights;
 };
 
@@ -67,6 +70,7 @@ static uint64_t port_right(uint32_t op)
     return op == NET_BIND ? NET_BIND_TCP : NET_CONNECT_TCP;
 }
 
+/* Returns the right for `op` if Landlock is to check its ports, and else 0. */
 static uint64_t handled_for(const struct rules *rules, enum net_op op)
 {
     size_t ports = 0;
@@ -109,14 +113,14 @@ static bool allow_ports(const struct ruleset *ruleset, const struct rules *rules
             if (!allow_port(ruleset, right, port))
                 return false;
     }
-    /* Port 0 asks for any free port, which connect and listen take unchecked anyway. */
+    /* Port 0 asks for any free port. Landlock lets connect and listen take such a port anyway. */
     return (ruleset->handled.network & NET_BIND_TCP) == 0 || allow_port(ruleset, NET_BIND_TCP, 0);
 }
 
 static bool allow_descriptor(const struct ruleset *ruleset, int fd, uint64_t rights, const char *name)
 {
     const struct landlock_path_beneath_attr attributes = {rights & ruleset->handled.files, fd};
-    /* EBADFD: a pipe, a socket or a memfd, which Landlock never restricts. */
+    /* EBADFD means a pipe, a socket or a memfd, which Landlock never restricts. */
     return attributes.allowed_access == 0 ||
            syscall(SYS_landlock_add_rule, ruleset->fd, LANDLOCK_RULE_PATH_BENEATH, &attributes, 0) == 0 ||
            errno == EBADFD ||
@@ -181,7 +185,7 @@ static bool allow_paths(struct ruleset *ruleset, const struct rules *rules)
            (!binds_anywhere || allow_nearest_folder(ruleset, "/", LANDLOCK_ACCESS_FS_MAKE_SOCK));
 }
 
-/* So that /dev/stdout and /dev/fd/N can be opened again, with the mode already held. */
+/* The program may open /dev/stdout and /dev/fd/N again, with the mode that it already holds. */
 static bool allow_inherited(const struct ruleset *ruleset, const inherited_list *inherited)
 {
     for (size_t i = 0; i < inherited->count; i++) {

@@ -1,3 +1,5 @@
+/* Writes the filter as classic BPF: it copies both ends of the datagram to scratch memory, and tries each
+ * rule. */
 #include "cli/profile/datagram_filter.h"
 
 #include "runtime/page.h"

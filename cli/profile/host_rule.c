@@ -1,3 +1,4 @@
+/* Checks and matches host names, and reads /etc/hosts for the names in the rules. */
 #include "cli/profile/host_rule.h"
 
 #include "cli/profile/file_rule.h"

@@ -1,3 +1,4 @@
+/* Parses each form of network rule, and adds it to the list in struct rules that holds its kind. */
 #include "cli/profile/network_rule.h"
 
 #include "cli/profile/file_rule.h"
@@ -52,7 +53,7 @@ static bool remove_brackets(char *text)
     return true;
 }
 
-/* These two return what is wrong, or NULL. */
+/* This and the parsers after it return what is wrong, or NULL. They may change the text. */
 static const char *parse_host(char *text, struct policy_address *rule)
 {
     if (strcmp(text, "*") == 0)

@@ -92,7 +92,8 @@ int64_t address_check(struct address *address, struct socket *socket, uint64_t f
         return 0;
     }
     const bool disconnects = address->use == ADDRESS_CONNECT && copy->ss_family == AF_UNSPEC;
-    /* `any` does not lift the file rules on a Unix socket, or the rule that a disconnected one needs. */
+    /* Under `any` the socket is held only for what a Unix socket needs: the file rules for a path, and the
+     * filter after a disconnect. */
     if (address->length == 0 ||
         (copy->ss_family != AF_UNIX && !disconnects &&
          decide_address(address_operation(address), (struct net_target){.kind = NET_ANY}) == ALLOWED))
@@ -123,8 +124,8 @@ static struct net_target as_bound(struct net_target target)
     return decide_address(OP_BIND, any_port) == ALLOWED ? any_port : target;
 }
 
-/* The address before the call proves little. Another thread can make the socket lose it,
- * and listen then takes the wildcard address. So the address is checked again once the socket listens, when
+/* Another thread can make the socket lose the address that was checked, and listen then takes the wildcard
+ * address. So the address is checked again once the socket listens, when
  * it can no longer change. A socket that listens already was checked then, or was inherited. */
 int64_t address_listen(const struct socket *socket, int32_t backlog)
 {
