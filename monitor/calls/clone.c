@@ -114,9 +114,14 @@ static int64_t share_memory(uint32_t number, const struct clone_args *wanted)
     return result;
 }
 
-/* Takes every lock, so that none is held by a thread that the child does not have. */
+/* Takes every lock, so that none is held by a thread that the child does not have. The only task skips that,
+ * since each page that is written around a fork costs both processes a fault. */
 static void before_fork(void)
 {
+    if (task_is_only()) {
+        shared_before_fork();
+        return;
+    }
     lock(&code_lock);
     shared_before_fork();
     lock(&seccomp_lock);
@@ -127,11 +132,13 @@ static void before_fork(void)
 
 static void after_fork(bool child)
 {
+    if (child && mdwe_flags != mdwe_inherited())
+        mdwe_flags = mdwe_inherited();
+    if (thread_self()->locks == 0)
+        return;
     unlock(&task_self()->signals.actions->lock);
     pins_after_fork(child);
     tasks_after_fork(child);
-    if (child)
-        mdwe_flags = mdwe_inherited();
     unlock(&seccomp_lock);
     unlock(&code_lock);
 }

@@ -239,6 +239,11 @@ void tasks_sweep(void)
     unlock(&tasks_lock);
 }
 
+bool task_is_only(void)
+{
+    return task_alone() && newest->pool.older == NULL;
+}
+
 bool task_alone(void)
 {
     return running == 1;

@@ -67,6 +67,9 @@ void task_wake(_Atomic uint32_t *word);
 /* True if no other thread or process can use this address space, and so none can race with this one. */
 bool task_alone(void);
 
+/* True if no other task is even mapped. */
+bool task_is_only(void);
+
 /* False if no other task can change this one's descriptors, working directory or limits. */
 static inline bool task_shares_files(void)
 {
