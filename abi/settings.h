@@ -35,8 +35,9 @@ struct settings {
     } segments[IMAGE_SEGMENTS];
 
     bool rewrite, quiet, signal_outside, jit, site_counts;
-    bool virtual_paths; /* hide_metadata or a redirect; see paths_are_virtual */
-    bool kill;          /* on_violation */
+    bool restricts_calls; /* the profile has rules under `syscalls` */
+    bool virtual_paths;   /* hide_metadata or a redirect; see paths_are_virtual */
+    bool kill;            /* on_violation */
     struct rlimit_rule {
         uint64_t value;
         char rule[128]; /* empty if the resource has no limit */

@@ -31,7 +31,7 @@ int64_t dispatch_require(uint32_t number)
 
 static int64_t run(const struct call *call)
 {
-    if (dispatch_require(call->number) < 0)
+    if (settings.restricts_calls && dispatch_require(call->number) < 0)
         return -EPERM;
     /* NOLINTBEGIN(bugprone-branch-clone): rows share handlers */
     switch (call->number) {

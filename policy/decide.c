@@ -59,7 +59,8 @@ static struct verdict decide_path(const struct policy *policy, const char *path,
                                   uint32_t right)
 {
     const struct policy_effect sum = walk_effect(policy, path, length);
-    const uint32_t access = effect_rights(sum) & (RIGHTS_FILE | ACCESS_ALIASED);
+    const uint32_t access = (effect_rights(sum) & (RIGHTS_FILE | ACCESS_ALIASED)) |
+                            (sum.grant & ACCESS_WRITE ? ACCESS_MOVABLE : 0);
     return (struct verdict){(access & right) != 0 ? ALLOWED : DENIED, access,
                             (sum.remove & right) != 0 ? policy_text(policy, sum.origin) : NULL};
 }

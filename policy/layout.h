@@ -42,6 +42,8 @@ struct policy_node {
     struct policy_span name; /* text */
     struct policy_effect effect;
     struct policy_span globs;
+    uint32_t indexed;                   /* how many of the globs, at their end, are found through `grams` */
+    struct policy_span grams;           /* a hash table, whose size is 0 or a power of two */
     uint32_t grant_below, remove_below; /* the union over all descendants and their globs */
 };
 
@@ -54,6 +56,18 @@ struct policy_glob {
     struct policy_span parts;
     struct policy_effect effect;
 };
+
+/* Four bytes that every path holds which the glob covers, if a slash is put at the path's end. A lookup tries
+ * only the globs whose bytes it finds, so its cost does not grow with their number. */
+struct policy_gram {
+    uint32_t bytes;
+    uint32_t glob; /* 1 + its place among the node's; 0 marks a free slot */
+};
+
+static inline uint32_t gram_hash(uint32_t bytes)
+{
+    return (uint32_t)(bytes * UINT64_C(0x9e3779b97f4a7c15) >> 32);
+}
 
 struct policy_address {
     uint8_t op, kind;
@@ -89,6 +103,7 @@ struct policy {
     struct policy_span nodes;
     struct policy_span slots; /* a power of two */
     struct policy_span globs;
+    struct policy_span grams;
     struct policy_span parts; /* spans of text, a component of a glob each; an empty one stands for ** */
     struct policy_span addresses;
     struct policy_span datagram_filter; /* of struct sock_filter */

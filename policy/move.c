@@ -9,14 +9,25 @@ struct unmatched {
     uint32_t grant, remove;
 };
 
-/* True if the glob, which hangs where `walk` stands, matches below `other` all that `pending` can match. */
+/* True if `other` also leads through the node where `walk` stands. */
+static bool is_shared(const struct walk *walk, const struct walk *other)
+{
+    return other->length >= walk->at && memcmp(walk->path, other->path, walk->at) == 0 &&
+           (other->length == walk->at || other->path[walk->at] == '/');
+}
+
+/* A glob of ** and one name matches the same below every folder. */
+static bool floats(const struct policy *policy, const struct policy_glob *glob)
+{
+    return glob->parts.count == 2 &&
+           POLICY_SECTION(policy, struct policy_span, parts)[glob->parts.first].count == 0;
+}
+
+/* True if the glob, which hangs on a shared node, matches below `other` all that `pending` can match. */
 static bool matches_below_other(const struct walk *walk, const struct policy_glob *glob, uint64_t pending,
                                 const struct walk *other)
 {
     const size_t at = walk->at;
-    if (other->length < at || memcmp(walk->path, other->path, at) != 0 ||
-        (other->length > at && other->path[at] != '/'))
-        return false;
     return (pending & ~glob_run(walk->policy, glob, other->path + at, other->length - at).pending) == 0;
 }
 
@@ -25,11 +36,14 @@ static struct unmatched unmatched_below(struct walk walk, const struct walk *oth
 {
     struct unmatched sum = {0};
     for (; walk.node != NULL; walk_next(&walk)) {
+        const bool shared = is_shared(&walk, other);
         for (uint32_t i = 0; i < walk.node->globs.count; i++) {
             const struct policy_glob *glob = walk_glob(&walk, i);
+            if (shared && floats(walk.policy, glob))
+                continue;
             const uint64_t pending =
                 glob_run(walk.policy, glob, walk.path + walk.at, walk.length - walk.at).pending;
-            if (pending != 0 && !matches_below_other(&walk, glob, pending, other)) {
+            if (pending != 0 && !(shared && matches_below_other(&walk, glob, pending, other))) {
                 sum.grant |= glob->effect.grant | glob->effect.grant_here;
                 sum.remove |= glob->effect.remove;
             }

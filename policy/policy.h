@@ -18,6 +18,8 @@ enum access {
     /* Not a right: the file may be writable under another name, through a bind mount or an inherited
      * descriptor, so code must not stay mapped from it. */
     ACCESS_ALIASED = 1 << 4,
+    /* Not a right: a write rule covers the name, so it or a folder above it may be replaced. */
+    ACCESS_MOVABLE = 1 << 5,
 };
 
 struct path_verdict {

@@ -19,6 +19,7 @@ static bool sections_fit(const struct policy *policy, size_t size)
     return section_fits(policy->nodes, sizeof(struct policy_node), size) &&
            section_fits(policy->slots, sizeof(struct policy_slot), size) &&
            section_fits(policy->globs, sizeof(struct policy_glob), size) &&
+           section_fits(policy->grams, sizeof(struct policy_gram), size) &&
            section_fits(policy->parts, sizeof(struct policy_span), size) &&
            section_fits(policy->addresses, sizeof(struct policy_address), size) &&
            section_fits(policy->datagram_filter, sizeof(struct sock_filter), size) &&
@@ -32,12 +33,26 @@ static bool text_valid(const struct policy *policy)
     return policy->text.count > 0 && *policy_text(policy, policy->text.count - 1) == '\0';
 }
 
+static bool index_valid(const struct policy *policy, const struct policy_node *node)
+{
+    if (node->indexed > node->globs.count || !span_fits(node->grams, policy->grams))
+        return false;
+    const struct policy_gram *table = POLICY_SECTION(policy, struct policy_gram, grams) + node->grams.first;
+    bool has_free = node->indexed == 0;
+    for (uint32_t i = 0; i < node->grams.count; i++) {
+        if (table[i].glob > node->globs.count)
+            return false;
+        has_free = has_free || table[i].glob == 0;
+    }
+    return has_free && (node->grams.count & (node->grams.count - 1)) == 0;
+}
+
 static bool nodes_valid(const struct policy *policy)
 {
     const struct policy_node *nodes = POLICY_SECTION(policy, struct policy_node, nodes);
     for (uint32_t i = 0; i < policy->nodes.count; i++)
         if (!span_fits(nodes[i].name, policy->text) || !span_fits(nodes[i].globs, policy->globs) ||
-            nodes[i].effect.origin >= policy->text.count)
+            nodes[i].effect.origin >= policy->text.count || !index_valid(policy, &nodes[i]))
             return false;
     return policy->nodes.count > 0;
 }

@@ -42,18 +42,38 @@ void walk_next(struct walk *walk)
     walk->node = find_child(walk->policy, walk->node, walk->path + start, walk->at - start);
 }
 
+static void add_glob(const struct walk *walk, uint32_t index, struct policy_effect *sum)
+{
+    const struct policy_glob *glob = walk_glob(walk, index);
+    const struct glob_progress progress =
+        glob_run(walk->policy, glob, walk->path + walk->at, walk->length - walk->at);
+    if (progress.covered)
+        effect_add(sum, &glob->effect, progress.here);
+}
+
+static void add_indexed_globs(const struct walk *walk, struct policy_effect *sum)
+{
+    const struct policy_gram *table =
+        POLICY_SECTION(walk->policy, struct policy_gram, grams) + walk->node->grams.first;
+    const uint32_t mask = walk->node->grams.count - 1;
+    uint32_t window = 0;
+    for (size_t at = walk->at; at <= walk->length; at++) {
+        window = window << 8 | (at < walk->length ? (uint8_t)walk->path[at] : '/');
+        for (uint32_t i = gram_hash(window); table[i & mask].glob != 0; i++)
+            if (table[i & mask].bytes == window)
+                add_glob(walk, table[i & mask].glob - 1, sum);
+    }
+}
+
 struct policy_effect walk_effect(const struct policy *policy, const char *path, size_t length)
 {
     struct policy_effect sum = {0};
     for (struct walk walk = walk_start(policy, path, length); walk.node != NULL; walk_next(&walk)) {
         effect_add(&sum, &walk.node->effect, walk.at == walk.length);
-        for (uint32_t i = 0; i < walk.node->globs.count; i++) {
-            const struct policy_glob *glob = walk_glob(&walk, i);
-            const struct glob_progress progress =
-                glob_run(policy, glob, path + walk.at, walk.length - walk.at);
-            if (progress.covered)
-                effect_add(&sum, &glob->effect, progress.here);
-        }
+        for (uint32_t i = 0; i < walk.node->globs.count - walk.node->indexed; i++)
+            add_glob(&walk, i, &sum);
+        if (walk.node->indexed != 0)
+            add_indexed_globs(&walk, &sum);
     }
     return sum;
 }

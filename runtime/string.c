@@ -7,11 +7,25 @@
 /* glibc's header names the parameters in its own reserved style. */
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
 
+#define ONES UINT64_C(0x0101010101010101)
+
+static inline uint64_t word_at(const void *bytes)
+{
+    uint64_t word;
+    __builtin_memcpy(&word, bytes, sizeof word);
+    return word;
+}
+
 void *memcpy(void *restrict to, const void *restrict from, size_t size)
 {
-    if (size <= 32) { /* a path's components, for which the string instruction is slow to start */
-        for (size_t i = 0; i < size; i++)
-            ((uint8_t *)to)[i] = ((const uint8_t *)from)[i];
+    if (size <= 128) { /* a path or its components, for which the string instruction is slow to start */
+        size_t done = 0;
+        for (uint64_t word; done + sizeof word <= size; done += sizeof word) {
+            word = word_at((const uint8_t *)from + done);
+            __builtin_memcpy((uint8_t *)to + done, &word, sizeof word);
+        }
+        for (; done < size; done++)
+            ((uint8_t *)to)[done] = ((const uint8_t *)from)[done];
         return to;
     }
     void *next = to;
@@ -47,7 +61,10 @@ int memcmp(const void *left, const void *right, size_t size)
 {
     const uint8_t *a = left;
     const uint8_t *b = right;
-    for (size_t i = 0; i < size; i++)
+    size_t i = 0;
+    while (i + sizeof(uint64_t) <= size && word_at(a + i) == word_at(b + i))
+        i += sizeof(uint64_t);
+    for (; i < size; i++)
         if (a[i] != b[i])
             return a[i] - b[i];
     return 0;
@@ -56,7 +73,15 @@ int memcmp(const void *left, const void *right, size_t size)
 void *memchr(const void *bytes, int value, size_t size)
 {
     const uint8_t *at = bytes;
-    for (size_t i = 0; i < size; i++)
+    size_t i = 0;
+    /* Only aligned words are read, so that none reaches into a page beyond the first match. */
+    for (; (uintptr_t)at % sizeof(uint64_t) == 0 && i + sizeof(uint64_t) <= size; i += sizeof(uint64_t)) {
+        const uint64_t differences = word_at(at + i) ^ ONES * (uint8_t)value;
+        const uint64_t zeros = (differences - ONES) & ~differences & ONES << 7;
+        if (zeros != 0)
+            return (void *)(uintptr_t)(at + i + __builtin_ctzll(zeros) / 8);
+    }
+    for (; i < size; i++)
         if (at[i] == (uint8_t)value)
             return (void *)(uintptr_t)(at + i);
     return NULL;

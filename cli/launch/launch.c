@@ -41,6 +41,7 @@ static struct settings settings_for(const struct launch_request *request)
     struct settings wanted = {.rewrite = request->rewrite,
                               .quiet = request->quiet,
                               .virtual_paths = request->virtual_paths,
+                              .restricts_calls = request->profile.policy->calls.count != 0,
                               .kill = request->kill,
                               .learning = request->learning,
                               .recording = request->recording,

@@ -1,6 +1,7 @@
 #include "cli/profile/compile.h"
 
 #include "cli/profile/datagram_filter.h"
+#include "cli/profile/glob_index.h"
 #include "policy/walk.h"
 
 #include <string.h>
@@ -137,7 +138,7 @@ static void add_call_rule(struct builder *builder, const struct call_rule *rule)
 }
 
 /* Returns the globs in the order of their nodes, and gives each node its span of them. */
-static const struct policy_glob *group_globs(struct builder *builder)
+static struct policy_glob *group_globs(struct builder *builder)
 {
     struct policy_node *nodes = builder->nodes.items;
     for (size_t i = 0; i < builder->globs.count; i++)
@@ -183,7 +184,11 @@ static struct policy_span add_section(struct context *context, text_buffer *imag
 static struct compiled write_image(struct builder *builder, const struct rules *rules)
 {
     struct context *context = builder->context;
-    const struct policy_glob *globs = group_globs(builder);
+    struct policy_glob *globs = group_globs(builder);
+    gram_list grams = {0};
+    for (size_t i = 0; i < builder->nodes.count; i++)
+        glob_index_add(context, &builder->nodes.items[i], globs, builder->parts.items, builder->text.items,
+                       &grams);
     sum_subtrees(builder, globs);
 
     struct policy header = {.magic = POLICY_MAGIC,
@@ -198,6 +203,7 @@ static struct compiled write_image(struct builder *builder, const struct rules *
     header.slots =
         add_section(context, &image, builder->slots, builder->slot_count, sizeof(struct policy_slot));
     header.globs = add_section(context, &image, globs, builder->globs.count, sizeof(struct policy_glob));
+    header.grams = add_section(context, &image, grams.items, grams.count, sizeof(struct policy_gram));
     header.parts =
         add_section(context, &image, builder->parts.items, builder->parts.count, sizeof(struct policy_span));
     header.addresses = add_section(context, &image, builder->addresses.items, builder->addresses.count,

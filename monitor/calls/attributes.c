@@ -55,9 +55,7 @@ static int64_t change_path(uint32_t number, int32_t dir, uint64_t path, uint32_t
 static int64_t change_descriptor(const struct call *call)
 {
     HELD_FILE(file);
-    int64_t result = int_arg(call, 0) < 0 ? -EBADF : held_from_descriptor(&file, int_arg(call, 0));
-    if (result == 0)
-        result = held_require_change(&file);
+    const int64_t result = int_arg(call, 0) < 0 ? -EBADF : held_to_change(&file, int_arg(call, 0));
     return result < 0 ? result : pass(call);
 }
 

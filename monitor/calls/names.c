@@ -5,6 +5,7 @@
 #include "monitor/calls/handlers.h"
 #include "monitor/core/task.h"
 #include "monitor/paths/held_file.h"
+#include "monitor/paths/name_cache.h"
 #include "monitor/reports/decision.h"
 #include "runtime/format.h"
 
@@ -213,6 +214,17 @@ static int64_t move(const struct held_file *from, const struct held_file *to, ui
     return AS_MONITOR(SYS_renameat2, from->pin.fd, from->last, to->pin.fd, to->last, flags);
 }
 
+/* Rights were lost if the way back would gain some. An exchange has been checked both ways. */
+static bool folder_lost_rights(const struct held_file *from, const struct held_file *to)
+{
+    struct stat status = {0};
+    struct target back = held_target(to);
+    back.new_name = from->name;
+    return decide(OP_RENAME, &back).decision != ALLOWED &&
+           (AS_MONITOR(SYS_newfstatat, to->pin.fd, to->last, &status, AT_SYMLINK_NOFOLLOW) < 0 ||
+            S_ISDIR(status.st_mode));
+}
+
 static int64_t move_name(int32_t old_dir, uint64_t old_path, int32_t dir, uint64_t path, uint32_t flags)
 {
     if (flags != 0 && flags != RENAME_NOREPLACE &&
@@ -234,7 +246,11 @@ static int64_t move_name(int32_t old_dir, uint64_t old_path, int32_t dir, uint64
         result = check_new_name(OP_RENAME, &from, &to);
     if (result == 0 && (flags & RENAME_EXCHANGE) != 0)
         result = check_new_name(OP_RENAME, &to, &from);
-    return result < 0 ? result : move(&from, &to, flags);
+    if (result == 0)
+        result = move(&from, &to, flags);
+    if (result == 0)
+        name_cache_renamed(folder_lost_rights(&from, &to));
+    return result;
 }
 
 int64_t sys_rename(const struct call *call)

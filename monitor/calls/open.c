@@ -7,6 +7,7 @@
 #include "monitor/calls/own_maps.h"
 #include "monitor/core/turn.h"
 #include "monitor/paths/held_file.h"
+#include "monitor/paths/name_cache.h"
 #include "monitor/paths/own_exe.h"
 #include "monitor/reports/report.h"
 #include "runtime/string.h"
@@ -107,35 +108,74 @@ static int64_t operation_of(const struct lookup *lookup, uint64_t flags)
     return creates || writes(flags) ? OP_WRITE : S_ISDIR(status.st_mode) ? OP_LIST : OP_READ;
 }
 
-/* Requires the right that the open needs, and narrows `how` so that the kernel fails the call if the file has
- * changed meanwhile and it would need more. */
-static int64_t check_open(const struct lookup *lookup, struct open_how *how)
+/* The most that an open with these flags can do. */
+static enum operation most_of(uint64_t flags)
+{
+    return writes(flags) || (flags & O_CREAT) != 0 ? OP_WRITE
+           : (flags & O_DIRECTORY) != 0            ? OP_LIST
+                                                   : OP_READ;
+}
+
+/* Requires the right that the open needs on the file as it is now. Narrows `how`, so that the kernel fails
+ * the call if the file has changed meanwhile and it would need more. */
+static int64_t check_narrowly(const struct lookup *lookup, struct open_how *how)
 {
     const struct target target = lookup_target(lookup);
-    int64_t op = writes(how->flags) || (how->flags & O_CREAT) != 0 ? OP_WRITE
-                 : (how->flags & O_DIRECTORY) != 0                 ? OP_LIST
-                                                                   : OP_READ;
-    if (decide((enum operation)op, &target).decision == ALLOWED)
-        return 0;
-    op = operation_of(lookup, how->flags);
+    const int64_t op = operation_of(lookup, how->flags);
     if (op == OP_READ || op == OP_LIST)
         *how = (struct open_how){(how->flags & ~(uint64_t)O_CREAT) | (op == OP_LIST ? O_DIRECTORY : 0), 0,
                                  how->resolve};
     return op < 0 ? op : enforce((enum operation)op, &target);
 }
 
+/* All that the verdict on an open depends on, besides the path. The flags fit below the domain's number. */
+static uint32_t question_of(uint64_t flags)
+{
+    _Static_assert(KNOWN_FLAGS < 1 << 24, "room for the domain");
+    return (uint32_t)flags | (uint32_t)thread_self()->domain << 24;
+}
+
+/* A process that can change its user or its root would find something else at the same path afterwards. */
+static bool may_remember(const struct lookup *lookup)
+{
+    const bool keeps_its_user =
+        !settings.privileged && settings.uids[0] == settings.uids[1] && settings.uids[1] == settings.uids[2];
+    return lookup->steady && !lookup->directory && (lookup->flags & KNOWN_LIMITS) == 0 &&
+           (keeps_its_user || (lookup->as_of == 0 && !paths_are_virtual())) &&
+           strncmp(lookup->name, "/proc/", strlen("/proc/")) != 0 &&
+           strncmp(lookup->name, "/dev/", strlen("/dev/")) != 0;
+}
+
+/* Later calls will ask for the name of a folder, or of a file whose metadata they may change. */
+static int64_t open_and_remember(const struct lookup *lookup, const struct open_how *how)
+{
+    const bool wanted = (how->flags & (O_DIRECTORY | O_ACCMODE)) != 0 && (how->flags & TMPFILE) == 0 &&
+                        lookup->found == FOUND_NAME;
+    const uint64_t as_of = wanted && lookup->as_of == 0 ? name_cache_now() : lookup->as_of;
+    const int64_t fd = pin_open(lookup->anchor, lookup->path, how);
+    if (fd >= 0 && wanted)
+        name_cache_opened((int32_t)fd, lookup->name, lookup->length, as_of);
+    return fd;
+}
+
 static int64_t open_found(const struct lookup *lookup, struct open_how how)
 {
     if (lookup->found == FOUND_DESCRIPTOR || lookup->found == FOUND_OWN_EXE)
         return lookup->found == FOUND_DESCRIPTOR ? reopen(lookup->descriptor, &how) : open_own_exe(&how);
+    const uint32_t question = question_of(how.flags);
+    const struct target target = lookup_target(lookup);
     lookup_confine(lookup, &how);
     how.flags |= no_terminal(how.flags, lookup->name, lookup->length);
-    const int64_t result = (how.flags & O_PATH) != 0 ? 0 : check_open(lookup, &how);
-    if (result < 0)
-        return result;
-    return lookup_outcome((how.flags & O_PATH) == 0 && policy_may_show_memory(lookup->name, lookup->length)
-                              ? open_unless_procfs(lookup, &how)
-                              : pin_open(lookup->anchor, lookup->path, &how));
+    if ((how.flags & O_PATH) != 0)
+        return lookup_outcome(open_and_remember(lookup, &how));
+    const bool allowed = decide(most_of(how.flags), &target).decision == ALLOWED;
+    const int64_t result = allowed ? 0 : check_narrowly(lookup, &how);
+    if (result < 0 || policy_may_show_memory(lookup->name, lookup->length))
+        return result < 0 ? result : lookup_outcome(open_unless_procfs(lookup, &how));
+    const int64_t fd = open_and_remember(lookup, &how);
+    if (allowed && fd >= 0 && (how.flags & O_DIRECTORY) == 0 && may_remember(lookup))
+        name_cache_add(lookup->text, question, lookup->name, lookup->length, lookup->as_of);
+    return lookup_outcome(fd);
 }
 
 /* The kernel takes a number before it walks the path, so EMFILE comes before the errors of a lookup. Whether
@@ -151,7 +191,7 @@ static int64_t unless_table_is_full(int64_t error, const char *text)
     return full ? -EMFILE : error;
 }
 
-static int64_t open_text(int32_t dir, const char *text, struct open_how how)
+static __attribute__((noinline)) int64_t open_text(int32_t dir, const char *text, struct open_how how)
 {
     const bool exclusive = (how.flags & (O_CREAT | O_EXCL)) == (O_CREAT | O_EXCL);
     const enum operation op = how.flags & O_PATH               ? OP_STAT
@@ -184,7 +224,19 @@ static inline __attribute__((always_inline)) int64_t open_path(int32_t dir, uint
 {
     char text[PATH_MAX];
     const int64_t length = program_string(text, path, sizeof text);
-    return length < 0 ? unless_table_is_full(length, NULL) : open_text(dir, text, how);
+    if (length < 0)
+        return unless_table_is_full(length, NULL);
+    const char *name = text[0] == '/' && how.resolve == 0 && task_self()->root == NULL
+                           ? name_cache_find(text, length, question_of(how.flags))
+                           : NULL;
+    if (name != NULL) {
+        const struct open_how confined = {how.flags | (writes(how.flags) ? 0 : O_NOCTTY), how.mode,
+                                          RESOLVE_NO_SYMLINKS};
+        const int64_t fd = pin_open(&(struct pin){.fd = AT_FDCWD}, name, &confined);
+        if (fd != -ELOOP && fd != -ENOTDIR)
+            return fd;
+    }
+    return open_text(dir, text, how);
 }
 
 /* openat2 rejects what open ignores. */

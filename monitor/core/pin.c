@@ -17,6 +17,8 @@ static struct pin *lists[PIN_REPLACE][BUCKETS + 1]; /* by kind and by number, th
 static _Atomic uint32_t dropped[PIN_REPLACE];       /* by kind: the futex for those who wait for a pin */
 static uint64_t last_ticket;
 
+_Atomic uint64_t pins_replaced[PIN_SLOTS];
+
 static struct pin **lists_of(enum pin_kind kind)
 {
     return lists[kind - 1];
@@ -140,10 +142,21 @@ void pin_hide(const struct pin *pin)
     task_self()->pins.hidden = pin->kind == PIN_OWN ? pin->fd + 1 : 0;
 }
 
+void pins_count_all_replaced(void)
+{
+    for (uint32_t slot = 0; slot < PIN_SLOTS; slot++)
+        pins_replaced[slot]++;
+}
+
 int64_t pin_replace(struct pin *pin, int32_t first, int32_t last, bool patient)
 {
     *pin = (struct pin){PIN_REPLACE, first, last, .state = PIN_WAITING};
-    return task_shares_files() ? acquire(pin, patient) : 0;
+    const int64_t result = task_shares_files() ? acquire(pin, patient) : 0;
+    if (first == last)
+        pins_replaced[pin_slot(first)]++;
+    else
+        pins_count_all_replaced();
+    return result;
 }
 
 void pin_record(struct pin *pin, int32_t fd)

@@ -12,6 +12,8 @@
 #ifndef LZBOX_MONITOR_CORE_PIN_H
 #define LZBOX_MONITOR_CORE_PIN_H
 
+#include "monitor/core/task_parts.h"
+
 #include <linux/openat2.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -73,6 +75,16 @@ void pins_expect_locks(void);
  * 0, INTERRUPTED, or for a single number -EBUSY if it is the monitor's. With `patient` it first waits for
  * such a descriptor, unless that is held across a sleeping call. */
 int64_t pin_replace(struct pin *pin, int32_t first, int32_t last, bool patient);
+
+/* How often a number in each slot has been granted to a PIN_REPLACE. For a pinned number the count moves only
+ * on account of other numbers, so an equal count shows that the number has kept its file. */
+extern _Atomic uint64_t pins_replaced[PIN_SLOTS];
+void pins_count_all_replaced(void);
+
+static inline uint32_t pin_slot(int32_t fd)
+{
+    return fd < 0 ? PIN_SLOTS - 1 : (uint32_t)fd % (PIN_SLOTS - 1);
+}
 
 /* Returns the lowest descriptor of the monitor's in that range, or `last` + 1. */
 int64_t pins_first_own(int64_t first, int64_t last);

@@ -23,6 +23,7 @@ struct task {
     /* The program's own seccomp filters, or NULL. Any thread may write this under seccomp_lock. */
     const struct filter_stack *_Atomic filters;
     struct task_pool pool;
+    struct task_names names;
     struct task_pins pins;
     struct task_turn turn;
     struct task_birth birth;

@@ -51,4 +51,25 @@ struct xol_area {
     } copy[XOL_SLOTS];
 };
 
+/* paths/name_cache.c. An entry says what it is good for, so the entries can pass to the task's next thread.
+ */
+#define PIN_SLOTS 17 /* descriptors by their number, and the working directory */
+#define KNOWN_PATHS 16
+struct task_names {
+    struct known_descriptor {
+        int32_t fd;
+        uint32_t length;   /* 0 if the entry is empty */
+        uint64_t table;    /* the task's `files` or `directory` */
+        uint64_t replaced; /* pins_replaced, as it was before the name was read */
+        uint64_t as_of;
+        char name[208];
+    } descriptors[PIN_SLOTS];
+    struct known_path {
+        uint32_t length; /* of the path */
+        uint32_t question;
+        uint64_t as_of;
+        char texts[240]; /* the path, and then its name with a NUL */
+    } paths[KNOWN_PATHS];
+};
+
 #endif

@@ -5,6 +5,7 @@
 #include "gate/program.h"
 #include "monitor/core/task.h"
 #include "monitor/paths/folder_name.h"
+#include "monitor/paths/name_cache.h"
 #include "monitor/paths/own_exe.h"
 #include "runtime/format.h"
 #include "runtime/string.h"
@@ -101,13 +102,17 @@ int64_t held_require(const struct held_file *file, enum operation op)
     return file->own_exe && op != OP_WRITE ? 0 : enforce(op, &target);
 }
 
+static bool may_write_folder_of(const char *name, size_t length)
+{
+    while (length > 1 && name[--length] != '/')
+        continue;
+    return (access_of(name, length, false) & ACCESS_WRITE) != 0;
+}
+
 int64_t held_refuse_device_change(const struct held_file *file, const char *last)
 {
     struct stat status = {0};
-    size_t parent = file->length;
-    while (parent > 1 && file->name[--parent] != '/')
-        continue;
-    if ((access_of(file->name, parent, false) & ACCESS_WRITE) != 0 ||
+    if (may_write_folder_of(file->name, file->length) ||
         AS_MONITOR(SYS_newfstatat, file->pin.fd, last, &status, AT_EMPTY_PATH | AT_SYMLINK_NOFOLLOW) < 0 ||
         (!S_ISCHR(status.st_mode) && !S_ISBLK(status.st_mode)))
         return 0;
@@ -122,4 +127,21 @@ int64_t held_require_change(const struct held_file *file)
         return 0;
     const int64_t result = held_require(file, OP_WRITE);
     return result < 0 ? result : held_refuse_device_change(file, "");
+}
+
+int64_t held_to_change(struct held_file *file, int32_t fd)
+{
+    uint64_t as_of = 0;
+    file->denied_by = NULL;
+    file->own_exe = false;
+    int64_t result = pin_use(&file->pin, fd);
+    if (result < 0)
+        return result;
+    /* A rule for the folder covers the file also if it is a device. */
+    const int64_t length = name_cache_descriptor(fd, file->name, &as_of);
+    if (length > 0 && file->name[0] == '/' && may_write_folder_of(file->name, length) &&
+        decide(OP_WRITE, &(struct target){file->name, length, .from_descriptor = true}).decision == ALLOWED)
+        return 0;
+    result = read_name(file);
+    return result < 0 ? result : held_require_change(file);
 }

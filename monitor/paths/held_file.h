@@ -61,4 +61,7 @@ int64_t held_refuse_device_change(const struct held_file *file, const char *last
 /* For changing metadata: as held_require, but what has no name is the program's own. */
 int64_t held_require_change(const struct held_file *file);
 
+/* held_from_descriptor and held_require_change in one, which can use a remembered name. */
+int64_t held_to_change(struct held_file *file, int32_t fd);
+
 #endif

@@ -7,6 +7,7 @@
 #include "gate/call.h"
 #include "monitor/paths/folder_name.h"
 #include "monitor/paths/held_file.h"
+#include "monitor/paths/name_cache.h"
 #include "monitor/paths/own_exe.h"
 #include "runtime/format.h"
 #include "runtime/page.h"
@@ -75,7 +76,9 @@ static const char *reach(const struct lookup *lookup)
 static int64_t name_anchor(struct lookup *lookup)
 {
     lookup->dir = lookup->anchor->fd;
-    const int64_t length = folder_name(lookup->dir, lookup->name);
+    lookup->steady = false;
+    const int64_t length = lookup->exact ? folder_name(lookup->dir, lookup->name)
+                                         : name_cache_descriptor(lookup->dir, lookup->name, &lookup->as_of);
     if (length < 0 || lookup->name[0] != '/')
         return length < 0 ? length : -ENOTDIR;
     lookup->base = lookup->length = length == 1 ? 0 : length;
@@ -104,10 +107,19 @@ static int64_t move_anchor(struct lookup *lookup, const char *path)
     return name_anchor(lookup);
 }
 
+/* What lies in /proc differs from process to process. */
+static bool is_steady(const struct lookup *lookup)
+{
+    return (lookup->length == 0 ||
+            (access_of(lookup->name, lookup->length, false) & (ACCESS_MOVABLE | ACCESS_ALIASED)) == 0) &&
+           strncmp(lookup->name, "/proc/", strlen("/proc/")) != 0;
+}
+
 /* Returns 0 if the name is a folder that may be searched, or else the kernel's error. */
 static int64_t check_searchable(struct lookup *lookup, bool by_absolute_name)
 {
     char unused;
+    lookup->steady = lookup->steady && is_steady(lookup);
     append(lookup, ".", 1); /* there is always room for this */
     const int64_t result =
         AS_MONITOR(SYS_readlinkat, lookup->dir, by_absolute_name ? lookup->name : reach(lookup), &unused, 1);
@@ -200,6 +212,7 @@ static int64_t splice_link(struct walk_state *walk, const char *target, size_t l
     const struct verdict verdict = decide(OP_FOLLOW, &(struct target){.name = lookup->name, lookup->length});
     if (verdict.decision != ALLOWED)
         lookup->denied_by = verdict.rule;
+    lookup->steady = lookup->steady && is_steady(lookup);
 
     char *start = walk->text + sizeof walk->text - left;
     if (start != walk->rest)
@@ -409,6 +422,8 @@ int64_t walk_path(struct lookup *lookup, enum care care)
     const char *text = lookup->text;
     lookup->exact = care != AS_WRITTEN;
     lookup->found = FOUND_NAME;
+    lookup->steady = true;
+    lookup->as_of = lookup->exact ? name_cache_now() : 0;
     lookup->dir = AT_FDCWD;
     lookup->directory = false;
     lookup->denied_by = NULL;

@@ -3,6 +3,7 @@
 
 #include "abi/settings.h"
 #include "gate/program.h"
+#include "monitor/paths/name_cache.h"
 #include "monitor/plugins/plugin.h"
 #include "monitor/reports/decision.h"
 #include "runtime/string.h"
@@ -17,6 +18,7 @@ static bool is_wanted(void)
 
 bool tsc_trap(void)
 {
+    name_cache_stop_clock();
     return AS_MONITOR(SYS_prctl, PR_SET_TSC, PR_TSC_SIGSEGV) == 0;
 }
 
@@ -56,6 +58,8 @@ bool tsc_trapped(void)
 int64_t tsc_prctl(const struct call *call)
 {
     static const int32_t enabled = PR_TSC_ENABLE;
+    if (int_arg(call, 0) == PR_SET_TSC)
+        name_cache_stop_clock();
     if (!is_wanted())
         return pass(call);
     if (int_arg(call, 0) == PR_GET_TSC)

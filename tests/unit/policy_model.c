@@ -113,6 +113,40 @@ static bool model_gains(struct names from, struct names to, size_t depth)
     return gains;
 }
 
+/* With this many globs on one node, most are found through the index. */
+TEST(indexed_globs_match_as_the_model_says)
+{
+    static const char *const parts[] = {"*.key",     "a.key",    "ab*",      "*b.k*", "[a-c]b.key",
+                                        "ab.[]k]ey", "a\\*.key", "?.key",    "*.c",   "ab",
+                                        "**",        "*",        "*.ke[!y]", "abab"};
+    static const char *const names[] = {"a.key", "ab.key", "ab",    "abab", "a*.key",
+                                        "b.c",   "ab.]ey", "x.kez", "a",    ".key"};
+    for (size_t round = 0; round < 3000; round++) {
+        struct context context = {0};
+        struct rules rules = {0};
+        for (model_count = 0; model_count < MAX_RULES; model_count++) {
+            struct names pattern = {.count = 1 + random_below(3)};
+            struct path_rule rule = {"/", .grant = 1U << model_count % 4, .origin.name = "a rule"};
+            for (size_t i = 0; i < pattern.count; i++) {
+                pattern.items[i] = PICK(parts);
+                APPEND(&context, &rule.parts, pattern.items[i]);
+            }
+            model[model_count] = (struct model_rule){pattern, rule};
+            APPEND(&context, &rules.paths, rule);
+        }
+        const struct compiled compiled = compile_policy(&context, &rules);
+        assert_true(policy_valid(compiled.policy, compiled.size));
+        for (size_t i = 0; i < 30; i++) {
+            struct names path = {.count = random_below(4)};
+            for (size_t j = 0; j < path.count; j++)
+                path.items[j] = PICK(names);
+            const char *text = text_of(&context, &path);
+            assert_int_equal(policy_path(compiled.policy, text, strlen(text)).access, model_access(&path));
+        }
+        context_free(&context);
+    }
+}
+
 TEST(paths_get_the_rights_of_the_model)
 {
     for (size_t round = 0; round < 3000; round++) {
@@ -173,6 +207,7 @@ TEST(names_match_as_fnmatch_says)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(indexed_globs_match_as_the_model_says),
         cmocka_unit_test(paths_get_the_rights_of_the_model),
         cmocka_unit_test(no_move_that_gains_is_missed_and_few_others_are_refused),
         cmocka_unit_test(names_match_as_fnmatch_says),
