@@ -56,6 +56,17 @@ int64_t inside_process(int32_t pid)
                                        : AS_MONITOR(SYS_kill, pid, 0);
 }
 
+bool inside_has_monitor(int32_t pid)
+{
+    static const char image[] = "/memfd:lzbox";
+    char path[32];
+    char link[sizeof image] = "";
+    if (!settings.signal_outside || pid == task_self()->pid)
+        return inside_process(pid) == 0;
+    format(path, sizeof path, "/proc/%d/exe", pid);
+    return AS_MONITOR(SYS_readlink, path, link, strlen(image)) > 0 && strcmp(link, image) == 0;
+}
+
 /* Another procfs may belong to another pid namespace, whose numbers mean nothing here. */
 int64_t inside_pid_of(int32_t fd)
 {

@@ -19,6 +19,10 @@ int64_t inside_process(int32_t pid);
  * as outside, since the caller's other processes may be in it. */
 int64_t inside_group(int32_t group);
 
+/* True if the process runs a monitor, of this sandbox or another. That is a guess under `signal_outside:
+ * true`, so no guard may rest on it. */
+bool inside_has_monitor(int32_t pid);
+
 /* Passes on the result of one of those, and reports -EPERM as a refusal of "`what` `number`". */
 int64_t inside_require(int64_t result, const char *what, int32_t number);
 

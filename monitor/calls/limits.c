@@ -13,7 +13,7 @@
  * The command has set the latter to 1, the only value that also stops a dump to a pipe. */
 static int64_t exchange(int32_t pid, uint32_t resource, const struct rlimit *wanted, struct rlimit *old)
 {
-    if (resource == RLIMIT_NOFILE && (pid <= 0 || inside_process(pid) == 0))
+    if (resource == RLIMIT_NOFILE && (pid <= 0 || inside_has_monitor(pid)))
         return file_limit_exchange(pid, wanted, old);
     const bool is_mark = resource == RLIMIT_LOCKS && settings.signal_mark != 0;
     const int64_t result =

@@ -1,8 +1,11 @@
 """syscalls, limits and on_violation."""
 
+import resource
 import signal
+import subprocess
 
 import probe
+import sandbox
 
 
 class Calls(probe.Case):
@@ -55,6 +58,15 @@ files: {write: file}
         expected["resource.setrlimit(resource.RLIMIT_NOFILE, (32, 32))"] = None
         self.assert_outcomes(expected)
         self.assertEqual(self.stderr.count("denied by p.yaml:3"), len(limits), self.stderr)
+
+
+class LimitsOfOthers(probe.Case):
+    def test_the_room_for_descriptors_is_only_in_sandboxed_processes(self):
+        script = 'for pid in $$ "$1"; do prlimit --pid $pid --nofile=99; prlimit --pid $pid -n --noheadings -o HARD; done'
+        with sandbox.start(["cat"], stdin=subprocess.PIPE) as outsider:
+            command = sandbox.lzbox("--profile", "unconfined", "sh", "-c", script + "; ulimit -H -n", "sh", outsider.pid)
+            self.assertEqual(sandbox.run(command).stdout.split(), ["99"] * 3)
+            self.assertEqual(resource.prlimit(outsider.pid, resource.RLIMIT_NOFILE), (99, 99))
 
 
 class Kill(probe.Case):
