@@ -122,7 +122,9 @@ void boot_finish(void)
         task_set_root(startup.root);
     require(clone_after_exec(), "unshare");
     if (!audit_ring_attach())
-        report_fatal(EXIT_UNUSABLE, "cannot run %s: the process that writes the reports is out of reach",
+        report_fatal(EXIT_UNUSABLE,
+                     "cannot run %s: the process that writes the reports is out of reach; it has ended, or a "
+                     "Landlock scope of the program's hides abstract sockets",
                      startup.filename);
     sigstack_unblock();
     require(seccomp_adopt(startup.filters, startup.filters_size / sizeof(struct sock_filter)),

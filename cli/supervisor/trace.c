@@ -154,7 +154,9 @@ static void begin_call(struct trace *trace, struct thread *thread, const struct 
 /* Other threads that are marked as dead must stay: their last records may still be in the ring. */
 static void end_thread(struct trace *trace, const struct trace_record *record)
 {
-    forget(trace, link_to(trace, record->tid));
+    struct thread **link = link_to(trace, record->tid);
+    if (*link != NULL)
+        forget(trace, link);
     if (record->kind == TRACE_EXITED && record->pid != 0)
         end_threads(trace, record->pid);
     if (trace->lines)

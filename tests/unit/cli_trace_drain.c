@@ -1,4 +1,4 @@
-/* The keeper's end of the trace ring, against writers that stop halfway. */
+/* The supervisor's end of the trace ring, against writers that stop halfway. */
 #include "cli/supervisor/trace_drain.h"
 
 #include <setjmp.h>

@@ -29,7 +29,7 @@ static void messages(void)
     _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))] = {0};
     const struct cmsghdr rights = {CMSG_LEN(sizeof(int)), SOL_SOCKET, SCM_RIGHTS};
     memcpy(control, &rights, sizeof rights);
-    sendmsg(LEFT, &(struct msghdr){NULL, 0, sent, 2, control, sizeof control, 0}, MSG_NOSIGNAL);
+    (void)sendmsg(LEFT, &(struct msghdr){NULL, 0, sent, 2, control, sizeof control, 0}, MSG_NOSIGNAL);
     recvmsg(RIGHT, &(struct msghdr){NULL, 0, received, 1, control, sizeof control, 0}, 0);
     struct mmsghdr batch[] = {{.msg_hdr = {.msg_iov = sent, .msg_iovlen = 1}},
                               {.msg_hdr = {.msg_iov = sent + 1, .msg_iovlen = 1}}};
