@@ -31,21 +31,13 @@ int64_t sys_on_process(const struct call *call)
     return change_process(call, 0);
 }
 
-static int64_t set_priority(const struct call *call, bool one_process)
+/* setpriority and ioprio_set. Each numbers its targets in the order process, group, user. */
+int64_t sys_set_priority(const struct call *call)
 {
-    if (!one_process && !settings.signal_outside)
+    const int32_t group = call->number == SYS_setpriority ? PRIO_PGRP : IOPRIO_WHO_PGRP;
+    if ((int_arg(call, 0) == group || int_arg(call, 0) == group + 1) && !settings.signal_outside)
         return refuse(EPERM, "it needs `signal_outside: true`", "a change to a group's priority");
     return change_process(call, 1);
-}
-
-int64_t sys_setpriority(const struct call *call)
-{
-    return set_priority(call, int_arg(call, 0) != PRIO_PGRP && int_arg(call, 0) != PRIO_USER);
-}
-
-int64_t sys_ioprio_set(const struct call *call)
-{
-    return set_priority(call, int_arg(call, 0) != IOPRIO_WHO_PGRP && int_arg(call, 0) != IOPRIO_WHO_USER);
 }
 
 /* An interactive shell goes back to the group that it started in. That is harmless if its parent is there
