@@ -30,7 +30,7 @@ static void messages(void)
     const struct cmsghdr rights = {CMSG_LEN(sizeof(int)), SOL_SOCKET, SCM_RIGHTS};
     memcpy(control, &rights, sizeof rights);
     (void)sendmsg(LEFT, &(struct msghdr){NULL, 0, sent, 2, control, sizeof control, 0}, MSG_NOSIGNAL);
-    recvmsg(RIGHT, &(struct msghdr){NULL, 0, received, 1, control, sizeof control, 0}, 0);
+    (void)recvmsg(RIGHT, &(struct msghdr){NULL, 0, received, 1, control, sizeof control, 0}, 0);
     struct mmsghdr batch[] = {{.msg_hdr = {.msg_iov = sent, .msg_iovlen = 1}},
                               {.msg_hdr = {.msg_iov = sent + 1, .msg_iovlen = 1}}};
     sendmmsg(LEFT, batch, 2, 0);
