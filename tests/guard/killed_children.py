@@ -29,3 +29,7 @@ class KilledChildren(unittest.TestCase):
 
     def test_clone_vm_child(self):
         self.kill("clone_vm")
+
+    @firing.without("monitor/core/task.c", "        if (drop_pins)\n", "        if (false)\n")
+    def test_child_that_shares_the_descriptors(self):
+        self.kill("clone_files")

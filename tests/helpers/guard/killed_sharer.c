@@ -1,11 +1,12 @@
 /*
- * Usage: killed_sharer vfork|clone_vm ROUNDS SECRET
+ * Usage: killed_sharer vfork|clone_vm|clone_files ROUNDS SECRET
  * Kills a child that shares its memory, at moments that vary, while the child is making calls. After each it
  * makes the same calls itself. A round that does not end is ended by SIGALRM.
  */
 #include "tests/helpers/guard/stress.h"
 
 #include <sched.h>
+#include <sys/stat.h>
 
 enum { STACK_SIZE = 65536, ROUND_SECONDS = 20, CODE = PROT_READ | PROT_EXEC };
 
@@ -19,6 +20,7 @@ static void make_calls(uint8_t *page)
     struct sigaction action;
     REQUIRE(syscall(SYS_open, secret, O_RDONLY) < 0);
     REQUIRE(close(open("/dev/null", O_RDONLY)) == 0);
+    REQUIRE(chdir(".") == 0 && mkdir("../nowhere/inner", 0) < 0);
     REQUIRE(sigaction(SIGUSR1, NULL, &action) == 0);
     REQUIRE(mprotect(page, PAGE, CODE) == 0 && mprotect(page, PAGE, PROT_READ | PROT_WRITE) == 0);
 }
@@ -46,7 +48,8 @@ int main(int argc, char **argv)
 {
     static _Alignas(16) uint8_t stack[STACK_SIZE];
     REQUIRE(argc == 4);
-    const int flags = CLONE_VM | SIGCHLD | (strcmp(argv[1], "vfork") == 0 ? CLONE_VFORK : 0);
+    const int flags = CLONE_VM | SIGCHLD | (strcmp(argv[1], "vfork") == 0 ? CLONE_VFORK : 0) |
+                      (strcmp(argv[1], "clone_files") == 0 ? CLONE_FILES | CLONE_FS : 0);
     secret = argv[3];
     pages = map_memory(3 * PAGE, MAP_PRIVATE);
     for (long round = 0; round < strtol(argv[2], NULL, 10); round++) {
