@@ -21,6 +21,7 @@ add_subdirectory(sigstack)
 add_subdirectory(monitor)
 add_subdirectory(plugins)
 add_subdirectory(cli)
+add_subdirectory(libc)
 add_subdirectory(packaging)
 
 if(BUILD_TESTING)

@@ -28,6 +28,7 @@ struct rendezvous {
 /* Each kind but the first is answered by a service; see cli/supervisor/service.h. */
 enum request_kind {
     REQUEST_RECORD,  /* a struct record, up to the end of its target; the answer is an enum record_answer */
+    REQUEST_PLUGIN,  /* a struct plugin_request */
     REQUEST_NETWORK, /* a struct network_request; the answer is an enum network_answer */
 };
 

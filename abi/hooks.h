@@ -3,6 +3,7 @@
 #ifndef LZBOX_ABI_HOOKS_H
 #define LZBOX_ABI_HOOKS_H
 
+#include "abi/plugin_libc.h"
 #include "abi/syscall_table.h"
 #include "include/lzbox/plugin.h"
 
@@ -15,8 +16,10 @@ struct call_hooks {
 };
 
 struct plugin {
-    const struct lz_plugin *self;
-    uint32_t library; /* its index among those of the image */
+    struct lz_plugin self;      /* a copy; the members that its version lacks are 0 */
+    const struct lz_libc *libc; /* NULL in a freestanding plugin */
+    uint64_t start, end;        /* of its memory in the image */
+    uint32_t library;           /* its index among those of the image */
     char name[64];
     char settings[2048]; /* each key and each value ends with a NUL, and an empty key ends them all */
 };
@@ -30,6 +33,9 @@ struct hooks {
     bool tracing, timed; /* --trace-summary needs the times */
     bool copying;        /* the trace has lines, and so needs the buffers of calls */
     bool eager, hide_vdso, trap_tsc;
+    bool sees_signals; /* some plugin has an `event` or a `signal` hook */
+    bool has_libc;     /* some plugin has */
+    bool uses_files;   /* some plugin needs the channels of abi/plugin_files.h */
     uint32_t plugin_count, function_count;
     struct call_hooks calls[SYSCALL_LIMIT];
     uint16_t trace_limits[ARG_TYPES]; /* how many bytes the tracer copies of a buffer of each type */

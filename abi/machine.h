@@ -24,6 +24,8 @@ struct machine {
     uint32_t xstate_size; /* of the XSAVE area in the kernel's signal frames */
     uint64_t xfeatures;   /* the components in that area */
     uint64_t gadgets;     /* the address of the seccomp backend's segment; 0 with the other backend */
+    uint32_t extra_stack; /* is added below each monitor stack, for plugins that have a libc */
+    bool catches_faults;  /* there is a plugin, so SIGILL and SIGFPE are caught in order to name it */
     uint32_t secret;      /* what the filter demands of a call from that segment */
 };
 

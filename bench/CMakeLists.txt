@@ -20,3 +20,10 @@ domain_library(bench-domain crossing_domain.c)
 lzbox_plugin(empty empty_plugin.c)
 lzbox_plugin(empty-vectors empty_plugin.c)
 target_compile_definitions(plugin_empty-vectors PRIVATE FLAGS=LZ_VECTORS)
+
+if(TARGET lzbox_cc)
+  add_custom_command(OUTPUT empty-libc.so
+    COMMAND ${PROJECT_BINARY_DIR}/lzbox-cc -O2 -o empty-libc.so ${CMAKE_CURRENT_SOURCE_DIR}/empty_plugin.c
+    DEPENDS empty_plugin.c lzbox_cc ${PROJECT_BINARY_DIR}/libc/lzbox-libc.o)
+  add_custom_target(plugin_empty-libc ALL DEPENDS empty-libc.so)
+endif()

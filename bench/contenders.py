@@ -141,6 +141,7 @@ CONTENDERS = {
     "lzbox-rewrite-off": lzbox("--rewrite", "off", groups=Group.CALLS),
     "lzbox-plugin": lzbox_with(lambda stage: ["--plugin", f"{stage.plugin},{HOOKED}"], BY_NAME),
     "lzbox-plugin-vectors": lzbox_with(lambda stage: ["--plugin", f"{stage.vector_plugin},{HOOKED}"], BY_NAME),
+    "lzbox-plugin-libc": lzbox_with(lambda stage: ["--plugin", f"{stage.libc_plugin},{HOOKED}"], BY_NAME),
     "lzbox-plugin-other": lzbox_with(lambda stage: ["--plugin", f"{stage.plugin},calls=getsid"], BY_NAME),
     "strace-file": Contender(strace_to_file, groups=Group.TRACING, install="apt-get install strace"),
     "lzbox-trace": lzbox_with(lambda stage: ["--trace-file", str(user_folder() / "trace")], Group.TRACING),

@@ -24,6 +24,7 @@ class Stage:
         self.memory = self._copy(build / "bench/bench-memory")
         self.plugin = self._copy(build / "bench/empty.so")
         self.vector_plugin = self._copy(build / "bench/empty-vectors.so")
+        self.libc_plugin = self._copy(build / "bench/empty-libc.so")
         self.redis_client = self._copy(build / "bench/bench-redis-client")
 
     @functools.cached_property

@@ -15,6 +15,7 @@
 #include "cli/profile/source.h"
 #include "cli/scan.h"
 #include "cli/supervisor/network_service.h"
+#include "cli/supervisor/plugin_service.h"
 #include "cli/supervisor/report_file.h"
 #include "cli/supervisor/supervisor.h"
 
@@ -100,6 +101,7 @@ static void start(struct context *context, const struct options *options, const 
     struct network_services network;
     if (!inherited_find(context, &supervision->inherited) ||
         !open_reports(context, options, profile, program, inherited, &plan->rules, &supervision->reports) ||
+        !plugin_service_add(context, plan, !options->no_mpk, supervision) ||
         !plan_complete(context, program, inherited, plan) ||
         !network_service_add(context, &plan->rules, options->permissive, supervision, &network) ||
         !supervisor_start(context, supervision))

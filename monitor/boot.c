@@ -102,13 +102,14 @@ static void begin_program(void)
         cannot_run(result);
     AS_MONITOR(SYS_close, startup.fd);
     tracer_note(TRACE_STARTED, 0);
-    plugins_start(startup.filename, startup.auxv);
+    plugins_prepare(startup.auxv);
     require(startup_describe(&startup, &loaded), "writing the auxiliary vector");
 
     clone_arm(loaded.start);
     vector_reset();
     *program_registers() =
         (struct registers){.rip = loaded.start, .rsp = startup.stack, .flags = INITIAL_FLAGS};
+    plugins_start(startup.filename);
 }
 
 void boot_finish(void)
@@ -117,6 +118,7 @@ void boot_finish(void)
     require(sigstack_arm() && sigstack_init(&process_actions, startup.saved_signals),
             "installing the signal handler");
     sigstack_join(task_self()->pid, task_self()->tid);
+    task_self()->lineage = startup.lineage;
     startup_name(&startup);
     if (startup.root[0] != '\0')
         task_set_root(startup.root);

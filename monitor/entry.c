@@ -12,6 +12,8 @@
  *     monitor_faulted          a fault of the program     blocked, and it opens it     none
  *     monitor_rewind           any signal's delivery      any; it opens it to step     none
  *     monitor_signalled        any signal's delivery      any                          none
+ *     monitor_admits           any signal's delivery      any                          none
+ *     monitor_faulted_inside   a fault of the monitor     blocked                      any
  *     monitor_store_faulted    program_store              open                         any
  *     monitor_domain_stack     a domain's first call      blocked                      none
  *     monitor_domain_call      lz_domain_syscall          open                         none
@@ -28,9 +30,10 @@
  * (1) The child of a fork starts with every lock below held, and clone_begin releases them.
  * (2) A return through the frame that was written last skips the opening, since it sets the mask itself.
  *
- * The lock order: code_lock, then seccomp_lock, then the lock of the task lists, then a turn (core/turn.h),
- * then the locks of the limit on descriptors, of the pins and of the turns, then the lock of the signal
- * actions, then that of the thread group. A thread that holds one takes only later ones. */
+ * The lock order: the plugins' pause, their file channel, code_lock, then seccomp_lock, then the lock of the
+ * task lists, then a turn (core/turn.h), then the locks of the limit on descriptors, of the pins and of the
+ * turns, then the lock of the signal actions, then that of the thread group. A thread that holds one takes
+ * only later ones. */
 #include "gate/gate.h"
 #include "gate/program.h"
 #include "monitor/boot.h"
@@ -45,6 +48,7 @@
 #include "monitor/plugins/tsc.h"
 #include "monitor/reports/report.h"
 #include "monitor/reports/tracer.h"
+#include "runtime/format.h"
 
 #include <linux/sched.h>
 
@@ -91,7 +95,8 @@ bool monitor_faulted(const siginfo_t *info, const struct fault *fault)
     const uint64_t address = (uint64_t)info->si_addr;
     const bool on_code =
         fault->trap == TRAP_PAGE && info->si_code == SEGV_ACCERR && fault_may_be_ours(address, 1);
-    const bool on_trap = fault->trap == TRAP_PROTECTION && info->si_code == SI_KERNEL;
+    const bool on_trap = (fault->trap == TRAP_PROTECTION && info->si_code == SI_KERNEL) ||
+                         program_registers()->rip == RETURN_TRAP;
     if (info->si_signo != SIGSEGV || (!on_code && !on_trap))
         return false;
     sigstack_unblock();
@@ -115,7 +120,17 @@ bool monitor_rewind(uint32_t site, bool stepping)
 void monitor_signalled(const siginfo_t *info)
 {
     tracer_signal(info);
-    plugins_event(LZ_SIGNAL, info->si_signo);
+    plugins_signalled(info->si_signo);
+}
+
+bool monitor_admits(const siginfo_t *info)
+{
+    return plugins_admit_signal(info);
+}
+
+void monitor_faulted_inside(const siginfo_t *info, uint64_t address, bool again)
+{
+    plugins_check_fault(info, address, again);
 }
 
 /* The cure takes code_lock, which comes first in the order. */
@@ -155,5 +170,8 @@ void monitor_stalled(void)
 
 void monitor_tampered(const char *what)
 {
-    report_and_kill(what);
+    char text[512];
+    format(text, sizeof text, "in the plugin %s, %s", plugins_running() != NULL ? plugins_running() : "",
+           what);
+    report_and_kill(plugins_running() != NULL ? text : what);
 }

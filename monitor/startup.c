@@ -47,6 +47,7 @@ bool startup_read(struct startup *startup, uint64_t *stack)
     startup->random = layout_is_random((uint64_t)monitor_name);
     mdwe_flags = (uint32_t)handover.mdwe;
     startup->saved_signals = handover.signals;
+    startup->lineage = handover.lineage;
     startup->filters = (uint64_t)handover.filters;
     startup->filters_size = handover.filters_size;
     startup->filename_address = (uint64_t)path;

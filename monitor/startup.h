@@ -23,6 +23,7 @@ struct startup {
     bool named_by_file;
     char root[PATH_MAX]; /* what chroot has set, or empty */
     struct exec_signals saved_signals;
+    struct task_lineage lineage;
     uint64_t filters, filters_size; /* the program's own seccomp filters, on the stack */
     uint64_t vdso;                  /* its address, or 0 */
     bool random;                    /* the process has ASLR */

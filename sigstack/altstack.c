@@ -11,8 +11,9 @@
 bool sigstack_arm(void)
 {
     struct thread *thread = thread_self();
-    const stack_t stack = {.ss_sp = (uint8_t *)thread->stack - offsetof(struct thread_stack, landing),
-                           .ss_size = sizeof(struct thread_stack)};
+    const stack_t stack = {.ss_sp = (uint8_t *)thread->stack - offsetof(struct thread_stack, landing) -
+                                    machine.extra_stack,
+                           .ss_size = sizeof(struct thread_stack) + machine.extra_stack};
     /* The kernel refuses to set the stack that a thread is on, even to what it is already. */
     if (!thread->has_altstack)
         thread->has_altstack = AS_MONITOR(SYS_sigaltstack, &stack, NULL) == 0;

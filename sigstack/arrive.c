@@ -119,6 +119,8 @@ void sigstack_from_monitor(struct frame *frame)
     struct registers *registers = &frame->context.registers;
     /* Early 6.12 kernels on AMD leave this bit out, and sigreturn would then open every key. */
     *(uint64_t *)(frame->context.xstate + XSTATE_HEADER) |= machine.xfeatures & XFEATURE_PKRU;
+    if (is_fault(&frame->info) || is_trapped_call(frame))
+        monitor_faulted_inside(&frame->info, registers->rip, reserved_has_arrived(frame->info.si_signo));
     frame->context.mask = hold_inside(&frame->info);
     registers->rip = gate_after_interrupt(registers->rip, registers->rbx);
     gate_resume(frame);

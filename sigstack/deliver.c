@@ -51,6 +51,8 @@ static bool try_deliver(const siginfo_t *info, bool forced)
         requeue(info);
         return true;
     }
+    if (!forced && !monitor_admits(info))
+        return true;
     const struct action action = action_take(number);
     monitor_signalled(info);
     if (action.handler <= HANDLER_IGNORE) {

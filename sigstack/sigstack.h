@@ -155,6 +155,13 @@ int64_t monitor_domain_call(const struct registers *registers);
 /* A signal is about to take its course. Signals may be really blocked. */
 void monitor_signalled(const siginfo_t *info);
 
+/* A signal that is no fault could be delivered now. Returns false if the layer above has taken it away. */
+bool monitor_admits(const siginfo_t *info);
+
+/* What looks like a fault has interrupted the monitor at `address`. The program may have forged it, unless it
+ * has come `again`. May kill the process. */
+void monitor_faulted_inside(const siginfo_t *info, uint64_t address, bool again);
+
 /* Writes one line and kills the process. */
 _Noreturn void monitor_tampered(const char *what);
 

@@ -5,6 +5,7 @@
 #include "cli/launch/filter.h"
 #include "cli/launch/image_file.h"
 #include "cli/launch/link.h"
+#include "cli/launch/plugins.h"
 #include "scanner/banned.h"
 
 #include <errno.h>
@@ -197,10 +198,7 @@ static const struct hooks *place_hooks(const struct image *image, const struct l
 {
     struct hooks *hooks =
         memcpy(image->file + PAGE + (image->hooks - image->base), request->hooks, sizeof *hooks);
-    for (struct plugin *plugin = hooks->plugins; plugin < hooks->plugins + hooks->plugin_count; plugin++) {
-        const struct module *library = &request->libraries.items[plugin->library];
-        plugin->self = (const struct lz_plugin *)(library->base + module_symbol(library, "lz_plugin"));
-    }
+    plugins_place(hooks, &request->libraries);
     return (const struct hooks *)image->hooks;
 }
 
@@ -232,8 +230,6 @@ static const char *fill(const struct image *image, const struct launch_request *
     if (request->guards.policy != NULL)
         filled->enforced = place_policy(image, page_up(request->profile.size), request->guards);
     filled->domains = place_domains(image, request);
-    if (request->hooks != NULL)
-        filled->hooks = place_hooks(image, request);
     filled->outer_filter = prctl(PR_GET_SECCOMP) == SECCOMP_MODE_FILTER;
     filled->exempt_start = start;
     filled->exempt_end = end;
@@ -245,6 +241,8 @@ static const char *fill(const struct image *image, const struct launch_request *
     add_segment(filled, image->data, image->libraries, PROT_READ);
     if ((missing = link_libraries(image, &request->libraries)) != NULL)
         return missing;
+    if (request->hooks != NULL)
+        filled->hooks = place_hooks(image, request);
     add_segments(filled, &image->zydis, false); /* only relocation writes its data */
     add_segments(filled, monitor, true);
     if (filled->segment_count == IMAGE_SEGMENTS)

@@ -4,10 +4,12 @@
 #include "cli/launch/frame_probe.h"
 #include "cli/launch/image.h"
 
+#include <asm/hwcap2.h>
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/platform/x86.h>
 #include <sys/random.h>
 #include <sys/resource.h>
@@ -109,10 +111,14 @@ void launch(const struct launch_request *request)
     struct settings wanted = settings_for(request);
     struct machine found = {
         .keys = request->keys, .shared_landing = request->shared_landing, .avx2 = CPU_FEATURE_ACTIVE(AVX2)};
+    found.catches_faults = request->hooks != NULL && request->hooks->plugin_count != 0;
+    found.extra_stack = found.catches_faults && request->hooks->has_libc ? LIBC_STACK_SIZE : 0;
     const char *failed = NULL;
     errno = 0;
     if (!is_valid(request->profile) || (request->guards.policy != NULL && !is_valid(request->guards)))
         failed = "the compiled profile is not valid; it may be too large";
+    else if (found.extra_stack != 0 && (getauxval(AT_HWCAP2) & HWCAP2_FSGSBASE) == 0)
+        failed = "a plugin with a libc needs a processor with FSGSBASE";
     else if (!frame_probe(&found))
         failed = "this processor's signal frames hold no XSAVE area of a known size";
     else if (found.keys && (found.xfeatures & XFEATURE_APX) != 0)

@@ -1,5 +1,7 @@
 #include "cli/launch/library.h"
 
+#include "abi/plugin_libc.h"
+#include "cli/launch/raw_calls.h"
 #include "cli/profile/file_rule.h"
 #include "runtime/page.h"
 #include "scanner/banned.h"
@@ -8,6 +10,7 @@
 #include <string.h>
 
 #define SEGMENTS_MAX 32
+#define ROUTING_TRIES 4
 #define DAMAGED "its program headers are damaged"
 
 static const char *check_header(const struct module *module, size_t size)
@@ -30,8 +33,6 @@ static const char *check_segments(const struct module *module, size_t size)
     uint64_t end = 0;
     for (size_t i = 0; i < module_header(module)->e_phnum; i++) {
         const Elf64_Phdr *segment = &module_segments(module)[i];
-        if (segment->p_type == PT_TLS)
-            return "it has thread-local variables";
         if (segment->p_type != PT_LOAD)
             continue;
         if (segment->p_offset > size || segment->p_filesz > size - segment->p_offset ||
@@ -53,13 +54,26 @@ static const char *check_dynamic(struct context *context, const struct module *m
     uint64_t needed = 0;
     if (!module_dynamic(module, DT_STRTAB, &names))
         return "it has no dynamic symbols";
+    if (library_has_libc(module)) { /* whatever else it needs shows as a missing symbol */
+        struct lz_libc libc;
+        return module_read(module, module_symbol(module, "lz_libc"), &libc, sizeof libc) &&
+                       libc.version == LIBC_VERSION
+                   ? NULL
+                   : "it was built by the lzbox-cc of another version";
+    }
     if (module_dynamic(module, DT_NEEDED, &needed)) {
         const char *name = module_string(module, names + needed);
-        return format(context, "it needs %s, and no library is there to be had; link it with -nostdlib",
+        return format(context,
+                      "it needs %s, and no library is there to be had; build it with lzbox-cc, or link it "
+                      "with -nostdlib",
                       name != NULL ? name : "another library");
     }
+    for (size_t i = 0; i < module_header(module)->e_phnum; i++)
+        if (module_segments(module)[i].p_type == PT_TLS)
+            return "it has thread-local variables; build it with lzbox-cc";
     if (module_dynamic(module, DT_INIT, NULL) || module_dynamic(module, DT_INIT_ARRAY, NULL))
-        return "it has constructors, which would not be run; link it with -nostdlib, and define none";
+        return "it has constructors, which would not be run; build it with lzbox-cc, or define none and link "
+               "it with -nostdlib";
     return NULL;
 }
 
@@ -70,21 +84,38 @@ static bool is_listed(const char *name, const char *const *list)
     return *list != NULL;
 }
 
+bool library_has_libc(const struct module *module)
+{
+    return module_symbol(module, "lz_libc") != 0;
+}
+
+bool library_imports(const struct module *module, const char *wanted)
+{
+    Elf64_Sym symbol;
+    const char *name = NULL;
+    for (uint64_t i = 1; (name = module_symbol_at(module, i, &symbol)) != NULL; i++)
+        if (symbol.st_shndx == SHN_UNDEF && strcmp(name, wanted) == 0)
+            return true;
+    return false;
+}
+
 static const char *check_imports(struct context *context, const struct module *module,
                                  const char *const *imports)
 {
     Elf64_Sym symbol;
     const char *name = NULL;
-    for (uint64_t i = 1; (name = module_symbol_at(module, i, &symbol)) != NULL; i++) {
-        if (symbol.st_shndx != SHN_UNDEF || ELF64_ST_BIND(symbol.st_info) == STB_WEAK ||
-            is_listed(name, imports))
-            continue;
-        if (strcmp(name, "__stack_chk_fail") == 0)
-            return "it uses libc's stack protector; compile it with -fno-stack-protector";
-        return format(context, "it needs '%s', which it does not define; there is no libc to take it from",
-                      name);
-    }
-    return NULL;
+    const char *missing = NULL;
+    for (uint64_t i = 1; (name = module_symbol_at(module, i, &symbol)) != NULL; i++)
+        if (symbol.st_shndx == SHN_UNDEF && ELF64_ST_BIND(symbol.st_info) != STB_WEAK &&
+            !is_listed(name, imports))
+            missing =
+                missing == NULL ? format(context, "'%s'", name) : format(context, "%s, '%s'", missing, name);
+    if (missing == NULL)
+        return NULL;
+    return format(context, "it needs %s, which it does not define; %s", missing,
+                  library_imports(module, "__stack_chk_fail")
+                      ? "compile it with -fno-stack-protector, or build it with lzbox-cc to give it a libc"
+                      : "build it with lzbox-cc to give it a libc");
 }
 
 /* Keys do not stop instruction fetches, so the program can jump to any byte of this code. A sequence may run
@@ -133,6 +164,23 @@ const char *library_check(struct context *context, const uint8_t *file, size_t s
     return problem != NULL ? problem : check_linked(context, module);
 }
 
+/* A displacement may spell a banned sequence by chance, and then does not once the trampolines have moved a
+ * little. */
+static const char *route_calls(struct context *context, struct module *module, size_t size,
+                               const char *const *imports)
+{
+    const struct module original = *module;
+    const char *problem = NULL;
+    for (uint32_t shift = 0; shift < ROUTING_TRIES && (shift == 0 || problem != NULL); shift++) {
+        size_t routed_size = size;
+        *module = original;
+        if ((problem = raw_calls_route(context, module, &routed_size, shift)) != NULL || routed_size == size)
+            break;
+        problem = library_check(context, module->file, routed_size, imports);
+    }
+    return problem;
+}
+
 bool library_load(struct context *context, const struct origin *origin, const char *what, const char *path,
                   const char *const *imports, struct rules *rules, struct module *module)
 {
@@ -141,6 +189,11 @@ bool library_load(struct context *context, const struct origin *origin, const ch
     *module = (struct module){.file = (const uint8_t *)file.items};
     if (problem == NULL)
         problem = library_check(context, module->file, file.count, imports);
+    const bool is_plugin = imports[0] != NULL;
+    if (problem == NULL && !is_plugin && library_has_libc(module))
+        problem = "it was built by lzbox-cc, which only a plugin can be";
+    if (problem == NULL && is_plugin)
+        problem = route_calls(context, module, file.count, imports);
     if (problem != NULL)
         return FAIL(context, origin, "cannot load the %s %s: %s", what, path, problem);
     file_rule_protect(context, path, format(context, "the protection of a %s's file", what), rules);

@@ -20,4 +20,9 @@ const char *library_check(struct context *context, const uint8_t *file, size_t s
 bool library_load(struct context *context, const struct origin *origin, const char *what, const char *path,
                   const char *const *imports, struct rules *rules, struct module *module);
 
+/* True if it was built by lzbox-cc, and so has the runtime of abi/plugin_libc.h. */
+bool library_has_libc(const struct module *module);
+
+bool library_imports(const struct module *module, const char *wanted);
+
 #endif

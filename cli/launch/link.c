@@ -201,6 +201,9 @@ const char *module_link(const struct module *module, const struct module *other)
         if (segment->p_type == PT_LOAD && (!module->only_writable || (segment->p_flags & PF_W) != 0))
             memcpy(module->bytes + segment->p_vaddr, module->file + segment->p_offset, segment->p_filesz);
     }
+    if (module->call_slot != 0 && other != NULL)
+        memcpy(module->bytes + module->call_slot,
+               &(uint64_t){other->base + module_symbol(other, "lz_own_call")}, sizeof(uint64_t));
     if (module_dynamic(module, DT_RELR, NULL) || module_dynamic(module, DT_REL, NULL))
         return "packed relocations";
     const char *missing = relocate_all(module, other, DT_RELA, DT_RELASZ);

@@ -14,6 +14,7 @@ struct module {
     const uint8_t *file;
     uint64_t base;      /* where it will run */
     uint8_t *bytes;     /* where that lies in the buffer */
+    uint64_t call_slot; /* if not 0, the offset of a word that is to hold the address of lz_own_call */
     bool only_writable; /* the other segments, which no relocation changes, are left out of the buffer */
 };
 

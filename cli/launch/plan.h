@@ -2,6 +2,7 @@
 #ifndef LZBOX_CLI_LAUNCH_PLAN_H
 #define LZBOX_CLI_LAUNCH_PLAN_H
 
+#include "abi/hooks.h"
 #include "cli/launch/domains.h"
 #include "cli/launch/library.h"
 #include "cli/profile/inherited.h"
@@ -13,6 +14,13 @@ struct expectation {
     struct origin origin;    /* its folder is the one that a relative target starts from */
 };
 
+/* What the plugins need of the supervisor. */
+struct plugin_needs {
+    bool has_supervisor;
+    string_list paths;               /* the values of their settings, as absolute paths */
+    const char *shared[PLUGINS_MAX]; /* the file of each one's lz_shared, or NULL */
+};
+
 struct plan {
     struct rules rules;
     char **environment;
@@ -21,6 +29,7 @@ struct plan {
     LIST_OF(struct expectation) expectations;
     module_list libraries; /* to be linked into the image */
     struct domains domains;
+    struct plugin_needs plugin_needs;
     struct hooks *hooks; /* or NULL */
 };
 

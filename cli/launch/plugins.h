@@ -9,4 +9,7 @@
 /* Makes plan->hooks from --plugin, --trace and --rewrite, or leaves it NULL if none of them needs it. */
 bool plugins_plan(struct context *context, const struct options *options, struct plan *plan);
 
+/* Fills in the addresses of the hooks, once the libraries are linked into the image. */
+void plugins_place(struct hooks *hooks, const module_list *libraries);
+
 #endif

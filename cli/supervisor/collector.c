@@ -101,21 +101,25 @@ static bool is_knock(const struct rendezvous *rendezvous, const uint8_t *bytes)
 void collector_answer(const struct collector *collector)
 {
     const struct rendezvous *rendezvous = &collector->supervision->rendezvous;
-    uint8_t bytes[sizeof rendezvous->knock];
+    uint8_t bytes[sizeof rendezvous->knock + 1]; /* the last says which file is wanted */
     struct sockaddr_un sender;
     socklen_t length = sizeof sender;
     if (recvfrom(collector->socket, bytes, sizeof bytes, 0, (struct sockaddr *)&sender, &length) !=
             sizeof bytes ||
         !is_knock(rendezvous, bytes))
         return;
+    const size_t index = bytes[sizeof rendezvous->knock];
+    if (index > collector->supervision->shared_files.count)
+        return;
+    const int file = index == 0 ? collector->file : collector->supervision->shared_files.items[index - 1];
     const struct cmsghdr rights = {CMSG_LEN(sizeof(int)), SOL_SOCKET, SCM_RIGHTS};
     _Alignas(struct cmsghdr) uint8_t control[CMSG_SPACE(sizeof(int))] = {0};
     memcpy(control, &rights, sizeof rights);
-    memcpy(control + CMSG_LEN(0), &collector->file, sizeof(int));
-    memcpy(bytes, rendezvous->answer, sizeof bytes);
+    memcpy(control + CMSG_LEN(0), &file, sizeof file);
+    memcpy(bytes, rendezvous->answer, sizeof rendezvous->answer);
     /* A monitor that gets no answer knocks again. */
     sendmsg(collector->socket,
-            &(struct msghdr){&sender, length, &(struct iovec){bytes, sizeof bytes}, 1, control,
+            &(struct msghdr){&sender, length, &(struct iovec){bytes, sizeof rendezvous->answer}, 1, control,
                              sizeof control, 0},
             0);
 }

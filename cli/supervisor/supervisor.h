@@ -14,6 +14,7 @@ struct supervision {
     /* What the run needs. */
     struct reports reports;
     service_list services;
+    LIST_OF(int) shared_files; /* what a monitor can ask for besides the ring, from index 1 on; or -1 */
     inherited_list inherited;
 
     /* What supervisor_start gives the launch. */

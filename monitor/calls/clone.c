@@ -64,9 +64,11 @@ static int64_t spawn(uint32_t number, const struct clone_args *wanted, struct ta
 
 static struct task_birth birth_of(const struct clone_args *wanted)
 {
+    const struct task_lineage parent = task_self()->lineage;
+    const uint64_t mixed = (parent.id ^ parent.id >> 32) * UINT64_C(0x9e3779b97f4a7c15) + parent.children + 1;
     return (struct task_birth){
         wanted->flags, wanted->stack != 0 ? wanted->stack + wanted->stack_size : program_registers()->rsp,
-        task_self()->files};
+        task_self()->files, (mixed ^ mixed >> 29) * UINT64_C(0xbf58476d1ce4e5b9)};
 }
 
 static int64_t share_memory(uint32_t number, const struct clone_args *wanted)
@@ -153,10 +155,12 @@ static int64_t copy_memory(uint32_t number, const struct clone_args *wanted)
     if (!sigstack_block())
         return INTERRUPTED;
     struct task *self = task_self();
+    plugins_before_fork();
     before_fork();
     self->birth = birth_of(wanted); /* the child goes on with its copy of this task */
     const int64_t result = spawn(number, wanted, self);
     after_fork(false);
+    plugins_after_fork(result);
     return result;
 }
 
@@ -172,6 +176,7 @@ void clone_begin(void)
         pins_close_copies(self->birth.parent_files);
     turn_give(self);
     self->robust_list = 0;
+    self->lineage = (struct task_lineage){.id = self->birth.id};
     self->tid = (int32_t)AS_MONITOR(SYS_gettid);
     if ((flags & CLONE_THREAD) == 0)
         self->pid = self->tid;
@@ -190,7 +195,10 @@ static int64_t clone_task(uint32_t number, struct clone_args *wanted)
     /* A thread can be killed inside the monitor, and the kernel then clears this word with its rights. */
     if (space_overlaps(wanted->child_tid, sizeof(int32_t)))
         wanted->child_tid = 0;
-    return (wanted->flags & CLONE_VM) != 0 ? share_memory(number, wanted) : copy_memory(number, wanted);
+    const int64_t result =
+        (wanted->flags & CLONE_VM) != 0 ? share_memory(number, wanted) : copy_memory(number, wanted);
+    task_self()->lineage.children += result > 0;
+    return result;
 }
 
 int64_t sys_clone(const struct call *call)
@@ -243,7 +251,7 @@ int64_t sys_exit(const struct call *call)
     struct task *self = task_self();
     if (!sigstack_block())
         return INTERRUPTED;
-    plugins_event(LZ_THREAD_EXIT, int_arg(call, 0));
+    plugins_exit(LZ_THREAD_EXIT, int_arg(call, 0));
     tracer_note(TRACE_THREAD_EXITED, int_arg(call, 0));
     sigstack_leave();
     if (self->tid != self->pid) /* the task of a whole process is freed by the one that made it */
@@ -256,7 +264,7 @@ int64_t sys_exit_group(const struct call *call)
     rewrite_report();
     if (!sigstack_block())
         return INTERRUPTED;
-    plugins_event(LZ_EXIT, int_arg(call, 0));
+    plugins_exit(LZ_EXIT, int_arg(call, 0));
     tracer_note(TRACE_EXITED, int_arg(call, 0));
     end(call);
 }

@@ -15,6 +15,7 @@
 #include "monitor/code/rewrite.h"
 #include "monitor/core/file_limit.h"
 #include "monitor/paths/held_file.h"
+#include "monitor/plugins/plugin.h"
 #include "runtime/format.h"
 #include "runtime/string.h"
 
@@ -204,8 +205,9 @@ static int64_t hand_over(int32_t fd, struct vectors *vectors, const uint64_t *ar
     rewrite_report();
     if (!sigstack_block())
         return INTERRUPTED;
-    struct handover handover = {fd, .named_by_file = vectors->named_by_file, .mdwe = mdwe_inherited(),
-                                .signals = sigstack_save_for_exec()};
+    plugins_exec(vectors->filename);
+    struct handover handover = {fd, .lineage = task_self()->lineage, .named_by_file = vectors->named_by_file,
+                                .mdwe = mdwe_inherited(), .signals = sigstack_save_for_exec()};
     if (vectors->filters != NULL) {
         handover.filters = vectors->filters->words;
         handover.filters_size = filters_size(vectors->filters);

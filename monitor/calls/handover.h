@@ -11,6 +11,7 @@
 #define LZBOX_MONITOR_CALLS_HANDOVER_H
 
 #include "abi/settings.h"
+#include "monitor/core/task_parts.h"
 #include "sigstack/sigstack.h"
 
 /* The command has started this monitor. */
@@ -26,6 +27,7 @@ struct handover {
     uint64_t filters_size;
     uint64_t mdwe; /* the flags of PR_SET_MDWE */
     struct exec_signals signals;
+    struct task_lineage lineage;
 };
 
 #define HANDOVER_SIZE(path_size, filters_size)                                                               \

@@ -226,9 +226,11 @@ static inline __attribute__((always_inline)) int64_t open_path(int32_t dir, uint
     const int64_t length = program_string(text, path, sizeof text);
     if (length < 0)
         return unless_table_is_full(length, NULL);
-    const char *name = text[0] == '/' && how.resolve == 0 && task_self()->root == NULL
-                           ? name_cache_find(text, length, question_of(how.flags))
-                           : NULL;
+    /* A remembered verdict skips the decision, in which a plugin that asks learns the name. */
+    const char *name =
+        text[0] == '/' && how.resolve == 0 && task_self()->root == NULL && task_self()->paths == NULL
+            ? name_cache_find(text, length, question_of(how.flags))
+            : NULL;
     if (name != NULL) {
         const struct open_how confined = {how.flags | (writes(how.flags) ? 0 : O_NOCTTY), how.mode,
                                           RESOLVE_NO_SYMLINKS};

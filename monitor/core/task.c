@@ -10,7 +10,7 @@
 #include <sys/mman.h>
 
 /* A task's slot holds, from the top: a hole, the task, a hole, and its spare memory. */
-#define SPARE_MAX (TASK_STRIDE - sizeof(struct task) - 2 * TASK_GAP)
+#define SPARE_MAX (TASK_STRIDE - sizeof(struct task) - machine.extra_stack - 2 * TASK_GAP)
 #define SPARE_KEPT (16 * PAGE)
 
 #define FREE_TASKS_KEPT 8
@@ -31,13 +31,14 @@ static struct task *map_task(void)
     while (slots < TASK_MAX && (mapped[slots / 64] >> slots % 64 & 1) != 0)
         slots++;
     const uint64_t address = image_start() - slots * TASK_STRIDE - TASK_GAP - sizeof(struct task);
-    if (slots >= lesser(TASK_MAX, backend()->thread_limit) ||
-        space_map(address, sizeof(struct task), KEY_PRIVATE) < 0)
+    const uint64_t low = address - machine.extra_stack;
+    const uint64_t size = sizeof(struct task) + machine.extra_stack;
+    if (slots >= lesser(TASK_MAX, backend()->thread_limit) || space_map(low, size, KEY_PRIVATE) < 0)
         return NULL;
     struct task *task = (struct task *)address;
-    if (AS_MONITOR(SYS_madvise, address, sizeof *task, MADV_DONTDUMP) < 0 ||
+    if (AS_MONITOR(SYS_madvise, low, size, MADV_DONTDUMP) < 0 ||
         !thread_protect(&task->thread, &task->stack)) {
-        AS_MONITOR(SYS_munmap, address, sizeof *task);
+        AS_MONITOR(SYS_munmap, low, size);
         return NULL;
     }
     mapped[slots / 64] |= UINT64_C(1) << slots % 64;
@@ -66,7 +67,7 @@ struct task *task_first(void)
 
 static uint64_t spare_end(const struct task *task)
 {
-    return (uint64_t)task - TASK_GAP;
+    return (uint64_t)task - machine.extra_stack - TASK_GAP;
 }
 
 static void drop_spare(struct task *task)
@@ -328,7 +329,7 @@ static void unmap_surplus(void)
         slots = (uint32_t)lesser(slots, slot);
         surplus--;
         drop_spare(task);
-        AS_MONITOR(SYS_munmap, task, sizeof *task);
+        AS_MONITOR(SYS_munmap, (uint64_t)task - machine.extra_stack, sizeof *task + machine.extra_stack);
     }
 }
 

@@ -27,6 +27,8 @@ struct task {
     struct task_pins pins;
     struct task_turn turn;
     struct task_birth birth;
+    struct task_lineage lineage;
+    struct checked_paths *paths; /* where a plugin wants them noted during this call, or NULL */
     struct xol_area slots;
     uint32_t regions_seen; /* the version of the list of regions at its last fault; see code/fault.c */
     struct thread thread;

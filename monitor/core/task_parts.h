@@ -3,6 +3,8 @@
 #ifndef LZBOX_MONITOR_CORE_TASK_PARTS_H
 #define LZBOX_MONITOR_CORE_TASK_PARTS_H
 
+#include "abi/operation.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -36,6 +38,19 @@ struct task_turn {
 struct task_birth {
     uint64_t flags, stack;
     uint64_t parent_files; /* the table that the child's is a copy of */
+    uint64_t id;           /* of the child's lineage */
+};
+
+/* calls/clone.c: a name for the thread that is the same in every run. It lasts across execve. */
+struct task_lineage {
+    uint64_t id;
+    uint64_t children; /* how many threads and processes it has made */
+};
+
+/* reports/decision.c: the names that the policy was last asked about. The second is that of a rename or a
+ * link. */
+struct checked_paths {
+    char name[2][NAME_SIZE];
 };
 
 /* code/xol_area.c: the thread's out-of-line copies. They pass to the next thread that gets the task. */

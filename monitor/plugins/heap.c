@@ -23,11 +23,16 @@ struct block {
 static struct block *free_blocks[ORDER_MOST + 1];
 static _Atomic uint64_t used; /* of the address range for plugins */
 
-void *heap_pages(uint64_t size, uint32_t key)
+uint64_t heap_reserve(uint64_t size)
 {
     const uint64_t offset = atomic_fetch_add(&used, page_up(size));
-    const uint64_t address = heap_start() + offset;
-    if (offset + size > PLUGIN_HEAP_SIZE || space_map(address, size, key) < 0)
+    return offset + size <= PLUGIN_HEAP_SIZE ? heap_start() + offset : 0;
+}
+
+void *heap_pages(uint64_t size, uint32_t key)
+{
+    const uint64_t address = heap_reserve(size);
+    if (address == 0 || space_map(address, size, key) < 0)
         return NULL;
     return AS_MONITOR(SYS_madvise, address, size, MADV_DONTDUMP) == 0 ? (void *)address : NULL;
 }

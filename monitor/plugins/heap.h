@@ -4,6 +4,9 @@
 
 #include <stdint.h>
 
+/* Addresses that nothing else will use, or 0. */
+uint64_t heap_reserve(uint64_t size);
+
 /* Fresh pages that are never given back, or NULL. lz_alloc and lz_free are built on this. */
 void *heap_pages(uint64_t size, uint32_t key);
 

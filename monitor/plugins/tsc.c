@@ -4,7 +4,7 @@
 #include "abi/settings.h"
 #include "gate/program.h"
 #include "monitor/paths/name_cache.h"
-#include "monitor/plugins/plugin.h"
+#include "monitor/plugins/state.h"
 #include "monitor/reports/decision.h"
 #include "runtime/string.h"
 #include "sigstack/sigstack.h"
@@ -45,7 +45,11 @@ bool tsc_trapped(void)
     if (!with_processor && memcmp(code, rdtsc, sizeof rdtsc) != 0)
         return false;
     uint32_t processor = 0;
-    const uint64_t counter = plugins_rdtsc(read_counter(&processor));
+    uint64_t counter = read_counter(&processor);
+    attempt_begin(plugin_state());
+    FOR_PLUGINS (i)
+        if (plugin_at(i)->rdtsc != NULL)
+            AS_PLUGIN(i, counter = plugin_at(i)->rdtsc(counter));
     registers->rax = (uint32_t)counter;
     registers->rdx = counter >> 32;
     if (with_processor)

@@ -30,16 +30,18 @@ static bool connect_to_supervisor(int32_t fd)
            AS_MONITOR(SYS_setsockopt, fd, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience) == 0;
 }
 
-/* Returns the ring's descriptor, or a negative errno. */
-static int64_t knock(int32_t fd)
+/* Returns the descriptor of the shared file `index`, or a negative errno. */
+static int64_t knock(int32_t fd, uint8_t index)
 {
+    const struct iovec question[] = {{settings.rendezvous.knock, sizeof settings.rendezvous.knock},
+                                     {&index, 1}};
     uint8_t answer[sizeof settings.rendezvous.answer] = {0};
     _Alignas(struct cmsghdr) uint8_t control[CMSG_SPACE(sizeof(int32_t))] = {0};
     struct msghdr message = {.msg_iov = &(struct iovec){answer, sizeof answer},
                              .msg_iovlen = 1,
                              .msg_control = control,
                              .msg_controllen = sizeof control};
-    int64_t result = AS_MONITOR(SYS_write, fd, settings.rendezvous.knock, sizeof settings.rendezvous.knock);
+    int64_t result = AS_MONITOR(SYS_writev, fd, question, COUNT_OF(question));
     if (result >= 0)
         result = AS_MONITOR(SYS_recvmsg, fd, &message, 0);
     if (result < 0)
@@ -51,36 +53,35 @@ static int64_t knock(int32_t fd)
                : -EPROTO;
 }
 
-static int64_t fetch_ring(void)
+static int64_t fetch(uint8_t index)
 {
     const int64_t fd = AS_MONITOR(SYS_socket, AF_UNIX, SOCK_DGRAM, 0);
     int64_t result = fd >= 0 && connect_to_supervisor((int32_t)fd) ? -EAGAIN : -ECONNREFUSED;
     while (result == -EAGAIN || result == -EINTR) /* a supervisor that has ended refuses the next knock */
-        result = knock((int32_t)fd);
+        result = knock((int32_t)fd, index);
     AS_MONITOR(SYS_close, fd);
     return result;
 }
 
-static bool map_ring(int64_t fd)
+/* The program may have left no descriptor free below its soft limit. */
+bool audit_ring_map(uint8_t index, uint64_t address, uint64_t size)
 {
-    const uint64_t size = page_up(sizeof *ring);
+    const struct rlimit limit = file_limit_raise();
+    const int64_t fd = fetch(index);
+    file_limit_lower(limit);
     const bool mapped =
-        AS_MONITOR(SYS_mmap, ring_start(), size, PROT_NONE, MAP_SHARED | MAP_FIXED_NOREPLACE, fd) >= 0 &&
-        AS_MONITOR(SYS_madvise, ring_start(), size, MADV_DONTDUMP) == 0 &&
-        keys_protect(ring_start(), size, PROT_READ | PROT_WRITE, KEY_PRIVATE) == 0;
-    ring = mapped ? (struct ring *)ring_start() : NULL;
+        fd >= 0 &&
+        AS_MONITOR(SYS_mmap, address, size, PROT_NONE, MAP_SHARED | MAP_FIXED_NOREPLACE, fd) >= 0 &&
+        AS_MONITOR(SYS_madvise, address, size, MADV_DONTDUMP) == 0 &&
+        keys_protect(address, size, PROT_READ | PROT_WRITE, KEY_PRIVATE) == 0;
     return AS_MONITOR(SYS_close, fd) == 0 && mapped;
 }
 
-/* The program may have left no descriptor free below its soft limit. */
 bool audit_ring_attach(void)
 {
-    if (!settings.rendezvous.has_ring)
-        return true;
-    const struct rlimit limit = file_limit_raise();
-    const int64_t fd = fetch_ring();
-    file_limit_lower(limit);
-    return fd >= 0 && map_ring(fd);
+    if (settings.rendezvous.has_ring && audit_ring_map(0, ring_start(), sizeof *ring))
+        ring = (struct ring *)ring_start();
+    return ring != NULL || !settings.rendezvous.has_ring;
 }
 
 struct trace_ring *audit_ring_trace(void)

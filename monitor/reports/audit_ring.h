@@ -10,6 +10,9 @@
 /* Maps the ring. This must run at start-up, while no program shares the descriptor table. */
 bool audit_ring_attach(void);
 
+/* Likewise maps one of the supervisor's shared files under the private key. The ring is number 0. */
+bool audit_ring_map(uint8_t index, uint64_t address, uint64_t size);
+
 /* Sends a request of at most REQUEST_SIZE bytes, and waits for the answer, which also replaces those bytes.
  * Returns -EPIPE if there is no supervisor. It needs no descriptor and takes no lock. */
 int64_t audit_ring_ask(enum request_kind kind, void *bytes, size_t size);

@@ -26,10 +26,24 @@ static struct target as_in_rules(enum operation op, struct target target, char s
     return target;
 }
 
+/* The first question about two names is the call's own. Later ones are about the way back. */
+static void note_paths(struct checked_paths *paths, enum operation op, const struct target *target)
+{
+    if (target->name == NULL || op == OP_SYSCALL || op == OP_FOLLOW || op == OP_SYMLINK ||
+        paths->name[1][0] != '\0')
+        return;
+    format(paths->name[0], NAME_SIZE, "%.*s", (int32_t)greater(target->length, 1),
+           target->length != 0 ? target->name : "/");
+    if (op == OP_LINK || op == OP_RENAME)
+        format(paths->name[1], NAME_SIZE, "%s", target->new_name);
+}
+
 /* Under --permissive the enforced policy allows all but what protects lzbox itself, and the profile only says
  * what to report. A link or a name that blocks the way is the profile's doing. */
 struct verdict decide(enum operation op, const struct target *target)
 {
+    if (task_self()->paths != NULL)
+        note_paths(task_self()->paths, op, target);
     char spelling[NAME_SIZE];
     struct target spelt = as_in_rules(op, *target, spelling);
     const uint32_t subject = thread_self()->domain;

@@ -32,6 +32,7 @@ MAY_INCLUDE = {
     "runtime": [],
     PUBLIC: [],
     "plugins": [PUBLIC],
+    "libc": [PUBLIC, "abi"],
     "abi": SHARED,
     "policy": SHARED,
     "scanner": SHARED,

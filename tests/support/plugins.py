@@ -22,3 +22,13 @@ def compiled(source, without=(), extra=()):
     if result.returncode != 0:
         raise AssertionError(result.stderr)
     return folder / "mine.so"
+
+
+def with_libc(source, *options):
+    """Builds a file with lzbox-cc or lzbox-c++."""
+    plugin = sandbox.temp_folder() / f"{source.stem}.so"
+    compiler = sandbox.BUILD / ("lzbox-c++" if source.suffix == ".cc" else "lzbox-cc")
+    result = sandbox.run([compiler, "-O1", "-o", plugin, source, *options])
+    if result.returncode != 0:
+        raise AssertionError(result.stderr)
+    return plugin

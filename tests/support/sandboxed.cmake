@@ -120,7 +120,7 @@ foreach(script IN LISTS scripts)
 endforeach()
 
 # The example has its own Makefile, and a test builds the sample. This only tells clang-tidy how they are compiled.
-find_sources(sources ${PROJECT_SOURCE_DIR}/examples/signer/*.c)
+find_sources(sources ${PROJECT_SOURCE_DIR}/examples/*/*.c)
 add_library(built_elsewhere OBJECT EXCLUDE_FROM_ALL ${sources} samples/plugin-1/sample.c)
 target_link_libraries(built_elsewhere PRIVATE strict)
 target_include_directories(built_elsewhere PRIVATE ${PROJECT_SOURCE_DIR}/include)
