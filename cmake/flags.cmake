@@ -17,7 +17,7 @@ target_link_libraries(freestanding INTERFACE strict)
 target_compile_options(freestanding INTERFACE
   -U_FORTIFY_SOURCE
   "$<$<COMPILE_LANGUAGE:C>:-O2;-fPIE;-fno-plt;-fno-stack-protector;-fcf-protection=none;-fno-sanitize=all>"
-  "$<$<COMPILE_LANGUAGE:C>:-mgeneral-regs-only;-fno-asynchronous-unwind-tables;-fno-strict-aliasing>"
+  "$<$<COMPILE_LANGUAGE:C>:-mgeneral-regs-only;-fno-asynchronous-unwind-tables;-fno-strict-aliasing;-fdata-sections>"
   $<$<COMPILE_LANG_AND_ID:C,Clang>:-fno-builtin-bcmp>) # clang would turn memcmp into bcmp
 
 # monitor_layer(NAME SOURCE...): the objects of one folder, compiled for the monitor, as monitor_NAME.

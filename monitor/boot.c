@@ -25,6 +25,7 @@
 #include <sys/mman.h>
 
 #define INITIAL_FLAGS 0x202
+#define BOOT_STACK (10 * PAGE) /* about what loading a program touches */
 
 static struct startup startup;
 
@@ -62,6 +63,9 @@ void boot(uint64_t *stack)
     }
     struct task *task = task_first();
     require(task != NULL, "mapping the monitor's memory");
+    /* One call is cheaper than a fault for each page. */
+    AS_MONITOR(SYS_madvise, page_up((uint64_t)task->thread.stack) - BOOT_STACK, BOOT_STACK,
+               MADV_POPULATE_WRITE);
     gate_begin(&task->thread);
 }
 

@@ -105,13 +105,14 @@ static int64_t check_generated(uint64_t protection)
     return !settings.jit ? code_refuse_generated() : regions_have_room() ? 0 : -ENOMEM;
 }
 
-static int64_t map_code(uint64_t address, uint64_t size, uint64_t flags, int32_t fd, uint64_t offset)
+static int64_t map_code(uint64_t address, uint64_t size, uint64_t flags, int32_t fd, uint64_t offset,
+                        const struct stat *status)
 {
     const bool fixed = (flags & (MAP_FIXED | MAP_FIXED_NOREPLACE)) == MAP_FIXED;
     const int64_t placed = fixed ? (int64_t)address
                                  : AS_MONITOR(SYS_mmap, address, size, PROT_NONE,
                                               MAP_PRIVATE | MAP_ANONYMOUS | (flags & PLACEMENT_FLAGS), -1, 0);
-    const int64_t result = placed < 0 ? placed : code_from_file(placed, size, fd, offset);
+    const int64_t result = placed < 0 ? placed : code_from_file(placed, size, fd, offset, status);
     if (result == 0)
         function_hooks_place(placed, size, fd, offset);
     if (placed >= 0 && result < 0 && !fixed && AS_MONITOR(SYS_munmap, placed, size) == 0)
@@ -124,7 +125,7 @@ static bool is_shared(uint64_t flags)
     return (flags & MAP_TYPE) == MAP_SHARED || (flags & MAP_TYPE) == MAP_SHARED_VALIDATE;
 }
 
-/* Maps all but a file's code, with code_lock held. `status` is set only for a file. */
+/* Maps all but a file's code, with code_lock held. `status` is set for a file that is to be shared. */
 static int64_t map_listed(uint64_t address, uint64_t size, uint64_t protection, uint64_t flags, int32_t fd,
                           uint64_t offset, const struct stat *status)
 {
@@ -185,7 +186,12 @@ int64_t memory_map(uint64_t address, uint64_t size, uint64_t protection, uint64_
     PIN(file);
     CHANGE(change);
     struct stat status;
-    int64_t result = measure(&change, &file, &status, &size, flags, fd);
+    /* Most of a loader's calls need nothing of the file: huge pages cannot go to such an address. */
+    const bool plain =
+        fixed && address % HUGE_PAGE_MIN != 0 && (protection & PROT_EXEC) == 0 && !is_shared(flags);
+    int64_t result = plain && (flags & MAP_ANONYMOUS) == 0
+                         ? (fd < 0 ? -EBADF : pin_use(&file, fd))
+                         : measure(&change, &file, &status, &size, flags, fd);
     if (result == 0 && space_overlaps(address, size) && (flags & MAP_FIXED_NOREPLACE) != 0)
         result = -EEXIST;
     if (result == 0 && mdwe_denies(protection, true))
@@ -202,11 +208,11 @@ int64_t memory_map(uint64_t address, uint64_t size, uint64_t protection, uint64_
         address = 0;
     if (!change.locked)
         return AS_MONITOR(SYS_mmap, address, size, protection, flags, fd, offset);
-    const bool zeros =
-        (flags & MAP_ANONYMOUS) != 0 || (S_ISCHR(status.st_mode) && status.st_rdev == DEV_ZERO);
-    return (protection & (PROT_EXEC | PROT_WRITE)) == PROT_EXEC && (flags & MAP_TYPE) == MAP_PRIVATE && !zeros
-               ? map_code(address, size, flags, fd, offset)
-               : map_listed(address, size, protection, flags, fd, offset, &status);
+    const bool is_code = (protection & (PROT_EXEC | PROT_WRITE)) == PROT_EXEC &&
+                         (flags & (MAP_TYPE | MAP_ANONYMOUS)) == MAP_PRIVATE &&
+                         !(S_ISCHR(status.st_mode) && status.st_rdev == DEV_ZERO);
+    return is_code ? map_code(address, size, flags, fd, offset, &status)
+                   : map_listed(address, size, protection, flags, fd, offset, &status);
 }
 
 int64_t sys_mmap(const struct call *call)

@@ -19,12 +19,12 @@
 #include <sys/statfs.h>
 #include <sys/statvfs.h>
 
-/* Fills in `file`, and makes the checks that the kernel makes of an executable mapping. */
+/* Fills in the rest of `file`, and makes the checks that the kernel makes of an executable mapping. */
 static int64_t inspect(struct code_file *file, int32_t fd)
 {
     struct statfs system = {0};
     const int64_t mode = AS_MONITOR(SYS_fcntl, fd, F_GETFL);
-    if (mode < 0 || (mode & O_PATH) != 0 || AS_MONITOR(SYS_fstat, fd, &file->status) < 0)
+    if (mode < 0 || (mode & O_PATH) != 0)
         return -EBADF;
     if ((mode & O_ACCMODE) != O_RDONLY && (mode & O_ACCMODE) != O_RDWR)
         return -EACCES;
@@ -46,18 +46,19 @@ static int64_t install(struct staging *staging, const struct region *region, con
     return staging_install(staging, region);
 }
 
-int64_t code_from_file(uint64_t address, uint64_t size, int32_t fd, uint64_t offset)
+int64_t code_from_file(uint64_t address, uint64_t size, int32_t fd, uint64_t offset,
+                       const struct stat *status)
 {
     struct code_file file;
+    file.status = *status;
     int64_t result = inspect(&file, fd);
     if (result != 0)
         return result;
-    const struct stat status = file.status;
+    const struct timespec changed = status->st_ctim;
     const struct code_identity identity = {
-        status.st_dev, status.st_ino, status.st_size, status.st_ctim.tv_sec, status.st_ctim.tv_nsec,
-        offset,        size};
+        status->st_dev, status->st_ino, status->st_size, changed.tv_sec, changed.tv_nsec, offset, size};
     /* Pages past the end of the file could not be scanned. */
-    const uint64_t available = status.st_size - lesser(offset, status.st_size);
+    const uint64_t available = status->st_size - lesser(offset, status->st_size);
     const bool immutable = size <= page_up(available) && is_immutable(&file);
     struct scan_result cached;
     const bool is_cached = immutable && scan_cache_find(&identity, &cached); /* only ELF files are there */

@@ -9,8 +9,11 @@
 
 #include "monitor/code/region.h"
 
-/* Replaces what is at `address` with code from a pinned descriptor. */
-int64_t code_from_file(uint64_t address, uint64_t size, int32_t fd, uint64_t offset);
+#include <sys/stat.h>
+
+/* Replaces what is at `address` with code from a pinned descriptor, whose fstat gave `status`. */
+int64_t code_from_file(uint64_t address, uint64_t size, int32_t fd, uint64_t offset,
+                       const struct stat *status);
 
 /* Makes memory executable, as a copy. `old` is what is listed there. */
 int64_t code_from_memory(const struct region *old);

@@ -10,7 +10,7 @@
 #include <sys/statfs.h>
 
 /* x86-64 has these two sizes. */
-#define LARGE (UINT64_C(2) << 20)
+#define LARGE HUGE_PAGE_MIN
 #define GIANT (UINT64_C(1) << 30)
 #define SIZE_FLAGS ((uint64_t)MAP_HUGE_MASK << MAP_HUGE_SHIFT)
 

@@ -9,6 +9,8 @@
 #include <stdint.h>
 #include <sys/stat.h>
 
+#define HUGE_PAGE_MIN (UINT64_C(2) << 20)
+
 /* The size of the pages that a mapping of this pinned file gets. Needs no lock. */
 uint64_t huge_size_of_file(int32_t fd, const struct stat *status);
 

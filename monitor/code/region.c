@@ -176,8 +176,11 @@ static void release(struct node *node)
 
 static void append_region(const struct region *region)
 {
-    struct node *node = free_nodes != NULL ? free_nodes : node_at(used++);
-    free_nodes = node->child[0];
+    struct node *node = free_nodes;
+    if (node != NULL)
+        free_nodes = node->child[0];
+    else
+        node = node_at(used++);
     *node = (struct node){.region = *region};
     count++;
     generated += is_generated(region);

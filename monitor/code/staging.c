@@ -74,8 +74,9 @@ int64_t staging_blank(struct staging *staging, uint64_t target, uint64_t size)
 int64_t staging_of_memory(struct staging *staging, uint64_t target, uint64_t size)
 {
     const struct region region = region_at(target, target + size);
-    const bool donated = region.kind >= REGION_PENDING && region.kind <= REGION_CODE && !region.from_file && region.object == 0 &&
-                         open_stagings == 0 && target % WINDOW + size <= WINDOW && donor_is_ready();
+    const bool donated = region.kind >= REGION_PENDING && region.kind <= REGION_CODE && !region.from_file &&
+                         region.object == 0 && open_stagings == 0 && target % WINDOW + size <= WINDOW &&
+                         donor_is_ready();
     const int64_t result = donated ? begin(staging, target, size) : staging_blank(staging, target, size);
     if (result == 0 && donated) {
         staging->bytes = (uint8_t *)(DONOR + PAGE + target % WINDOW);

@@ -128,6 +128,6 @@ class ScannedBefore(unittest.TestCase):
     def test_each_remedy_is_applied_again(self):
         self.expect_clean_again(lambda program: None)
 
-    @firing.without("monitor/code/code.c", "status.st_ctim.tv_sec, status.st_ctim.tv_nsec", "0, 0")
+    @firing.without("monitor/code/code.c", "changed = status->st_ctim;", "changed = {0};")
     def test_a_file_that_is_rewritten_from_outside(self):
         self.expect_clean_again(lambda file: file.write_bytes(file.read_bytes().replace(b"room for", b"\x0f\x01\xefm for")))

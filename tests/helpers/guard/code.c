@@ -388,15 +388,17 @@ CASE(shared_copy_moved_to_a_border)
 /* With this many regions the monitor makes a whole block executable at once. */
 CASE(inside_a_block)
 {
-    enum { PAGES = 9000 };
-    char *pages = map_pages(PAGES, DATA | CODE, MAP_PRIVATE);
-    char *last = pages + (PAGES - 1) * PAGE;
-    put(last - WRPKRU_AT - 1, &wrpkru);
-    for (char *page = pages; page < last - PAGE; page += 2 * PAGE) {
-        *page = (char)RET;
-        ((void (*)(void))page)();
-    }
-    return takes_effect(last - WRPKRU_AT - 1, &wrpkru);
+    enum { PAGES = 8400 };
+    char *crowd = map_pages(PAGES, DATA | CODE, MAP_PRIVATE);
+    for (size_t i = 0; i < PAGES; i += 2)
+        TRY(mprotect, crowd + i * PAGE, PAGE, CODE);
+    char *pages = map_pages(256, DATA | CODE, MAP_PRIVATE);
+    char *block = pages + 128 * PAGE - (uint64_t)pages % (128 * PAGE);
+    char *at = put(block + PAGE - WRPKRU_AT - 1, &wrpkru);
+    block[3 * PAGE] = (char)RET;
+    ((void (*)(void))(block + 3 * PAGE))();
+    MUST(is_executable(block + 2 * PAGE) ? 0 : -1);
+    return takes_effect(at, &wrpkru);
 }
 
 /* A guard page cannot be read, so the border with it cannot be searched. */
