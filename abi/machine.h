@@ -7,7 +7,7 @@
 
 #include <stdbool.h>
 
-#define XSTATE_MAX 4096         /* the largest XSAVE area that the monitor has room for */
+#define XSTATE_MAX 3072         /* the largest XSAVE area that the monitor has room for */
 #define FRAME_XSTATE_OFFSET 456 /* from the start of the kernel's signal frame to that area */
 
 /* The seccomp backend's segment of `syscall` gadgets, and the int3 that fills its free slots. */
@@ -22,6 +22,7 @@ struct machine {
     bool avx2;
     uint32_t frame_depth; /* how far below the top of a 64-byte aligned stack a signal frame starts */
     uint32_t xstate_size; /* of the XSAVE area in the kernel's signal frames */
+    uint32_t pkru_offset; /* of PKRU in that area, if it is among the components */
     uint64_t xfeatures;   /* the components in that area */
     uint64_t gadgets;     /* the address of the seccomp backend's segment; 0 with the other backend */
     uint32_t extra_stack; /* is added below each monitor stack, for plugins that have a libc */

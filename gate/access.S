@@ -38,21 +38,29 @@ label access_load
         mov %r15, 56(%rdi)
         jmp 2f
 
+/* (to, from): copies WIDE_LOAD_SIZE bytes into the monitor, by way of the SSE registers, whose values are lost. */
+label access_load_wide
+        begin_access wrpkru_load_wide
+        .irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
+        movups 16 * \n(%rsi), %xmm\n
+        .endr
+        .irp n, 8, 9, 10, 11, 12, 13
+        mov 192 + 8 * \n(%rsi), %r\n
+        .endr
+        regain wrpkru_loaded_wide
+        .irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
+        movups %xmm\n, 16 * \n(%rdi)
+        .endr
+        .irp n, 8, 9, 10, 11, 12, 13
+        mov %r\n, 192 + 8 * \n(%rdi)
+        .endr
+        jmp 2f
+
 /* (to, from, size): copies from memory under the visible key. */
 label access_store
         begin_access wrpkru_store
         mov %r8, %rcx
         rep movsb
-        jmp 1f
-
-/* (to, features) */
-label access_xsave
-        begin_access wrpkru_xsave
-        mov %esi, %eax
-        shr $32, %rsi
-        mov %esi, %edx
-        xsave64 (%rdi)
-        orb $3, 512(%rdi)       /* as the kernel does, so that a handler's edits to x87 and SSE state count */
         jmp 1f
 
 /* (from, features): the features exclude PKRU. */

@@ -10,7 +10,7 @@
 #define BLOCK 64
 
 typedef int64_t access_routine(uint64_t first, uint64_t second, uint64_t third);
-access_routine access_load, access_store, access_xsave, access_xrstor;
+access_routine access_load, access_load_wide, access_store, access_xrstor;
 
 /* Each routine can be run twice with no harm. */
 static inline bool run(access_routine *routine, uint64_t first, uint64_t second, uint64_t third)
@@ -76,22 +76,29 @@ int64_t program_struct(void *to, size_t size, size_t least, uint64_t from, uint6
     return 0;
 }
 
+bool program_load_wide(void *to, uint64_t from)
+{
+    return run(access_load_wide, (uint64_t)to, from, 0);
+}
+
+bool program_store_visible(uint64_t to, const void *from, size_t size)
+{
+    while (!run(access_store, to, (uint64_t)from, size))
+        if (!monitor_store_faulted(to, size))
+            return false;
+    return true;
+}
+
 bool program_store(uint64_t to, const void *from, size_t size)
 {
     struct visible *visible = &thread_self()->visible;
     for (size_t done = 0; done < size; done += sizeof visible->outbox) {
         const size_t count = lesser(size - done, sizeof visible->outbox);
-        memcpy(visible->outbox, (const uint8_t *)from + done, count);
-        while (!run(access_store, to + done, (uint64_t)visible->outbox, count))
-            if (!monitor_store_faulted(to + done, count))
-                return false;
+        if (!program_store_visible(to + done, memcpy(visible->outbox, (const uint8_t *)from + done, count),
+                                   count))
+            return false;
     }
     return true;
-}
-
-bool program_xsave(uint64_t to, uint64_t features)
-{
-    return run(access_xsave, to, features, 0);
 }
 
 bool program_xrstor(uint64_t from, uint64_t features)

@@ -23,8 +23,14 @@ int64_t program_string(char *to, uint64_t from, size_t size);
  * must be 0. Returns 0, -EINVAL if it gives less than `least`, -E2BIG or -EFAULT. */
 int64_t program_struct(void *to, size_t size, size_t least, uint64_t from, uint64_t given);
 
-/* XSAVE and XRSTOR, with an area in the program's memory. The features to restore exclude PKRU. */
-bool program_xsave(uint64_t to, uint64_t features);
+/* The same as program_store, from memory that is under the visible key already. */
+bool program_store_visible(uint64_t to, const void *from, size_t size);
+
+/* Loads this many bytes in one step, and overwrites the program's SSE registers, even if it fails. */
+#define WIDE_LOAD_SIZE 304
+bool program_load_wide(void *to, uint64_t from);
+
+/* XRSTOR, from an area in the program's memory. The features exclude PKRU. */
 bool program_xrstor(uint64_t from, uint64_t features);
 
 /* An upcall, which monitor/entry.c defines. True if it has made generated code in the range writable. */

@@ -27,8 +27,16 @@ struct visible {
     uint32_t pkru;              /* "the program's PKRU" for this thread: a domain's while one runs */
     uint8_t selector;           /* Syscall User Dispatch reads this */
     bool avx512;                /* whether a return from a domain has those registers to clear */
-    _Alignas(64) uint8_t checked[2560]; /* the kernel's copy of arguments that a decision has read */
-    uint8_t outbox[1024];               /* bytes on their way to the program's memory */
+    _Alignas(64) union {
+        struct {
+            uint8_t checked[2560]; /* the kernel's copy of arguments that a decision has read */
+            uint8_t outbox[1024];  /* bytes on their way to the program's memory */
+        };
+        struct { /* a signal frame on its way there, which is put together only between calls */
+            uint8_t frame[512];
+            uint8_t xstate[XSTATE_MAX];
+        };
+    };
     uint8_t unused[240];
     const void *domain_syscall, *domain_enter; /* where the public headers jump */
 };

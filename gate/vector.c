@@ -13,11 +13,16 @@ void vector_reset(void)
     vector_load(initial, vector_features(UINT64_MAX));
 }
 
-void vector_borrow(struct borrowed *saved)
+void vector_save(void *to)
 {
     const uint64_t features = vector_features(UINT64_MAX);
-    memset(saved->xstate + XSTATE_HEADER, 0, XSTATE_MIN - XSTATE_HEADER);
-    __asm__ volatile("xsave64 %0" : "+m"(saved->xstate) : "a"((uint32_t)features), "d"(features >> 32));
+    memset((uint8_t *)to + XSTATE_HEADER, 0, XSTATE_MIN - XSTATE_HEADER);
+    __asm__ volatile("xsave64 (%0)" : : "r"(to), "a"((uint32_t)features), "d"(features >> 32) : "memory");
+}
+
+void vector_borrow(struct borrowed *saved)
+{
+    vector_save(saved->xstate);
     saved->has_fs = false;
 }
 

@@ -17,6 +17,9 @@ static inline uint64_t vector_features(uint64_t features)
 /* XRSTOR from the monitor's own memory. In access.S. */
 void vector_load(const void *from, uint64_t features);
 
+/* XSAVE of the same components, to XSTATE_MAX bytes of the monitor's that are aligned to 64. */
+void vector_save(void *to);
+
 /* Loads the state that a signal handler and a new program start with. */
 void vector_reset(void);
 

@@ -83,8 +83,7 @@ void monitor_trapped(bool native_abi)
         registers->rax = -ENOSYS;
         return;
     }
-    if ((uint32_t)registers->rax != SYS_rt_sigreturn)
-        rewrite_count(registers->rip - SYSCALL_SIZE);
+    rewrite_count(registers->rip - SYSCALL_SIZE);
     thread_self()->signals->call = (uint32_t)registers->rax;
     dispatch();
 }

@@ -2,6 +2,7 @@
  * Only what x86-64 toolchains write is understood; anything else means that the start is not known. */
 #include "scanner/eh_frame.h"
 
+#include "runtime/string.h"
 #include "scanner/cursor.h"
 #include "scanner/sorted.h"
 
@@ -24,6 +25,7 @@
 
 struct parser {
     struct cursor records, cies;
+    bool signal_frames; /* which of the two kinds of record it looks at */
     size_t known_count;
     struct {
         uint64_t address;
@@ -61,16 +63,21 @@ static uint64_t read_value(struct cursor *cursor, uint8_t encoding)
     }
 }
 
-/* Each letter after the 'z' announces a field. 'S' marks a signal return, whose FDE starts one byte before
- * its code, and so is refused along with the letters that are not known. */
-static uint8_t read_augmentation(struct cursor *cursor, const char letters[AUGMENTATION_MAX])
+/* Each letter after the 'z' announces a field, except 'S', which marks a signal frame. Such an FDE may start
+ * one byte before its code, so it gives no instruction boundary, and is kept apart from the others. */
+static uint8_t read_augmentation(struct cursor *cursor, const char letters[AUGMENTATION_MAX],
+                                 bool signal_frames)
 {
     uint8_t encoding = FORMAT_POINTER;
 
+    if ((memchr(letters, 'S', AUGMENTATION_MAX) != NULL) != signal_frames)
+        return ENCODING_UNUSABLE;
     if (letters[0] != 'z')
         return letters[0] == '\0' ? encoding : ENCODING_UNUSABLE;
     skip_leb128(cursor); /* the size of the fields */
     for (size_t i = 1; i < AUGMENTATION_MAX && letters[i] != '\0'; i++) {
+        if (letters[i] == 'S')
+            continue;
         const uint8_t field = (uint8_t)cursor_number(cursor, 1);
         if (letters[i] == 'R')
             encoding = field;
@@ -82,7 +89,7 @@ static uint8_t read_augmentation(struct cursor *cursor, const char letters[AUGME
     return encoding;
 }
 
-static uint8_t read_cie(struct cursor *cursor)
+static uint8_t read_cie(struct cursor *cursor, bool signal_frames)
 {
     const uint64_t length = cursor_number(cursor, 4);
     const uint64_t id = cursor_number(cursor, 4);
@@ -98,7 +105,7 @@ static uint8_t read_cie(struct cursor *cursor)
     skip_leb128(cursor); /* data alignment */
     skip_leb128(cursor); /* the return column: 16, one byte in either version */
 
-    const uint8_t encoding = read_augmentation(cursor, letters);
+    const uint8_t encoding = read_augmentation(cursor, letters, signal_frames);
     return cursor->failed ? ENCODING_UNUSABLE : encoding;
 }
 
@@ -111,7 +118,7 @@ static uint8_t encoding_of(struct parser *parser, uint64_t cie)
         return ENCODING_UNUSABLE;
 
     cursor_init(&parser->cies, parser->records.reader, cie);
-    const uint8_t encoding = read_cie(&parser->cies);
+    const uint8_t encoding = read_cie(&parser->cies, parser->signal_frames);
     parser->known[parser->known_count].address = cie;
     parser->known[parser->known_count++].encoding = encoding;
     return encoding;
@@ -136,8 +143,10 @@ static uint64_t start_in_record(struct parser *parser, uint64_t address)
     return !cursor->failed && address >= start && address - start < size ? start : 0;
 }
 
-static void parser_init(struct parser *parser, const struct reader *memory, uint64_t record)
+static void parser_init(struct parser *parser, const struct reader *memory, uint64_t record,
+                        bool signal_frames)
 {
+    parser->signal_frames = signal_frames;
     cursor_init(&parser->records, memory, record);
     parser->known_count = 0;
 }
@@ -157,7 +166,8 @@ static bool index_is_usable(const struct index_header *header, uint64_t size)
            sizeof(*header) + header->count * sizeof(struct sorted_entry) <= size;
 }
 
-uint64_t eh_frame_search(const struct function_table *table, const struct reader *memory, uint64_t address)
+uint64_t eh_frame_search(const struct function_table *table, const struct reader *memory, uint64_t address,
+                         bool signal_frames)
 {
     struct index_header header;
     struct sorted_entry entry = {0};
@@ -170,17 +180,18 @@ uint64_t eh_frame_search(const struct function_table *table, const struct reader
 
     /* The index has no ends. Without the FDE's, code that has none would pass for part of its neighbour. */
     struct parser parser;
-    parser_init(&parser, memory, table->address + (uint64_t)entry.value);
+    parser_init(&parser, memory, table->address + (uint64_t)entry.value, signal_frames);
     const uint64_t start = read_length(&parser.records) != 0 ? start_in_record(&parser, address) : 0;
     return start == table->address + (uint64_t)entry.key ? start : 0;
 }
 
-uint64_t eh_frame_walk(const struct function_table *table, const struct reader *memory, uint64_t address)
+uint64_t eh_frame_walk(const struct function_table *table, const struct reader *memory, uint64_t address,
+                       bool signal_frames)
 {
     struct parser parser;
     struct cursor *cursor = &parser.records;
 
-    parser_init(&parser, memory, table->address);
+    parser_init(&parser, memory, table->address, signal_frames);
     while (cursor->position - table->address < table->size) {
         const uint64_t length = read_length(cursor);
         if (length == 0)

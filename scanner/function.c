@@ -28,13 +28,13 @@ void function_tables_find(const struct elf_file *elf, uint64_t bias, struct func
 }
 
 static uint64_t start_in_table(const struct function_table *table, const struct reader *memory,
-                               uint64_t address)
+                               uint64_t address, bool signal_frames)
 {
     switch (table->kind) {
     case FUNCTIONS_EH_FRAME_HDR:
-        return eh_frame_search(table, memory, address);
+        return eh_frame_search(table, memory, address, signal_frames);
     case FUNCTIONS_EH_FRAME:
-        return eh_frame_walk(table, memory, address);
+        return eh_frame_walk(table, memory, address, signal_frames);
     case FUNCTIONS_GO:
         return go_table_search(table, memory, address);
     case FUNCTIONS_UNKNOWN:
@@ -47,6 +47,13 @@ uint64_t function_start(const struct function_tables *tables, const struct reade
 {
     uint64_t start = 0;
     for (size_t i = 0; i < COUNT_OF(tables->table) && start == 0; i++)
-        start = start_in_table(&tables->table[i], memory, address);
+        start = start_in_table(&tables->table[i], memory, address, false);
     return start;
+}
+
+bool function_starts_signal_frame(const struct function_tables *tables, const struct reader *memory,
+                                  uint64_t address)
+{
+    const uint64_t start = start_in_table(&tables->table[TABLE_UNWIND], memory, address, true);
+    return start != 0 && start + 1 == address;
 }

@@ -24,4 +24,10 @@ void function_tables_find(const struct elf_file *elf, uint64_t bias, struct func
 /* The first instruction of the function that holds `address`, or 0. `memory` reads by loaded address. */
 uint64_t function_start(const struct function_tables *tables, const struct reader *memory, uint64_t address);
 
+/* True if `address` begins a signal trampoline that unwinders know by its unwind entry, and not by its bytes.
+ * Such an entry is marked as a signal frame, and starts one byte early, because unwinders look up a return
+ * address less one. */
+bool function_starts_signal_frame(const struct function_tables *tables, const struct reader *memory,
+                                  uint64_t address);
+
 #endif

@@ -153,6 +153,17 @@ size_t patch_syscall(const struct reader *memory, uint64_t start, uint64_t addre
     return count;
 }
 
+bool patch_signal_return(const struct reader *memory, uint64_t address, struct patch_plan *plan)
+{
+    const struct lead_in lead_in = read_lead_in(memory, address);
+    struct instruction load;
+    struct instruction call;
+    return ends_with(&lead_in, SIGRETURN_RAX, SIGRETURN_LEAD) && decode_at(memory, address, &call) &&
+           call.kind == INSTRUCTION_SYSCALL && call.length == SYSCALL_SIZE &&
+           decode_at(memory, address - SIGRETURN_LEAD, &load) &&
+           plan_replace(memory, PATCH_BEFORE, &load, plan);
+}
+
 bool patch_xrstor(const struct reader *memory, const struct instruction *xrstor, struct patch_plan *plan)
 {
     return xrstor->kind == INSTRUCTION_XRSTOR && plan_replace(memory, PATCH_XRSTOR, xrstor, plan);

@@ -45,6 +45,11 @@ struct patch_plan {
 size_t patch_syscall(const struct reader *memory, uint64_t start, uint64_t address,
                      struct patch_plan plans[2]);
 
+/* Plans for the signal return whose `syscall` is at `address`, if function_starts_signal_frame holds for the
+ * SIGRETURN_LEAD bytes before it. */
+#define SIGRETURN_LEAD 7
+bool patch_signal_return(const struct reader *memory, uint64_t address, struct patch_plan *plan);
+
 /* `xrstor` is the instruction as it first was; `memory` supplies the bytes after it. */
 bool patch_xrstor(const struct reader *memory, const struct instruction *xrstor, struct patch_plan *plan);
 

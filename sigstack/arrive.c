@@ -1,6 +1,7 @@
 /* What happens to a signal once entry.S has sorted it by the thread's state. All signals are blocked on
  * entry, unless the program has forged the entry; nothing that protects the monitor relies on that. A frame
  * from the landing area comes here as a private copy, and may hold anything. */
+#include "abi/settings.h"
 #include "gate/call.h"
 #include "gate/gate.h"
 #include "gate/program.h"
@@ -40,13 +41,17 @@ static bool save_registers(const struct frame *frame)
     return monitor_rewind((uint32_t)(found->rcx >> 32), stepping);
 }
 
-/* The kernel has reset the vector registers. Their values are in the landing area, and are the program's. */
 static void accept_landed(const struct frame *frame)
 {
     if (frame->info.si_signo < 1 || frame->info.si_signo > SIGNAL_COUNT)
         sigstack_forged();
-    vector_load((const void *)(thread_self()->frame + FRAME_XSTATE_OFFSET), vector_features(UINT64_MAX));
     signal_state()->stale = true;
+}
+
+/* The kernel has reset the vector registers. Their values are in the landing area, and are the program's. */
+static const void *landed_vectors(void)
+{
+    return (const void *)(thread_self()->frame + FRAME_XSTATE_OFFSET);
 }
 
 /* The frame is the program's or a domain's, whatever its %rip and PKRU say. */
@@ -55,6 +60,13 @@ void sigstack_from_program(struct frame *frame)
     struct signal_state *state = signal_state();
     const struct kernel_ucontext *context = &frame->context;
     accept_landed(frame);
+    /* The usual signal goes straight to its handler, with a copy of the kernel's XSAVE area. Not so where a
+     * hook would run in between, or where bytes that XSAVE skips could be left from the frame of a plugin or
+     * a domain. */
+    const bool direct = !is_always_caught(frame->info.si_signo) && !is_fault(&frame->info) &&
+                        settings.hooks == NULL && settings.domains == NULL;
+    if (!direct)
+        vector_load(landed_vectors(), vector_features(UINT64_MAX));
     const bool real = domain_switch_arrive(frame);
 
     const uint64_t found_at = context->registers.rip;
@@ -69,7 +81,9 @@ void sigstack_from_program(struct frame *frame)
     if (!save_registers(frame) || !real)
         return;
 
-    if (trapped && program_registers()->rip == found_at) {
+    if (direct) {
+        deliver_landed(info, landed_vectors());
+    } else if (trapped && program_registers()->rip == found_at) {
         /* sigreturn sets the mask anyway, and need not be ready for a fault in a frame that was just written.
          */
         if (program_registers()->rax != SYS_rt_sigreturn || program_registers()->rsp != state->last_context)
@@ -104,6 +118,7 @@ static uint64_t hold_inside(const siginfo_t *info)
 int64_t sigstack_from_step_out(const struct frame *frame, uint32_t thread_state)
 {
     accept_landed(frame);
+    vector_load(landed_vectors(), vector_features(UINT64_MAX));
     const bool accessing = thread_state == THREAD_ACCESSING;
     const bool faulted = accessing && is_fault(&frame->info) && is_reserved(frame->info.si_signo);
     const uint64_t mask = faulted ? frame->context.mask & ~RESERVED_SIGNALS : hold_inside(&frame->info);

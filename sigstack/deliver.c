@@ -5,6 +5,7 @@
  * instruction. So a slot counts as full while its si_signo is not 0, and that field is cleared last. */
 #include "gate/call.h"
 #include "gate/gate.h"
+#include "gate/vector.h"
 #include "sigstack/internal.h"
 
 void hold(const siginfo_t *info)
@@ -40,8 +41,10 @@ static uint64_t mask_in_force(const struct signal_state *state)
     return state->woken ? state->wait_mask : state->mask;
 }
 
-/* Returns false if the frame could not be written. */
-static bool try_deliver(const siginfo_t *info, bool forced)
+enum outcome { ENTERED, NOT_HANDLED, FRAME_FAILED };
+
+/* `taken` says whether frame_take_vectors has been called, and is set if this calls it. */
+static enum outcome try_deliver(const siginfo_t *info, bool forced, bool *taken)
 {
     struct signal_state *state = signal_state();
     const int32_t number = info->si_signo;
@@ -49,7 +52,7 @@ static bool try_deliver(const siginfo_t *info, bool forced)
         if (forced)
             action_die(info);
         requeue(info);
-        return true;
+        return NOT_HANDLED;
     }
     if (!forced && !monitor_admits(info))
         return true;
@@ -60,9 +63,12 @@ static bool try_deliver(const siginfo_t *info, bool forced)
             action_die(info);
         if (action.handler == HANDLER_DEFAULT) /* it was changed after the signal came */
             requeue(info);
-        return true;
+        return NOT_HANDLED;
     }
 
+    if (!*taken)
+        frame_take_vectors(NULL);
+    *taken = true;
     const uint64_t saved = state->mask;
     state->mask = mask_in_force(state) | action.mask | (action.flags & SA_NODEFER ? 0 : SIGNAL_BIT(number));
     state->woken = false;
@@ -70,18 +76,34 @@ static bool try_deliver(const siginfo_t *info, bool forced)
     state->stale = true;
     sigstack_unblock();
     if (frame_push(info, &action, saved))
-        return true;
+        return ENTERED;
     state->mask = saved;
     state->stale = true;
-    return false;
+    return FRAME_FAILED;
 }
 
 const siginfo_t protection_fault = {.si_signo = SIGSEGV, .si_code = SI_KERNEL};
 
+static void deliver_or_fault(const siginfo_t *info, bool forced, bool taken)
+{
+    const enum outcome outcome = try_deliver(info, forced, &taken);
+    if (outcome == NOT_HANDLED && taken)
+        vector_load(thread_self()->visible.xstate, vector_features(UINT64_MAX));
+    if (outcome == FRAME_FAILED &&
+        (info->si_signo == SIGSEGV || try_deliver(&protection_fault, true, &taken) != ENTERED))
+        action_die(&protection_fault);
+}
+
 void deliver(const siginfo_t *info, bool forced)
 {
-    if (!try_deliver(info, forced) && (info->si_signo == SIGSEGV || !try_deliver(&protection_fault, true)))
-        action_die(&protection_fault);
+    deliver_or_fault(info, forced, false);
+}
+
+/* Copying the kernel's XSAVE area spares two XRSTORs and an XSAVE. */
+void deliver_landed(const siginfo_t *info, const void *xstate)
+{
+    frame_take_vectors(xstate);
+    deliver_or_fault(info, false, true);
 }
 
 void sigstack_force(const siginfo_t *info)

@@ -4,6 +4,7 @@
 #include "gate/call.h"
 #include "gate/program.h"
 #include "gate/vector.h"
+#include "runtime/string.h"
 #include "sigstack/internal.h"
 
 #define RED_ZONE 128
@@ -12,6 +13,7 @@
 #define FLAGS_HANDLER_CLEARS 0x10500 /* TF, DF and RF */
 #define FLAGS_RESTORED 0x50dd5       /* the kernel's FIX_EFLAGS */
 #define XFEATURES_LEGACY 3
+#define PKRU_INITIAL 0x55555554 /* what the kernel starts a process with */
 
 /* The bytes of an XSAVE area that are left to software, and the header after them. */
 struct xstate_label {
@@ -22,16 +24,32 @@ struct xstate_label {
 };
 #define LABEL_OFFSET (XSTATE_MIN - sizeof(struct xstate_label))
 
-static bool save_xstate(uint64_t address)
+void frame_take_vectors(const void *saved)
+{
+    uint8_t *xstate = thread_self()->visible.xstate;
+    if (saved != NULL) {
+        memcpy(xstate, saved, machine.xstate_size);
+    } else {
+        vector_save(xstate);
+        vector_reset();
+    }
+}
+
+/* Completes the XSAVE area as the kernel does. With the legacy bits set, a handler's edits to x87 and SSE
+ * state count. */
+static void label_xstate(struct visible *visible)
 {
     static const uint32_t end = FP_XSTATE_MAGIC2;
-    const struct xstate_label label = {.magic = FP_XSTATE_MAGIC1,
-                                       .extended_size = machine.xstate_size + sizeof end,
-                                       .features = machine.xfeatures,
-                                       .size = machine.xstate_size};
-    return program_store(address + LABEL_OFFSET, &label, sizeof label) &&
-           program_store(address + machine.xstate_size, &end, sizeof end) &&
-           program_xsave(address, machine.xfeatures);
+    struct xstate_label *label = (struct xstate_label *)(visible->xstate + LABEL_OFFSET);
+    const uint64_t present = label->header[0] | XFEATURES_LEGACY | (machine.xfeatures & XFEATURE_PKRU);
+    *label = (struct xstate_label){.magic = FP_XSTATE_MAGIC1,
+                                   .extended_size = machine.xstate_size + sizeof end,
+                                   .features = machine.xfeatures,
+                                   .size = machine.xstate_size,
+                                   .header = {present}};
+    memcpy(visible->xstate + machine.xstate_size, &end, sizeof end);
+    if ((machine.xfeatures & XFEATURE_PKRU) != 0)
+        *(uint64_t *)(visible->xstate + machine.pkru_offset) = machine.keys ? PKRU_PROGRAM : PKRU_INITIAL;
 }
 
 static bool restore_xstate(uint64_t address)
@@ -58,11 +76,13 @@ bool frame_push(const siginfo_t *info, const struct action *action, uint64_t sav
     if (entering)
         top = (uint64_t)stack.ss_sp + stack.ss_size;
     const uint64_t xstate = (top - machine.xstate_size - sizeof(uint32_t)) & ~UINT64_C(63);
-    const uint64_t address = ((xstate - sizeof(struct frame)) & ~UINT64_C(15)) - 8;
+    const uint64_t address = xstate - FRAME_XSTATE_OFFSET;
     if ((entering || altstack_holds(registers->rsp)) && address - 1 - (uint64_t)stack.ss_sp >= stack.ss_size)
         return false;
 
-    const struct frame frame = {
+    struct frame *frame = (struct frame *)(visible->frame + sizeof visible->frame - FRAME_XSTATE_OFFSET);
+    label_xstate(visible);
+    *frame = (struct frame){
         .return_address = action->restorer,
         .context = {.flags = CONTEXT_FLAGS,
                     .stack = stack,
@@ -77,13 +97,12 @@ bool frame_push(const siginfo_t *info, const struct action *action, uint64_t sav
                     .mask = saved_mask},
         .info = *info,
     };
-    if ((action->flags & SA_RESTORER) == 0 || !program_store(address, &frame, sizeof frame) ||
-        !save_xstate(xstate))
+    if ((action->flags & SA_RESTORER) == 0 ||
+        !program_store_visible(address, frame, FRAME_XSTATE_OFFSET + machine.xstate_size + sizeof(uint32_t)))
         return false;
 
     if ((stack.ss_flags & SS_AUTODISARM) != 0)
         state->altstack = (stack_t){.ss_flags = SS_DISABLE};
-    vector_reset();
     registers->rdi = info->si_signo;
     registers->rsi = address + offsetof(struct frame, info);
     registers->rdx = address + offsetof(struct frame, context);
@@ -101,7 +120,9 @@ int64_t sigstack_sigreturn(void)
 {
     struct visible *visible = &thread_self()->visible;
     struct kernel_ucontext context;
-    if (!program_load(&context, visible->registers.rsp, sizeof context)) {
+    _Static_assert(sizeof context == WIDE_LOAD_SIZE, "one load");
+    /* The handler's vector registers are of no more use, whatever follows. */
+    if (!program_load_wide(&context, visible->registers.rsp)) {
         sigstack_force(&protection_fault);
         return REGISTERS_SET;
     }

@@ -76,11 +76,15 @@ bool domain_switch_arrive(struct frame *frame);
 
 /* deliver.c */
 void deliver(const siginfo_t *info, bool forced); /* forced: a fault, which cannot be blocked or ignored */
+void deliver_landed(const siginfo_t *info, const void *xstate); /* with the vector state still in its frame */
 void hold(const siginfo_t *info);
 bool take_slot(siginfo_t *slot, siginfo_t *info);
 void requeue(const siginfo_t *info);
 
-/* frame.c */
+/* frame.c. frame_take_vectors moves the program's vector state to where frame_push takes it from, and leaves
+ * the registers as a handler gets them. The state is in the registers, or else at `saved`, and they are reset
+ * already. */
+void frame_take_vectors(const void *saved);
 bool frame_push(const siginfo_t *info, const struct action *action, uint64_t saved_mask);
 
 /* mask.c */

@@ -1,11 +1,14 @@
 #include "cli/launch/frame_probe.h"
 
+#include <cpuid.h>
 #include <signal.h>
 #include <stddef.h>
 #include <string.h>
 #include <ucontext.h>
 
 #define SOFTWARE_BYTES 464 /* their offset in the XSAVE area */
+#define CPUID_XSAVE 0xd
+#define COMPONENT_PKRU 9
 
 static _Alignas(64) uint8_t stack[16 * PAGE];
 static uint32_t depth;
@@ -38,9 +41,11 @@ bool frame_probe(struct machine *found)
         raise(SIGURG) != 0 || sigprocmask(SIG_SETMASK, &old_mask, NULL) != 0 ||
         sigaction(SIGURG, &old_action, NULL) != 0)
         return false;
+    unsigned int unused = 0;
+    __cpuid_count(CPUID_XSAVE, COMPONENT_PKRU, unused, found->pkru_offset, unused, unused);
     found->frame_depth = depth;
     found->xstate_size = label.xstate_size;
     found->xfeatures = label.xstate_bv;
-    return label.magic1 == FP_XSTATE_MAGIC1 && label.xstate_size <= XSTATE_MAX &&
+    return label.magic1 == FP_XSTATE_MAGIC1 && label.xstate_size + sizeof(uint32_t) <= XSTATE_MAX &&
            xstate_offset == FRAME_XSTATE_OFFSET;
 }

@@ -31,11 +31,14 @@ static size_t make_plans(const struct site *site, struct patch_plan plans[2])
     struct borrowed saved;
     vector_borrow(&saved);
     vector_borrow_fs(&saved);
-    const size_t count =
+    size_t count =
         site->kind == INSTRUCTION_XRSTOR
             ? patch_xrstor(&original_code, &site->replaced, plans)
             : patch_syscall(&original_code, function_start(&region.functions, &program_reader, site->address),
                             site->address, plans);
+    if (count == 0 && site->kind == INSTRUCTION_SYSCALL &&
+        function_starts_signal_frame(&region.functions, &program_reader, site->address - SIGRETURN_LEAD))
+        count = patch_signal_return(&original_code, site->address, plans);
     vector_return(&saved);
     return count;
 }
@@ -66,6 +69,7 @@ static void count(struct site *site)
     if (!settings.rewrite || site->hits == HOT || ++site->hits < HOT)
         return;
     struct patch_plan plans[2];
+    sigstack_unblock(); /* rt_sigreturn may come with all signals blocked, and reading the code may fault */
     const size_t made = make_plans(site, plans);
     for (size_t i = 0; i < made && !apply(site, &plans[i]); i++)
         continue;

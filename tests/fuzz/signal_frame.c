@@ -27,7 +27,8 @@ enum { WILD_STACK = 1, COMPATIBILITY_MODE = 2, SIGNAL_HELD = 4, SPOIL_LABEL = 8,
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
-struct machine machine = {.keys = true, .xstate_size = XSTATE_SIZE, .xfeatures = FEATURES};
+struct machine machine = {
+    .keys = true, .xstate_size = XSTATE_SIZE, .pkru_offset = XSTATE_SIZE - 8, .xfeatures = FEATURES};
 static struct thread mock_thread;
 static struct signal_state mock_state;
 static uint8_t memory[MEMORY_SIZE];
@@ -53,10 +54,24 @@ bool program_store(uint64_t to, const void *from, size_t size)
     return bytes != NULL && memcpy(bytes, from, size);
 }
 
-bool program_xsave(uint64_t to, uint64_t features)
+bool program_store_visible(uint64_t to, const void *from, size_t size)
 {
-    CHECK(to % 64 == 0 && features == FEATURES);
-    return reach(to, XSTATE_SIZE) != NULL && program_store(to + VECTOR_OFFSET, &vectors, sizeof vectors);
+    const uint8_t *visible = (const uint8_t *)&mock_thread.visible;
+    CHECK((const uint8_t *)from >= visible &&
+          (const uint8_t *)from + size <= visible + sizeof mock_thread.visible);
+    return program_store(to, from, size);
+}
+
+bool program_load_wide(void *to, uint64_t from)
+{
+    vectors = UINT64_MAX;
+    return program_load(to, from, WIDE_LOAD_SIZE);
+}
+
+void vector_save(void *to)
+{
+    CHECK((uintptr_t)to % 64 == 0);
+    memcpy((uint8_t *)to + VECTOR_OFFSET, &vectors, sizeof vectors);
 }
 
 bool program_xrstor(uint64_t from, uint64_t features)
@@ -165,8 +180,12 @@ static bool push(const struct input *input)
     struct action action = input->action;
     action.flags = input->choices & NO_RESTORER ? action.flags & ~SA_RESTORER : action.flags | SA_RESTORER;
     const uint64_t saved = mock_state.mask;
-    if (!frame_push(&(siginfo_t){.si_signo = SIGUSR1}, &action, saved))
+    const uint64_t vectors_before = vectors;
+    frame_take_vectors(NULL);
+    if (!frame_push(&(siginfo_t){.si_signo = SIGUSR1}, &action, saved)) {
+        vectors = vectors_before;
         return false;
+    }
     struct registers *registers = program_registers();
     CHECK(registers->rip == action.handler && registers->rsp % 16 == 8 && (registers->flags & FLAG_TF) == 0);
     CHECK(mask_set((saved | action.mask) & ~UNBLOCKABLE) == 0);

@@ -35,7 +35,7 @@ ENTRY = between("sigstack_entry", "sigstack_entry_end")
 WAY_IN = between("gate_entry", "gate_entered")
 TARGETS = [
     *between("gate_entry", "gate_end"),
-    *between("access_load", "access_store"),
+    *between("access_load", "access_load_wide"),
     *between("gate_step_back", "vector_load"),
     *between("kernel_delegate", "kernel_delegate_interrupted"),
     *ENTRY,
