@@ -8,6 +8,7 @@
 #define LZBOX_ABI_AUDIT_RING_H
 
 #include "abi/operation.h"
+#include "abi/syscall_table.h"
 #include "abi/trace_ring.h"
 
 #include <stdbool.h>
@@ -19,8 +20,10 @@
 #define RENDEZVOUS_PREFIX "lzbox-reports-"
 
 struct rendezvous {
-    char name[48];      /* empty if there is no supervisor */
-    bool has_ring;      /* each monitor fetches the ring when it starts */
+    char name[48]; /* empty if there is no supervisor */
+    /* Each monitor fetches the ring when it starts. Without a ring, a record goes to the socket itself, after
+     * the knock, in one datagram. The program could disturb that, so it serves only for messages. */
+    bool has_ring;
     uint8_t knock[16];  /* the secret with which a monitor asks for the ring */
     uint8_t answer[16]; /* the secret that comes back with the ring */
 };
@@ -32,18 +35,29 @@ enum request_kind {
     REQUEST_NETWORK, /* a struct network_request; the answer is an enum network_answer */
 };
 
-enum record_outcome { OUTCOME_DENIED, OUTCOME_PERMITTED, OUTCOME_KILLED };
+enum record_outcome {
+    OUTCOME_DENIED,
+    OUTCOME_PERMITTED,
+    OUTCOME_KILLED,
+    /* The monitor allowed the call, and the kernel gave `error`. The target holds the call's paths, each with
+     * its NUL, or its socket address. */
+    OUTCOME_RETURNED,
+};
 
 enum record_answer {
     RECORD_LOST = -1, /* its audit line could not be written; any negative answer means this */
     RECORD_TAKEN,
+    RECORD_NOT_SHOWN, /* the supervisor has let go of stderr, so the message is left to the monitor */
 };
 
 struct record {
     enum record_outcome outcome;
-    bool refusal; /* no rule can allow it: `op` is unused, `target` says what it was, and `rule` why not */
+    uint8_t refusal; /* no rule can allow it: `op` is unused, `target` says what it was, and `rule` why not */
+    uint8_t quiet;   /* the profile wants no message for it, and no place in the summary */
     enum operation op;
-    int32_t pid, call; /* the call's number, or NO_CALL */
+    int32_t pid, tid;
+    int32_t call;  /* its number, or NO_CALL */
+    int32_t error; /* for OUTCOME_RETURNED: an errno, or 0 */
     uint64_t arg[4];
     char program[16];
     char rule[1024]; /* empty if one is lacking */

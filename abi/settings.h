@@ -52,6 +52,9 @@ struct settings {
     uint64_t signal_mark; /* not 0 if the monitor stands in for Landlock's signal scope; see calls/inside.h */
     struct rendezvous rendezvous;
     struct network_services network;
+    /* The supervisor is told of each call that the kernel fails with one of these errors, a bit for each
+     * errno, and of each success of these calls, a bit for each number. */
+    uint64_t explained_errors, observed_calls[SYSCALL_LIMIT / 64];
     bool recording; /* a process ends if the supervisor cannot record its denial */
     bool learning;  /* what only --permissive allows is expected, and gets no message */
     uint64_t stderr_device, stderr_inode;

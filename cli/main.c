@@ -15,6 +15,7 @@
 #include "cli/profile/source.h"
 #include "cli/scan.h"
 #include "cli/supervisor/network_service.h"
+#include "cli/supervisor/outlet.h"
 #include "cli/supervisor/plugin_service.h"
 #include "cli/supervisor/report_file.h"
 #include "cli/supervisor/supervisor.h"
@@ -38,7 +39,7 @@ static bool is_to_be_learned(enum entry_kind kind)
 
 static bool read_profile(struct context *context, const struct options *options, struct profile *profile)
 {
-    if (!profile_load(context, options->profile, profile))
+    if (!profile_load(context, &options->profiles, profile))
         return false;
     for (size_t i = 0; i < options->entries.count; i++)
         if (options->learn == NULL || !is_to_be_learned(options->entries.items[i].kind))
@@ -82,9 +83,19 @@ static struct trace *open_trace(struct context *context, const struct options *o
 
 static bool open_reports(struct context *context, const struct options *options,
                          const struct profile *profile, const char *program, const inherited_list *inherited,
-                         struct rules *rules, struct reports *reports)
+                         struct plan *plan, struct reports *reports)
 {
-    *reports = (struct reports){.lock = PTHREAD_MUTEX_INITIALIZER};
+    const bool lines = !options->quiet && outlet_has_reader();
+    struct rules *rules = &plan->rules;
+    *reports = (struct reports){
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .messages =
+            lines || options->summary ? messages_open(allocate(context, sizeof *context), lines) : NULL,
+        .syslog = options->syslog,
+        .summary = options->summary,
+        .restrictions = {capabilities_held(), plan->capabilities, profile->landlock, !profile->signal_outside,
+                         plan->rlimits},
+    };
     if (options_trace(options) && (reports->trace = open_trace(context, options, inherited, rules)) == NULL)
         return false;
     return (options->audit == NULL ||
@@ -100,7 +111,7 @@ static void start(struct context *context, const struct options *options, const 
     const inherited_list *inherited = &supervision->inherited;
     struct network_services network;
     if (!inherited_find(context, &supervision->inherited) ||
-        !open_reports(context, options, profile, program, inherited, &plan->rules, &supervision->reports) ||
+        !open_reports(context, options, profile, program, inherited, plan, &supervision->reports) ||
         !plugin_service_add(context, plan, !options->no_mpk, supervision) ||
         !plan_complete(context, program, inherited, plan) ||
         !network_service_add(context, &plan->rules, options->permissive, supervision, &network) ||
@@ -124,6 +135,7 @@ static void start(struct context *context, const struct options *options, const 
         .network = network,
         .binds_mapped_names =
             network_rule_binds_mapped_names(&plan->rules, (capabilities_held() >> CAP_SYS_CHROOT & 1) != 0),
+        .explained_errors = cause_errors(&supervision->reports.restrictions),
         .rendezvous = supervision->rendezvous,
         .image = supervision->image,
         .program = program,
@@ -149,8 +161,9 @@ static int answer(struct context *context, const struct options *options, struct
 {
     if (!plan_complete(context, program, &(inherited_list){0}, plan))
         return EXIT_UNUSABLE;
-    const int status = options->check ? check_expectations(context, plan, options->profile)
-                                      : explain(context, plan, options->explain_op, options->explain_target);
+    const int status = options->check
+                           ? check_expectations(context, plan, join_texts(context, &options->profiles, ", "))
+                           : explain(context, plan, options->explain_op, options->explain_target);
     if (fflush(stdout) == 0)
         return status;
     set_error(context, NULL, "cannot write to stdout: %s", strerror(errno));

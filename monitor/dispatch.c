@@ -11,6 +11,7 @@
 #include "monitor/paths/lookup.h"
 #include "monitor/plugins/plugin.h"
 #include "monitor/reports/decision.h"
+#include "monitor/reports/report.h"
 #include "monitor/reports/tracer.h"
 #include "policy/advice.h"
 #include "runtime/string.h"
@@ -45,10 +46,23 @@ static int64_t run(const struct call *call)
     /* NOLINTEND(bugprone-branch-clone) */
 }
 
+/* A domain's paths may be secrets, so the supervisor hears of its calls only when they are denied. */
+static inline bool is_of_interest(const struct call *call, int64_t result)
+{
+    const uint64_t bits =
+        result >= 0    ? settings.observed_calls[call->number % SYSCALL_LIMIT / 64] >> call->number % 64
+        : result > -64 ? settings.explained_errors >> -result
+                       : 0;
+    return (bits & 1) != 0 && !task_self()->denied && thread_self()->domain == 0;
+}
+
 inline __attribute__((always_inline)) int64_t dispatch_unhooked(const struct call *call)
 {
     task_self()->call = call;
+    task_self()->denied = false;
     const int64_t result = run(call);
+    if (is_of_interest(call, result))
+        report_result(call, result);
     task_self()->call = NULL;
     return result;
 }

@@ -27,6 +27,11 @@ const char *operation_name(enum operation op)
     return operations[op].name;
 }
 
+const char *operation_key(enum operation op)
+{
+    return operations[op].key;
+}
+
 uint32_t operation_right(enum operation op)
 {
     return operations[op].right;
@@ -100,36 +105,36 @@ static void put_rule(struct output *out, const char *rule)
     put(out, quote);
 }
 
-static void put_remedy(struct output *out, struct question question)
+size_t advice_remedy(char *text, size_t size, enum operation op, const char *rule, bool is_target)
 {
-    char rule[RULE_SHOWN];
-    const bool is_name = question.target[0] == '/' || strncmp(question.target, "unix:", 5) == 0;
-    if (is_name)
-        advice_pattern(rule, sizeof rule, question.target, question.length);
-    else
-        put_bytes(&(struct output){rule, sizeof rule, 0}, question.target, question.length);
-    put(out, "no rule allows it; add ");
-    put_rule(out, advice_is_plain(rule) ? "it" : rule);
-    put(out, " to ");
-    put(out, operations[question.op].section);
-    put(out, ".");
-    put(out, operations[question.op].key);
-    if (question.op == OP_SYSCALL)
-        return;
-    put(out, " or pass --");
-    put(out, operations[question.op].key);
-    put(out, " ");
-    put_rule(out, rule);
+    struct output out = {text, size, 0};
+    put(&out, "no rule allows it; add ");
+    put_rule(&out, is_target && advice_is_plain(rule) ? "it" : rule);
+    put(&out, " to ");
+    put(&out, operations[op].section);
+    put(&out, ".");
+    put(&out, operations[op].key);
+    if (op != OP_SYSCALL) {
+        put(&out, " or pass --");
+        put(&out, operations[op].key);
+        put(&out, " ");
+        put_rule(&out, rule);
+    }
+    return out.length;
 }
 
 size_t advice_reason(char *text, size_t size, struct question question, const char *denied_by)
 {
     struct output out = {text, size, 0};
-    if (denied_by == NULL) {
-        put_remedy(&out, question);
-    } else {
+    if (denied_by != NULL) {
         put(&out, "denied by ");
         put(&out, denied_by);
+        return out.length;
     }
-    return out.length;
+    char rule[RULE_SHOWN];
+    if (question.target[0] == '/' || strncmp(question.target, "unix:", 5) == 0)
+        advice_pattern(rule, sizeof rule, question.target, question.length);
+    else
+        put_bytes(&(struct output){rule, sizeof rule, 0}, question.target, question.length);
+    return advice_remedy(text, size, question.op, rule, true);
 }

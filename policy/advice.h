@@ -19,6 +19,9 @@ struct question {
 
 const char *operation_name(enum operation op);
 
+/* The key of the profile, and the name of the option, whose rules allow an operation. */
+const char *operation_key(enum operation op);
+
 /* The right that an operation on a file needs. OP_STAT gets the least one that makes a name visible. */
 uint32_t operation_right(enum operation op);
 
@@ -26,6 +29,9 @@ uint32_t operation_right(enum operation op);
 
 /* The pattern that matches just this name. It holds no quote and nothing unprintable. */
 size_t advice_pattern(char *text, size_t size, const char *name, size_t length);
+
+/* Says that no rule allows the operation, and how to add this one, which may be its target or be wider. */
+size_t advice_remedy(char *text, size_t size, enum operation op, const char *rule, bool is_target);
 
 /* Names the rule that denies it, or if that is NULL, the line that would allow it. */
 size_t advice_reason(char *text, size_t size, struct question question, const char *denied_by);

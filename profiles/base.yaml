@@ -40,6 +40,13 @@ files:
     - /proc/sys/vm/overcommit_memory
     - /sys/devices/system/cpu
     - /sys/kernel/mm/transparent_hugepage
+    # The limits of the control group, by which Go, the JVM and V8 size their heaps and their thread pools.
+    - /proc/cgroups
+    - /sys/fs/cgroup/**/cpu.*
+    - /sys/fs/cgroup/**/cpuset.*
+    - /sys/fs/cgroup/**/memory.*
+    - /sys/fs/cgroup/**/pids.*
+    - /sys/fs/cgroup/**/cgroup.controllers
     - /dev/random
     - /dev/urandom
   write:

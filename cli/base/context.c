@@ -127,6 +127,17 @@ void append_text(struct context *context, text_buffer *buffer, const char *text,
     buffer->items[buffer->count] = '\0';
 }
 
+const char *join_texts(struct context *context, const string_list *texts, const char *separator)
+{
+    text_buffer joined = {0};
+    append_text(context, &joined, "", 0);
+    for (size_t i = 0; i < texts->count; i++) {
+        append_text(context, &joined, separator, i > 0 ? strlen(separator) : 0);
+        append_text(context, &joined, texts->items[i], strlen(texts->items[i]));
+    }
+    return joined.items;
+}
+
 bool append_file(struct context *context, text_buffer *buffer, int fd, size_t limit)
 {
     char block[8192];

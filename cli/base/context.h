@@ -61,6 +61,8 @@ typedef LIST_OF(char) text_buffer;
 /* Leaves a NUL after the text, which `count` does not include. */
 void append_text(struct context *context, text_buffer *buffer, const char *text, size_t length);
 
+const char *join_texts(struct context *context, const string_list *texts, const char *separator);
+
 /* Reads to the end of the file, or until there is more than `limit`. False with errno set on an error. */
 bool append_file(struct context *context, text_buffer *buffer, int fd, size_t limit);
 

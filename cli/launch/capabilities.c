@@ -54,6 +54,11 @@ static const char *const names[] = {
     [CAP_CHECKPOINT_RESTORE] = "checkpoint_restore",
 };
 
+const char *capability_name(uint32_t number)
+{
+    return number < sizeof names / sizeof names[0] ? names[number] : NULL;
+}
+
 bool capabilities_add(struct context *context, const struct entry *entry, uint64_t *kept)
 {
     const char *name = entry->text + (strncasecmp(entry->text, "cap_", 4) == 0 ? 4 : 0);

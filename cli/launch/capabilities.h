@@ -6,6 +6,9 @@
 
 bool capabilities_add(struct context *context, const struct entry *entry, uint64_t *kept);
 
+/* The name as a profile writes it, or NULL for a number that is not known. */
+const char *capability_name(uint32_t number);
+
 /* Permanently drops every capability that is not in `kept`. no_new_privs must be set. */
 bool capabilities_restrict(struct context *context, uint64_t kept);
 

@@ -47,6 +47,7 @@ static struct settings settings_for(const struct launch_request *request)
                               .kill = request->kill,
                               .learning = request->learning,
                               .recording = request->recording,
+                              .explained_errors = request->explained_errors,
                               .rendezvous = request->rendezvous,
                               .network = request->network,
                               .jit = request->jit,
@@ -58,6 +59,8 @@ static struct settings settings_for(const struct launch_request *request)
     struct stat status;
     inherited_describe(request->inherited, &wanted);
     copy_rlimits(request->rlimits, &wanted);
+    if (request->observed_calls != NULL)
+        memcpy(wanted.observed_calls, request->observed_calls, sizeof wanted.observed_calls);
     wanted.privileged |= getresuid(&wanted.uids[0], &wanted.uids[1], &wanted.uids[2]) != 0;
     if (fstat(STDERR_FILENO, &status) == 0) {
         wanted.stderr_device = status.st_dev;

@@ -31,6 +31,8 @@ struct launch_request {
     bool kill;
     bool learning;
     bool recording;
+    uint64_t explained_errors;
+    const uint64_t *observed_calls; /* as in the settings; or NULL */
     struct rendezvous rendezvous;
     struct network_services network;
     bool binds_mapped_names; /* a Unix socket may be bound to a path that is not the host's */

@@ -50,12 +50,10 @@ static bool choose(struct context *context, const struct option *option, const c
     return true;
 }
 
-static bool set_profile(struct context *context, const struct option *option, const char *value,
-                        struct options *options)
+static bool add_text(struct context *context, const struct option *option, const char *value,
+                     struct options *options)
 {
-    if (options->profile != NULL)
-        return FAIL(context, NULL, "%s is given twice; use `include` to combine profiles", option->name);
-    options->profile = value;
+    APPEND(context, (string_list *)(void *)((char *)options + option->flag), value);
     return true;
 }
 
@@ -117,14 +115,6 @@ static bool set_trace(struct context *context, const struct option *option, cons
     return true;
 }
 
-static bool add_plugin(struct context *context, const struct option *option, const char *value,
-                       struct options *options)
-{
-    (void)option;
-    APPEND(context, &options->plugins, value);
-    return true;
-}
-
 /* The one option with two values: the second is still at the front of `options->command`. */
 static bool set_question(struct context *context, const struct option *option, const char *value,
                          struct options *options)
@@ -139,7 +129,8 @@ static bool set_question(struct context *context, const struct option *option, c
 #define FLAG(member) .flag = offsetof(struct options, member)
 
 static const struct option table[] = {
-    {"--profile", "FILE|NAME", "the profile to enforce (default: base)", .handle = set_profile},
+    {"--profile", "FILE|NAME", "the profile to enforce (default: base); repeatable", add_text,
+     FLAG(profiles)},
     {"--read", "PATH", "allow reading PATH and all below it", add_rule, .entry = ENTRY_READ},
     {"--write", "PATH", "allow reading and changing it", add_rule, .entry = ENTRY_WRITE},
     {"--exec", "PATH", "allow reading and executing it", add_rule, .entry = ENTRY_EXEC},
@@ -154,12 +145,16 @@ static const struct option table[] = {
     {"--explain", "OP TARGET", "show the verdict and its rule, as in: read /etc/hosts",
      .handle = set_question},
     {"--audit", "FILE", "append a JSON line for each denial", set_file, FLAG(audit)},
+    {"--syslog", NULL, "send those lines to the system log", set_flag, FLAG(syslog)},
+    {"--summary", NULL, "at the end, count the denials and show what would allow them", set_flag,
+     FLAG(summary)},
     {"--learn", "FILE", "allow everything, and write the profile that was needed", set_file, FLAG(learn)},
     {"--trace", NULL, "show each system call; --trace=openat,@network shows those", .handle = set_trace},
     {"--trace-file", "FILE", "write the trace there, and not to stderr", set_file, FLAG(trace_file)},
     {"--trace-summary", NULL, "show counts and times by call", set_flag, FLAG(trace_summary)},
     {"--trace-vdso", NULL, "also show the calls that the vDSO would answer", set_flag, FLAG(trace_vdso)},
-    {"--plugin", "FILE|NAME", "load a plugin; settings follow, as in clock,shift=2h", .handle = add_plugin},
+    {"--plugin", "FILE|NAME", "load a plugin; settings follow, as in clock,shift=2h", add_text,
+     FLAG(plugins)},
     {"--permissive", NULL, "report what would be denied, and allow it", set_flag, FLAG(permissive)},
     {"--quiet", NULL, "write no denial messages", set_flag, FLAG(quiet)},
     {"--no-mpk", NULL, "run without protection keys: the monitor is unprotected", set_flag, FLAG(no_mpk)},
@@ -223,8 +218,8 @@ bool options_parse(struct context *context, char *const *arguments, struct optio
         if (!take_option(context, options))
             return false;
     }
-    if (options->profile == NULL)
-        options->profile = "base";
+    if (options->profiles.count == 0)
+        APPEND(context, &options->profiles, "base");
     if (options->scan && *options->command == NULL)
         return FAIL(context, NULL, "--scan needs a file");
     if (options->doctor && *options->command != NULL)

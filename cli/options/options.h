@@ -7,7 +7,7 @@
 #include <stdio.h>
 
 struct options {
-    const char *profile;
+    string_list profiles; /* never empty */
     entry_list entries;   /* to be added after the profile's own */
     char *const *command; /* PROGRAM and its arguments; empty only if none is to be run */
     const char *audit, *learn;
@@ -17,6 +17,7 @@ struct options {
     string_list plugins;
     const char *explain_op, *explain_target;
     bool help, version, scan, doctor, check;
+    bool summary, syslog;
     bool permissive, quiet, no_mpk, intercept_all, rewrite_off, site_counts;
     bool gadgets; /* --backend seccomp */
 };

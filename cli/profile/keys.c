@@ -55,8 +55,13 @@ static const struct key call_keys[] = {
 };
 
 static const struct key limit_keys[] = {
-    {"open_files", .type = KEY_LIMIT},  {"memory", .type = KEY_LIMIT},    {"processes", .type = KEY_LIMIT},
-    {"cpu_seconds", .type = KEY_LIMIT}, {"file_size", .type = KEY_LIMIT}, {0},
+    {"open_files", .type = KEY_LIMIT},
+    {"memory", .type = KEY_LIMIT},
+    {"processes", .type = KEY_LIMIT},
+    {"cpu_seconds", .type = KEY_LIMIT},
+    {"file_size", .type = KEY_LIMIT},
+    {"data", .type = KEY_LIMIT},
+    {0},
 };
 
 static const struct key expect_keys[] = {

@@ -82,8 +82,13 @@ static bool load(struct loader *loader, const char *name, const struct chain *ou
     return repeated || add_source(loader, &link);
 }
 
-bool profile_load(struct context *context, const char *name, struct profile *profile)
+bool profile_load(struct context *context, const string_list *names, struct profile *profile)
 {
     struct loader loader = {.context = context, .profile = profile};
-    return load(&loader, name, NULL, NULL);
+    for (size_t i = 0; i < names->count; i++)
+        if (!load(&loader, names->items[i], NULL, NULL))
+            return false;
+    if (names->count > 1)
+        drop_expectations(&profile->entries);
+    return true;
 }

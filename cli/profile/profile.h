@@ -48,7 +48,7 @@ struct profile {
 #define PROFILE_DEFAULTS ((struct profile){.landlock = true, .jit = true})
 #define PROFILE_MAX_INCLUDES 256U /* in all files together */
 
-/* Adds the profile that --profile names, and those that it includes. */
-bool profile_load(struct context *context, const char *name, struct profile *profile);
+/* Adds the profiles that --profile names, in order, and those that they include. */
+bool profile_load(struct context *context, const string_list *names, struct profile *profile);
 
 #endif

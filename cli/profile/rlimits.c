@@ -16,7 +16,7 @@ static const struct resource {
 } resources[] = {
     {"open_files", RLIMIT_NOFILE, false}, {"memory", RLIMIT_AS, true},
     {"processes", RLIMIT_NPROC, false},   {"cpu_seconds", RLIMIT_CPU, false},
-    {"file_size", RLIMIT_FSIZE, true},
+    {"file_size", RLIMIT_FSIZE, true},    {"data", RLIMIT_DATA, true},
 };
 
 static bool parse_amount(const char *text, bool is_size, uint64_t *value)
@@ -67,6 +67,14 @@ static bool limit_descriptors(const struct rlimits *rlimits)
         return true;
     real.rlim_cur = lesser(shown.rlim_cur, descriptor_limit_shown(real.rlim_max));
     return setrlimit(RLIMIT_NOFILE, &real) == 0;
+}
+
+const char *rlimits_key(uint32_t number)
+{
+    for (size_t i = 0; i < COUNT_OF(resources); i++)
+        if (resources[i].number == number)
+            return resources[i].key;
+    return NULL;
 }
 
 bool rlimits_enforce(const struct rlimits *rlimits)

@@ -15,6 +15,9 @@ struct rlimits {
 
 bool rlimits_add(struct context *context, const struct entry *entry, struct rlimits *rlimits);
 
+/* The key under `limits` for an RLIMIT_ number, or NULL. */
+const char *rlimits_key(uint32_t number);
+
 /* Never raises a hard limit. False with errno set on an error. */
 bool rlimits_enforce(const struct rlimits *rlimits);
 

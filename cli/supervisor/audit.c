@@ -2,12 +2,11 @@
 
 #include "cli/profile/path.h"
 #include "cli/profile/pattern.h"
-#include "cli/supervisor/audit_line.h"
+#include "cli/supervisor/outlet.h"
 #include "cli/supervisor/report_file.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -133,14 +132,14 @@ static bool keep(struct audit *audit, const char *line)
     return true;
 }
 
-bool audit_write(struct audit *audit, const struct record *record)
+bool audit_write(struct audit *audit, const char *line)
 {
     struct context context = {0};
     const bool was_failing = audit->waiting > 0;
     audit_retry(audit);
-    const bool written = keep(audit, audit_line(&context, record)) && write_backlog(audit);
+    const bool written = keep(audit, line) && write_backlog(audit);
     if (!written && !was_failing)
-        fprintf(stderr, "lzbox: cannot write the audit: %s\n", strerror(errno));
+        outlet_write(format(&context, "lzbox: cannot write the audit: %s\n", strerror(errno)));
     context_free(&context);
     return written;
 }

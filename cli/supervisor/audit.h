@@ -3,7 +3,6 @@
 #ifndef LZBOX_CLI_SUPERVISOR_AUDIT_H
 #define LZBOX_CLI_SUPERVISOR_AUDIT_H
 
-#include "abi/audit_ring.h"
 #include "cli/profile/inherited.h"
 #include "cli/profile/rules.h"
 
@@ -14,7 +13,7 @@ struct audit *audit_open(struct context *context, const char *name, const inheri
                          struct rules *rules);
 
 /* If the line cannot be written now, this says so on stderr, keeps the line for later, and returns false. */
-bool audit_write(struct audit *audit, const struct record *record);
+bool audit_write(struct audit *audit, const char *line);
 
 /* Writes the lines that were kept, if it can. */
 void audit_retry(struct audit *audit);

@@ -7,8 +7,6 @@
 #include <string.h>
 #include <time.h>
 
-#define REASON_SIZE 4096
-
 static const char *text_or_null(struct context *context, const char *text)
 {
     return text == NULL || *text == '\0' ? "null" : json_string(context, text, strlen(text), NULL);
@@ -25,36 +23,35 @@ static const char *now(struct context *context)
 }
 
 /* With a comma after each field. */
-static const char *target_fields(struct context *context, const struct record *record)
+static const char *target_fields(struct context *context, const struct denial *denial)
 {
-    if (!record->refusal && record->op == OP_SYSCALL)
+    const struct question *question = &denial->question;
+    if (!denial->other && question->op == OP_SYSCALL)
         return "";
     bool lossy = false;
-    const char *key = record->refusal ? "what" : operation_right(record->op) != 0 ? "path" : "address";
+    const char *key = denial->other ? "what" : operation_right(question->op) != 0 ? "path" : "address";
     const char *fields =
-        format(context, "\"%s\":%s,", key, json_string(context, record->target, record->length, &lossy));
+        format(context, "\"%s\":%s,", key, json_string(context, question->target, question->length, &lossy));
     if (!lossy)
         return fields;
     text_buffer hex = {0};
-    for (size_t i = 0; i < record->length; i++)
-        append_text(context, &hex, format(context, "%02x", (uint8_t)record->target[i]), 2);
+    for (size_t i = 0; i < question->length; i++)
+        append_text(context, &hex, format(context, "%02x", (uint8_t)question->target[i]), 2);
     return format(context, "%s\"hex\":\"%s\",", fields, hex.items);
 }
 
-const char *audit_line(struct context *context, const struct record *record)
+const char *audit_line(struct context *context, const struct denial *denial)
 {
     static const char *const verdicts[] = {
         [OUTCOME_DENIED] = "denied", [OUTCOME_PERMITTED] = "permitted", [OUTCOME_KILLED] = "killed"};
-    char reason[REASON_SIZE];
-    const char *rule = record->rule[0] != '\0' ? record->rule : NULL;
-    advice_reason(reason, sizeof reason, (struct question){record->op, record->target, record->length}, rule);
+    const struct record *record = denial->record;
     return format(context,
                   "{\"version\":1,\"time\":\"%s\",\"pid\":%d,\"program\":%s,\"syscall\":%s,\"op\":\"%s\",%s"
                   "\"rule\":%s,\"verdict\":\"%s\",\"reason\":%s}\n",
                   now(context), record->pid,
                   json_string(context, record->program, strlen(record->program), NULL),
                   text_or_null(context, call_name((uint32_t)record->call)),
-                  record->refusal ? "other" : operation_name(record->op), target_fields(context, record),
-                  text_or_null(context, record->refusal ? "lzbox" : rule), verdicts[record->outcome],
-                  text_or_null(context, record->refusal ? rule : reason));
+                  denial->other ? "other" : operation_name(denial->question.op),
+                  target_fields(context, denial), text_or_null(context, denial->rule),
+                  verdicts[denial->outcome], text_or_null(context, denial->reason));
 }

@@ -5,6 +5,7 @@
 #include "cli/supervisor/beside.h"
 
 #include "cli/launch/image_file.h"
+#include "cli/supervisor/outlet.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -15,6 +16,7 @@
 #include <sys/mman.h>
 #include <sys/pidfd.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -42,6 +44,26 @@ static bool sandbox_has_ended(const struct beside *beside)
     return fcntl(beside->image, F_SETLEASE, F_WRLCK) == 0;
 }
 
+static bool only_writes_messages(const struct beside *beside)
+{
+    const struct supervision *supervision = beside->collector->supervision;
+    return !supervision->rendezvous.has_ring && supervision->services.count == 0;
+}
+
+/* Call this only after the first process has ended. */
+static bool has_work_left(const struct beside *beside)
+{
+    return (!only_writes_messages(beside) || outlet_may_be_kept()) && !sandbox_has_ended(beside);
+}
+
+/* Most runs have no denial, and so never need the supervisor proper. */
+static bool work_arrives(const struct beside *beside)
+{
+    struct pollfd events[] = {{beside->collector->socket, POLLIN, 0}, {beside->first, POLLIN, 0}};
+    return !only_writes_messages(beside) || poll(events, 2, -1) < 0 || events[0].revents != 0 ||
+           has_work_left(beside);
+}
+
 static _Noreturn void supervise(struct beside *beside)
 {
     struct collector *collector = beside->collector;
@@ -50,17 +72,21 @@ static _Noreturn void supervise(struct beside *beside)
         report_error(&context);
         _exit(EXIT_UNUSABLE);
     }
-    for (int wait_ms = 1; beside->first >= 0 || !sandbox_has_ended(beside);) {
+    for (int wait_ms = 1; beside->first >= 0 || has_work_left(beside);) {
         struct pollfd events[] = {{collector->socket, POLLIN, 0}, {beside->first, POLLIN, 0}};
         if (poll(events, 2, beside->first >= 0 ? -1 : wait_ms) == 0 && wait_ms < LONGEST_WAIT_MS)
             wait_ms *= 2;
         if (events[0].revents != 0)
             collector_answer(collector);
         if (events[1].revents != 0) {
-            dup2(beside->first, STDERR_FILENO); /* lets go of the caller's, and takes no writes */
+            outlet_release();
             beside->first = -1;
         }
     }
+    /* Later datagrams fail at once, and their monitors write the messages. */
+    shutdown(collector->socket, SHUT_RD);
+    while (collector_answer(collector))
+        continue;
     collector_finish(collector);
     _exit(0);
 }
@@ -86,6 +112,10 @@ static int stand_by(void *argument)
     collector_close_inherited(beside->collector);
     if (!reopen_image(beside) || prctl(PR_SET_DUMPABLE, 0L, 0L, 0L, 0L) != 0 || chdir("/") != 0)
         return EXIT_UNUSABLE;
+    if (!work_arrives(beside)) {
+        close(STDERR_FILENO); /* before the memory is freed, which takes a while */
+        return 0;
+    }
     const pid_t supervisor = fork();
     if (supervisor == 0)
         supervise(beside);

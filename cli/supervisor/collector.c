@@ -1,6 +1,7 @@
 #include "cli/supervisor/collector.h"
 
 #include "cli/supervisor/liveness.h"
+#include "cli/supervisor/outlet.h"
 #include "cli/supervisor/trace_drain.h"
 #include "runtime/page.h"
 
@@ -98,30 +99,44 @@ static bool is_knock(const struct rendezvous *rendezvous, const uint8_t *bytes)
     return difference == 0;
 }
 
-void collector_answer(const struct collector *collector)
+/* The index is 0 for the ring, and else counts the shared files. */
+static void hand_out_file(const struct collector *collector, size_t index, struct sockaddr_un *sender,
+                          socklen_t length)
 {
-    const struct rendezvous *rendezvous = &collector->supervision->rendezvous;
-    uint8_t bytes[sizeof rendezvous->knock + 1]; /* the last says which file is wanted */
-    struct sockaddr_un sender;
-    socklen_t length = sizeof sender;
-    if (recvfrom(collector->socket, bytes, sizeof bytes, 0, (struct sockaddr *)&sender, &length) !=
-            sizeof bytes ||
-        !is_knock(rendezvous, bytes))
-        return;
-    const size_t index = bytes[sizeof rendezvous->knock];
     if (index > collector->supervision->shared_files.count)
         return;
     const int file = index == 0 ? collector->file : collector->supervision->shared_files.items[index - 1];
+    struct rendezvous *rendezvous = &collector->supervision->rendezvous;
     const struct cmsghdr rights = {CMSG_LEN(sizeof(int)), SOL_SOCKET, SCM_RIGHTS};
     _Alignas(struct cmsghdr) uint8_t control[CMSG_SPACE(sizeof(int))] = {0};
     memcpy(control, &rights, sizeof rights);
     memcpy(control + CMSG_LEN(0), &file, sizeof file);
-    memcpy(bytes, rendezvous->answer, sizeof rendezvous->answer);
     /* A monitor that gets no answer knocks again. */
     sendmsg(collector->socket,
-            &(struct msghdr){&sender, length, &(struct iovec){bytes, sizeof rendezvous->answer}, 1, control,
-                             sizeof control, 0},
+            &(struct msghdr){sender, length, &(struct iovec){rendezvous->answer, sizeof rendezvous->answer},
+                             1, control, sizeof control, 0},
             0);
+}
+
+bool collector_answer(const struct collector *collector)
+{
+    const struct rendezvous *rendezvous = &collector->supervision->rendezvous;
+    uint8_t bytes[sizeof rendezvous->knock + sizeof(struct record)];
+    struct sockaddr_un sender;
+    socklen_t length = sizeof sender;
+    const ssize_t size =
+        recvfrom(collector->socket, bytes, sizeof bytes, 0, (struct sockaddr *)&sender, &length);
+    if (size <= (ssize_t)sizeof rendezvous->knock || !is_knock(rendezvous, bytes))
+        return size >= 0;
+    if (rendezvous->has_ring) {
+        hand_out_file(collector, bytes[sizeof rendezvous->knock], &sender, length);
+        return true;
+    }
+    const int8_t answer =
+        (int8_t)reports_take(&collector->supervision->reports, bytes + sizeof rendezvous->knock,
+                             (size_t)size - sizeof rendezvous->knock);
+    sendto(collector->socket, &answer, sizeof answer, 0, (const struct sockaddr *)&sender, length);
+    return true;
 }
 
 /* Death is tested first: after that the turn cannot change. */
@@ -254,4 +269,5 @@ void collector_finish(struct collector *collector)
             supervision->services.items[i].finish(supervision->services.items[i].state);
     reports_retry(&supervision->reports);
     pthread_mutex_lock(&supervision->reports.lock);
+    outlet_flush();
 }

@@ -31,8 +31,8 @@ void collector_close_inherited(const struct collector *collector);
  * once the calling thread has ended. */
 bool collector_start(struct context *context, struct collector *collector);
 
-/* Answers one datagram on `socket`. */
-void collector_answer(const struct collector *collector);
+/* Answers one datagram on `socket`. Returns false if there was none. */
+bool collector_answer(const struct collector *collector);
 
 /* Answers every request that is complete. The caller holds the lock. */
 void collector_drain(struct collector *collector);

@@ -1,5 +1,6 @@
 #include "cli/supervisor/learn.h"
 
+#include "cli/base/tally.h"
 #include "cli/profile/file_rule.h"
 #include "cli/profile/path.h"
 #include "cli/profile/pattern.h"
@@ -11,17 +12,10 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #define PROTECTION "the protection of the learned profile"
 #define STAGING_SUFFIX ".partial-"
-#define BUCKETS 4096
-
-struct known {
-    struct question question;
-    const struct known *next;
-};
 
 struct learner {
     struct context *context;
@@ -30,7 +24,8 @@ struct learner {
     bool existed;
     mode_t mode;
     struct observations seen;
-    const struct known *buckets[BUCKETS]; /* the same needs, by their hash */
+    struct tally known;    /* the questions in `seen` */
+    uint64_t capabilities; /* those that the run has used */
 };
 
 static const char *real_path(struct context *context, const char *name)
@@ -85,46 +80,22 @@ struct learner *learn_open(struct context *context, const struct options *option
     return learner;
 }
 
-/* Returns the learner's own copy of a question that it has not met before, or else NULL. */
-static const struct question *remember(struct learner *learner, const struct record *record)
+static bool is_new(struct learner *learner, const struct record *record)
 {
-    const struct known **bucket =
-        &learner->buckets[policy_hash(record->op, record->target, record->length) % BUCKETS];
-    for (const struct known *known = *bucket; known != NULL; known = known->next)
-        if (known->question.op == record->op && known->question.length == record->length &&
-            memcmp(known->question.target, record->target, record->length) == 0)
-            return NULL;
-    struct known *added = allocate(learner->context, sizeof *added);
-    *added = (struct known){
-        {record->op, copy_text(learner->context, record->target, record->length), record->length}, *bucket};
-    *bucket = added;
-    return &added->question;
+    struct context scratch = {0};
+    const char *key =
+        format(&scratch, "%u %s", record->op, proposal_literal(&scratch, record->target, record->length));
+    const bool first = ++*tally_of(learner->context, &learner->known, key) == 1;
+    context_free(&scratch);
+    return first;
 }
 
-/* mkstemp, mkdtemp and their kin make a new name that only the owner can use. */
-static bool makes_private_name(const struct record *record)
-{
-    const size_t first = record->call == SYS_openat || record->call == SYS_mkdirat ? 2 : 1;
-    if (record->call == SYS_mkdir || record->call == SYS_mkdirat)
-        return (record->arg[first] & ACCESSPERMS) == S_IRWXU;
-    return (record->call == SYS_open || record->call == SYS_openat) && (record->arg[first] & O_EXCL) != 0 &&
-           (record->arg[first + 1] & ACCESSPERMS) == (S_IRUSR | S_IWUSR);
-}
-
-void learn_note(struct learner *learner, const struct record *record)
+void learn_note(struct learner *learner, const struct record *record, uint64_t capabilities)
 {
     struct context *context = learner->context;
-    const struct question *question = record->outcome == OUTCOME_PERMITTED ? remember(learner, record) : NULL;
-    if (question == NULL)
-        return;
-    const struct need need = {
-        .question = *question,
-        .denied_by = record->rule[0] != '\0' ? format(context, "%s", record->rule) : NULL,
-        .pid = record->pid,
-        .call = record->call,
-        .made_private = makes_private_name(record),
-    };
-    APPEND(context, &learner->seen, need);
+    learner->capabilities |= capabilities;
+    if (record->outcome == OUTCOME_PERMITTED && is_new(learner, record))
+        APPEND(context, &learner->seen, need_from(context, record));
 }
 
 /* Returns the name of a complete file beside the profile, or NULL with errno set. */

@@ -12,7 +12,8 @@ struct learner;
 struct learner *learn_open(struct context *context, const struct options *options,
                            const struct profile *profile, const char *program, struct rules *rules);
 
-void learn_note(struct learner *learner, const struct record *record);
+/* Takes a record of what was permitted or has succeeded, with the capabilities that its call used. */
+void learn_note(struct learner *learner, const struct record *record, uint64_t capabilities);
 
 /* Call it when the program has ended, and with `last` when its daemons have too. A file that was there before
  * is replaced only by the last call, and only if the run has not failed. */

@@ -104,8 +104,10 @@ static void put_head(struct writer *writer, bool failed)
                printable(context, basename(writer->options->command[0]))));
     if (failed)
         put(writer, "# The run failed or was interrupted, so rules may be missing.\n");
-    put(writer,
-        format(context, "version: 1\ninclude: [%s]\n", included_name(context, writer->options->profile)));
+    string_list names = {0};
+    for (size_t i = 0; i < writer->options->profiles.count; i++)
+        APPEND(context, &names, included_name(context, writer->options->profiles.items[i]));
+    put(writer, format(context, "version: 1\ninclude: [%s]\n", join_texts(context, &names, ", ")));
 }
 
 const char *learned_text(struct context *context, const struct options *options,

@@ -1,5 +1,6 @@
 #include "cli/supervisor/parent.h"
 
+#include "cli/supervisor/outlet.h"
 #include "cli/supervisor/relay.h"
 
 #include <errno.h>
@@ -67,7 +68,7 @@ static void hear_relay(struct supervisor *supervisor)
         kill(supervisor->program, SIGKILL);
     supervisor->relay = 0;
     setsid();
-    dup2(supervisor->children, STDERR_FILENO); /* lets go of the caller's, and takes no writes */
+    outlet_release();
 }
 
 static void tell_relay(const struct supervisor *supervisor, struct program_news news)
@@ -96,8 +97,7 @@ static bool bring_up_to_date(struct supervisor *supervisor, bool last)
         report_error(supervisor->context);
     pthread_mutex_unlock(&reports->lock);
     pthread_mutex_unlock(&collector->lock);
-    if (last)
-        collector_finish(collector);
+
     return written;
 }
 
@@ -125,6 +125,12 @@ static void reap(struct supervisor *supervisor)
     end.supervisor_ends = child < 0;
     if ((program_ended || end.supervisor_ends) && !bring_up_to_date(supervisor, end.supervisor_ends))
         end.status = W_EXITCODE(EXIT_UNUSABLE, 0);
+    if (program_ended) {
+        reports_summarise(&supervisor->collector->supervision->reports);
+        outlet_flush();
+    }
+    if (end.supervisor_ends)
+        collector_finish(supervisor->collector);
     if (program_ended)
         tell_relay(supervisor, end);
     if (end.supervisor_ends)

@@ -2,33 +2,23 @@
 
 #include "cli/profile/path.h"
 
-#include <ctype.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#define DIGITS "0123456789"
-#define ANY_NUMBER "[0-9]*"
-#define RANDOM_LEAST 6 /* letters, as from mkstemp */
-#define RANDOM_USUAL 8 /* as from Python */
-#define PID_DIGITS_SURE                                                                                      \
-    4 /* a shorter number in a name that is only read is too likely to be something else */
+/* A shorter number in a name is too likely to be something other than a pid, unless the name is written. */
+#define PID_DIGITS_SURE 4
 
 struct maker {
     struct context *context;
     const struct observations *seen;
     string_list temporary; /* sorted */
     string_list pids;      /* sorted */
+    bool alone;            /* only one need is known, so a guess must be surer */
 };
-
-const char *proposal_literal(struct context *context, const char *name, size_t length)
-{
-    const size_t size = 4 * length + 1;
-    char *text = allocate(context, size);
-    advice_pattern(text, size, name, length);
-    return text;
-}
 
 static int compare_strings(const void *a, const void *b)
 {
@@ -46,48 +36,13 @@ static bool holds(const string_list *list, const char *text)
     return list->count > 0 && bsearch(&text, list->items, list->count, sizeof text, compare_strings) != NULL;
 }
 
-struct run {
-    size_t start, length;
-};
-
-/* The last run of letters that is long enough, less a prefix that stands right before the random ones. */
-static struct run random_part(const char *name)
+/* A folder that is still there and whose name reads like a word, as nginx's "fastcgi" does, is a fixed one.
+ */
+static bool is_temporary(const struct maker *maker, const struct need *need)
 {
-    struct run run = {0};
-    for (size_t at = 0, length = 0; name[at] != '\0'; at += length > 0 ? length : 1) {
-        for (length = 0; isalnum((uint8_t)name[at + length]) || name[at + length] == '_';)
-            length++;
-        if (length >= RANDOM_LEAST)
-            run = (struct run){at, length};
-    }
-    if (run.start > 1 || run.length == 0 || strspn(name + run.start, DIGITS) == run.length)
-        return run;
-    size_t prefix = run.length > RANDOM_USUAL ? run.length - RANDOM_USUAL : 0;
-    if (strncmp(name + run.start, "tmp", 3) == 0 && run.length > RANDOM_USUAL)
-        prefix = 3;
-    return (struct run){run.start + prefix, run.length - prefix};
-}
-
-/* A name that is still there and reads like a word, as nginx's "fastcgi" does, is taken for a fixed one. */
-static bool is_temporary(const struct need *need)
-{
-    const char *name = basename(need->question.target);
-    const struct run run = random_part(name);
-    if (!need->made_private || run.length == 0)
-        return false;
-    return access(need->question.target, F_OK) != 0 || strncmp(name, "tmp", 3) == 0 ||
-           strspn(name + run.start, "abcdefghijklmnopqrstuvwxyz_") < run.length;
-}
-
-static const char *temporary_pattern(struct context *context, const char *name)
-{
-    const struct run run = random_part(name);
-    const char *rest = name + run.start + run.length;
-    const bool is_number = strspn(name + run.start, DIGITS) == run.length && run.length != RANDOM_LEAST;
-    const char *wildcards = is_number ? "*" : memset(allocate(context, run.length + 1), '?', run.length);
-    return format(context, "%s%s%s", proposal_literal(context, name, run.start),
-                  is_number && run.start == 0 ? ANY_NUMBER : wildcards,
-                  proposal_literal(context, rest, strlen(rest)));
+    const char *path = need->question.target;
+    const bool is_gone = need->creation == CREATED_PRIVATE && !maker->alone && access(path, F_OK) != 0;
+    return name_is_temporary(basename(path), is_gone ? CREATED_AS_MKSTEMP : need->creation);
 }
 
 /* The pattern for a name with a pid in it, or NULL. */
@@ -110,14 +65,17 @@ static const char *component_pattern(const struct maker *maker, const char *path
 {
     const char *name = basename(path);
     const bool is_temporary_name = holds(&maker->temporary, path);
-    const char *pattern = pid_pattern(
-        maker, name,
-        !is_temporary_name && (proposal->op == OP_WRITE || proposal->op == OP_BIND) ? 1 : PID_DIGITS_SURE);
+    const char *pattern = pid_pattern(maker, name,
+                                      !is_temporary_name && !maker->alone &&
+                                              (proposal->op == OP_WRITE || proposal->op == OP_BIND)
+                                          ? 1
+                                          : PID_DIGITS_SURE);
     if (is_temporary_name) {
         proposal->note = "a temporary name";
-        return pattern != NULL ? pattern : temporary_pattern(maker->context, name);
+        return pattern != NULL ? pattern : name_temporary_pattern(maker->context, name);
     }
-    if (path_below(path, "/proc") != NULL && *name != '\0' && name[strspn(name, DIGITS)] == '\0')
+    if (path_below(path, "/proc") != NULL && *name != '\0' && name[strspn(name, DIGITS)] == '\0' &&
+        strcmp(path, "/proc/1") != 0)
         pattern = ANY_NUMBER;
     if (pattern != NULL)
         proposal->note = "a process id";
@@ -181,21 +139,47 @@ static struct proposal proposal_for(const struct maker *maker, const struct need
         proposal.example = path_parent(maker->context, proposal.example);
     if (proposal.op == OP_STAT)
         proposal.op = OP_LIST;
-    proposal.rule = operation_right(proposal.op) != 0 ? path_pattern(maker, proposal.example, &proposal)
-                                                      : address_pattern(maker, need, &proposal);
+    proposal.rule = operation_right(proposal.op) != 0 && proposal.example[0] == '/'
+                        ? path_pattern(maker, proposal.example, &proposal)
+                        : address_pattern(maker, need, &proposal);
     proposal.withheld = need->denied_by != NULL;
     if (proposal.withheld)
         proposal.note = format(maker->context, "denied by %s", need->denied_by);
     return proposal;
 }
 
-proposal_list proposals_make(struct context *context, const struct observations *seen)
+static enum creation creation_of(const struct record *record)
 {
-    struct maker maker = {.context = context, .seen = seen};
+    const size_t first = record->call == SYS_openat || record->call == SYS_mkdirat ? 2 : 1;
+    if (record->op != OP_WRITE)
+        return NOT_CREATED;
+    if (record->call == SYS_mkdir || record->call == SYS_mkdirat)
+        return (record->arg[first] & ACCESSPERMS) == S_IRWXU ? CREATED_PRIVATE : CREATED;
+    if ((record->call != SYS_open && record->call != SYS_openat) || (record->arg[first] & O_EXCL) == 0)
+        return CREATED;
+    if ((record->arg[first + 1] & ACCESSPERMS) != (S_IRUSR | S_IWUSR))
+        return CREATED_EXCLUSIVELY;
+    return (record->arg[first] & O_ACCMODE) == O_RDWR ? CREATED_AS_MKSTEMP : CREATED_PRIVATE;
+}
+
+struct need need_from(struct context *context, const struct record *record)
+{
+    return (struct need){
+        .question = {record->op, copy_text(context, record->target, record->length), record->length},
+        .denied_by = record->rule[0] != '\0' ? format(context, "%s", record->rule) : NULL,
+        .pid = record->pid,
+        .call = record->call,
+        .creation = creation_of(record),
+    };
+}
+
+static proposal_list propose(struct context *context, const struct observations *seen, bool alone)
+{
+    struct maker maker = {.context = context, .seen = seen, .alone = alone};
     proposal_list proposals = {0};
     for (size_t i = 0; i < seen->count; i++) {
         APPEND(context, &maker.pids, format(context, "%d", seen->items[i].pid));
-        if (is_temporary(&seen->items[i]))
+        if (is_temporary(&maker, &seen->items[i]))
             APPEND(context, &maker.temporary, seen->items[i].question.target);
     }
     sort(&maker.pids);
@@ -203,4 +187,15 @@ proposal_list proposals_make(struct context *context, const struct observations 
     for (size_t i = 0; i < seen->count; i++)
         APPEND(context, &proposals, proposal_for(&maker, &seen->items[i]));
     return proposals;
+}
+
+proposal_list proposals_make(struct context *context, const struct observations *seen)
+{
+    return propose(context, seen, false);
+}
+
+struct proposal proposal_alone(struct context *context, const struct need *need)
+{
+    struct need copy = *need;
+    return propose(context, &(struct observations){&copy, 1, 1}, true).items[0];
 }

@@ -2,14 +2,17 @@
 #ifndef LZBOX_CLI_SUPERVISOR_PROPOSED_RULES_H
 #define LZBOX_CLI_SUPERVISOR_PROPOSED_RULES_H
 
+#include "abi/audit_ring.h"
 #include "cli/base/context.h"
+#include "cli/supervisor/varying_name.h"
 #include "policy/advice.h"
 
+/* One operation that a run wanted and that the profile does not allow. */
 struct need {
     struct question question;
     const char *denied_by; /* or NULL */
     int32_t pid, call;
-    bool made_private; /* as mkstemp and mkdtemp do */
+    enum creation creation;
 };
 
 struct observations {
@@ -28,9 +31,11 @@ struct proposal {
 
 typedef LIST_OF(struct proposal) proposal_list;
 
-proposal_list proposals_make(struct context *context, const struct observations *seen);
+struct need need_from(struct context *context, const struct record *record);
 
-/* The rule for just this name. */
-const char *proposal_literal(struct context *context, const char *name, size_t length);
+/* The rule to suggest for one denial, where nothing is known of the rest of the run. */
+struct proposal proposal_alone(struct context *context, const struct need *need);
+
+proposal_list proposals_make(struct context *context, const struct observations *seen);
 
 #endif

@@ -26,14 +26,18 @@ static bool answers_requests(const service_list *services)
 bool supervisor_start(struct context *context, struct supervision *supervision)
 {
     const struct reports *reports = &supervision->reports;
-    const bool as_parent = reports->learner != NULL || reports->trace != NULL;
+    const bool as_parent = reports->learner != NULL || reports->trace != NULL || reports->summary;
     const bool has_ring =
         as_parent || reports_are_recorded(reports) || answers_requests(&supervision->services);
     supervision->image = -1;
-    if (!has_ring && supervision->services.count == 0)
+    const bool is_needed = has_ring || supervision->services.count > 0;
+    if (!is_needed && reports->messages == NULL)
         return true;
     struct collector *collector = allocate(context, sizeof *collector);
-    return (hold_stderr() && collector_open(supervision, has_ring, collector) &&
-            (as_parent ? parent_start(context, collector) : beside_start(context, collector))) ||
-           collector_failed(context);
+    if (hold_stderr() && collector_open(supervision, has_ring, collector) &&
+        (as_parent ? parent_start(context, collector) : beside_start(context, collector)))
+        return true;
+    /* A run that wants only messages can do without: each monitor then writes its own. */
+    supervision->rendezvous.name[0] = '\0';
+    return !is_needed || collector_failed(context);
 }

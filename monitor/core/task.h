@@ -19,6 +19,7 @@ struct task {
     const char *_Atomic root;  /* what chroot has set, or NULL; tasks with one `directory` have the same */
     uint64_t robust_list;      /* as the program has set it; see calls/robust.h */
     const struct call *call;   /* the one that is being checked, for reports; else NULL */
+    bool denied;               /* the monitor has denied that call, and has reported it */
     struct plugin_state *plugins; /* NULL if there are none; it passes to the task's next thread */
     /* The program's own seccomp filters, or NULL. Any thread may write this under seccomp_lock. */
     const struct filter_stack *_Atomic filters;

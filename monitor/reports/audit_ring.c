@@ -3,6 +3,7 @@
 
 #include "gate/call.h"
 #include "monitor/core/file_limit.h"
+#include "monitor/core/pin.h"
 #include "monitor/core/space.h"
 #include "monitor/core/task.h"
 #include "runtime/format.h"
@@ -27,6 +28,7 @@ static bool connect_to_supervisor(int32_t fd)
         format(address.sun_path + 1, sizeof address.sun_path - 1, "%s", settings.rendezvous.name);
     return AS_MONITOR(SYS_bind, fd, &address, sizeof address.sun_family) == 0 &&
            AS_MONITOR(SYS_connect, fd, &address, offsetof(struct sockaddr_un, sun_path) + 1 + length) == 0 &&
+           AS_MONITOR(SYS_setsockopt, fd, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience) == 0 &&
            AS_MONITOR(SYS_setsockopt, fd, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience) == 0;
 }
 
@@ -144,23 +146,32 @@ int64_t audit_ring_ask(enum request_kind kind, void *bytes, size_t size)
     return answer;
 }
 
-int64_t audit_ring_post(enum record_outcome outcome, bool refusal, struct question question, const char *rule)
+/* If no answer comes in time, the record is still queued, and the supervisor will show it. */
+static int64_t send_datagram(struct record *record, size_t size)
 {
-    if (ring == NULL)
+    struct iovec parts[] = {{settings.rendezvous.knock, sizeof settings.rendezvous.knock}, {record, size}};
+    const struct msghdr message = {.msg_iov = parts, .msg_iovlen = COUNT_OF(parts)};
+    int8_t answer = RECORD_TAKEN;
+    PIN(socket);
+    if (settings.rendezvous.name[0] == '\0' ||
+        PIN_CREATE(&socket, SYS_socket, AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC) < 0 ||
+        !connect_to_supervisor(socket.fd) || AS_MONITOR(SYS_sendmsg, socket.fd, &message, MSG_NOSIGNAL) < 0)
         return RECORD_LOST;
+    pin_detach(&socket);
+    while (AS_MONITOR(SYS_read, socket.fd, &answer, sizeof answer) == -EINTR)
+        continue;
+    return answer;
+}
+
+int64_t audit_ring_post(struct record *record)
+{
     const struct call *call = task_self()->call;
-    struct record record = {
-        .outcome = outcome,
-        .refusal = refusal,
-        .op = question.op,
-        .pid = (int32_t)AS_MONITOR(SYS_getpid),
-        .call = call != NULL ? (int32_t)call->number : NO_CALL,
-        .length = (uint32_t)lesser(question.length, sizeof record.target - 1),
-    };
+    const size_t size = offsetof(struct record, target) + record->length;
+    record->pid = (int32_t)AS_MONITOR(SYS_getpid);
+    record->tid = (int32_t)AS_MONITOR(SYS_gettid);
+    record->call = call != NULL ? (int32_t)call->number : NO_CALL;
     if (call != NULL)
-        memcpy(record.arg, call->arg, sizeof record.arg);
-    AS_MONITOR(SYS_prctl, PR_GET_NAME, record.program);
-    memcpy(record.target, question.target, record.length);
-    format(record.rule, sizeof record.rule, "%s", rule != NULL ? rule : "");
-    return audit_ring_ask(REQUEST_RECORD, &record, offsetof(struct record, target) + record.length);
+        memcpy(record->arg, call->arg, sizeof record->arg);
+    AS_MONITOR(SYS_prctl, PR_GET_NAME, record->program);
+    return ring != NULL ? audit_ring_ask(REQUEST_RECORD, record, size) : send_datagram(record, size);
 }

@@ -1,6 +1,5 @@
 /* The monitor's end of the audit ring, whose protocol abi/audit_ring.h describes. The ring is mapped under
- * the private key, so the program can neither forge a record nor suppress one. In a run without reports,
- * these functions do nothing. */
+ * the private key, so the program can neither forge a record nor suppress one.  */
 #ifndef LZBOX_MONITOR_REPORTS_AUDIT_RING_H
 #define LZBOX_MONITOR_REPORTS_AUDIT_RING_H
 
@@ -17,9 +16,9 @@ bool audit_ring_map(uint8_t index, uint64_t address, uint64_t size);
  * Returns -EPIPE if there is no supervisor. It needs no descriptor and takes no lock. */
 int64_t audit_ring_ask(enum request_kind kind, void *bytes, size_t size);
 
-/* Sends a record, and returns the enum record_answer. */
-int64_t audit_ring_post(enum record_outcome outcome, bool refusal, struct question question,
-                        const char *rule);
+/* Fills in the process and the call, and sends the record, by the ring or else as a datagram. Returns the
+ * enum record_answer. */
+int64_t audit_ring_post(struct record *record);
 
 /* For the tracer. The wait is short, and returns false if the supervisor is gone. */
 struct trace_ring *audit_ring_trace(void);

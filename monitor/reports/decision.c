@@ -5,7 +5,6 @@
 #include "gate/call.h"
 #include "monitor/core/procfs.h"
 #include "monitor/core/task.h"
-#include "monitor/reports/audit_ring.h"
 #include "monitor/reports/report.h"
 #include "runtime/format.h"
 #include "runtime/string.h"
@@ -77,19 +76,19 @@ static _Noreturn void end_by_sigsys(void)
     monitor_tampered("SIGSYS did not end it");
 }
 
-/* Only EACCES and EPERM count as violations: any other error makes a program try another way. The record goes
- * first, because the program can make a write to descriptor 2 block. */
+/* Only EACCES and EPERM count as violations: any other error makes a program try another way. */
 static int64_t conclude(struct verdict verdict, struct question question, int32_t error)
 {
     const enum record_outcome outcome = verdict.decision == TOLERATED ? OUTCOME_PERMITTED
                                         : settings.kill && (error == EACCES || error == EPERM)
                                             ? OUTCOME_KILLED
                                             : OUTCOME_DENIED;
-    if (audit_ring_post(outcome, verdict.decision == REFUSED, question, verdict.rule) < 0 &&
-        settings.recording)
-        report_fatal(EXIT_UNUSABLE, "a call cannot be reported, so the process ends");
-    if (!settings.quiet && (outcome != OUTCOME_PERMITTED || !settings.learning))
-        report_verdict(verdict, question, outcome == OUTCOME_KILLED);
+    struct record record = {outcome, verdict.decision == REFUSED, .op = question.op,
+                            .length = (uint32_t)lesser(question.length, sizeof record.target - 1)};
+    memcpy(record.target, question.target, record.length);
+    format(record.rule, sizeof record.rule, "%s", verdict.rule != NULL ? verdict.rule : "");
+    report_record(&record);
+    task_self()->denied = outcome != OUTCOME_PERMITTED;
     if (outcome == OUTCOME_KILLED)
         end_by_sigsys();
     return outcome == OUTCOME_PERMITTED ? 0 : -error;

@@ -2,7 +2,9 @@
 
 #include "abi/settings.h"
 #include "gate/call.h"
+#include "gate/program.h"
 #include "monitor/core/pin.h"
+#include "monitor/reports/audit_ring.h"
 #include "runtime/format.h"
 #include "runtime/string.h"
 #include "sigstack/sigstack.h"
@@ -10,6 +12,7 @@
 #include <errno.h>
 #include <linux/prctl.h>
 #include <poll.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
 
@@ -18,16 +21,13 @@
 /* Hashes of the causes reported so far. A collision costs only a repeated line. */
 static _Atomic uint64_t reported[1024];
 
-static uint64_t add_to_hash(uint64_t hash, const char *text)
+static bool first_time(const struct record *record)
 {
-    for (; *text != '\0'; text++)
-        hash = (hash ^ (uint8_t)*text) * UINT64_C(0x100000001b3); /* FNV-1a */
-    return hash;
-}
-
-static bool first_time(const char *what, const char *why)
-{
-    const uint64_t hash = add_to_hash(add_to_hash(UINT64_C(0xcbf29ce484222325), what), why);
+    uint64_t hash = UINT64_C(0xcbf29ce484222325) +
+                    (record->outcome << 8 | record->op << 12 | record->error << 16) +
+                    ((uint64_t)record->call << 32);
+    for (size_t i = 0; i < record->length; i++)
+        hash = (hash ^ (uint8_t)record->target[i]) * UINT64_C(0x100000001b3); /* FNV-1a */
     for (size_t i = 0; i < 8; i++) {
         uint64_t found = 0;
         if (atomic_compare_exchange_strong(&reported[(hash + i) % COUNT_OF(reported)], &found, hash))
@@ -47,12 +47,17 @@ static bool wrote_without_waiting(char *line, size_t length)
            AS_MONITOR(SYS_pwritev2, 2, (&(struct iovec){line, length}), 1, -1, 0, RWF_NOWAIT) != -EOPNOTSUPP;
 }
 
+static bool has_first_stderr(struct stat *status)
+{
+    return AS_MONITOR(SYS_fstat, 2, status) == 0 && status->st_dev == settings.stderr_device &&
+           status->st_ino == settings.stderr_inode;
+}
+
 static void write_line(const char *text, bool fatal)
 {
     struct stat status = {0};
     struct pollfd output = {.fd = 2};
-    if (AS_MONITOR(SYS_fstat, 2, &status) < 0 || status.st_dev != settings.stderr_device ||
-        status.st_ino != settings.stderr_inode)
+    if (!has_first_stderr(&status))
         return;
     if (AS_MONITOR(SYS_poll, &output, 1, 0) > 0) /* nobody reads, so a write would raise SIGPIPE */
         return;
@@ -67,31 +72,66 @@ static void write_line(const char *text, bool fatal)
 }
 
 /* "WHAT (nginx, pid 812): WHY" */
-static void write_about_program(const char *verb, const char *what, const char *why, bool fatal)
+static void write_about_program(const char *what, const char *why, bool fatal)
 {
     char name[16] = "";
     char text[LINE_SIZE];
     AS_MONITOR(SYS_prctl, PR_GET_NAME, name);
-    format(text, sizeof text, "%s %s (%s, pid %d): %s", verb, what, name, (int32_t)AS_MONITOR(SYS_getpid),
-           why);
+    format(text, sizeof text, "%s (%s, pid %d): %s", what, name, (int32_t)AS_MONITOR(SYS_getpid), why);
     write_line(text, fatal);
 }
 
-void report_verdict(struct verdict verdict, struct question question, bool fatal)
+static void write_record(const struct record *record)
 {
-    static const char verbs[][12] = {[TOLERATED] = "would deny", [DENIED] = "denied", [REFUSED] = "refused"};
-    const bool refused = verdict.decision == REFUSED;
-    char what[LINE_SIZE];
+    const bool fatal = record->outcome == OUTCOME_KILLED;
+    const struct question question = {record->op, record->target, record->length};
+    char what[TARGET_SHOWN];
     char why[LINE_SIZE];
-    format(what, sizeof what, "%s%s%.*s", refused ? "" : operation_name(question.op), refused ? "" : " ",
-           (int32_t)lesser(question.length, refused ? sizeof what : TARGET_SHOWN), question.target);
-    if (refused)
-        format(why, sizeof why, "%s", verdict.rule);
+    if (record->refusal)
+        format(what, sizeof what, "refused %s", record->target);
     else
-        advice_reason(why, sizeof why, question, verdict.rule);
+        format(what, sizeof what, "%s %s %s", record->outcome == OUTCOME_PERMITTED ? "would deny" : "denied",
+               operation_name(record->op), record->target);
+    advice_reason(why, sizeof why, question, record->rule[0] != '\0' ? record->rule : NULL);
     PIN(output);
-    if (first_time(what, why) && (fatal || pin_use(&output, 2) == 0))
-        write_about_program(verbs[verdict.decision], what, why, fatal);
+    if (fatal || pin_use(&output, 2) == 0)
+        write_about_program(what, record->refusal ? record->rule : why, fatal);
+}
+
+/* The program can make a write to descriptor 2 block, so the record goes first. A datagram could be held up
+ * too, and so a process that is about to be killed writes its own line where it can. */
+void report_record(struct record *record)
+{
+    struct stat status = {0};
+    const bool is_expected = record->outcome == OUTCOME_PERMITTED && settings.learning;
+    const bool show = !settings.quiet && !record->quiet && !is_expected && first_time(record);
+    const bool send = settings.rendezvous.has_ring ||
+                      (show && (record->outcome != OUTCOME_KILLED || !has_first_stderr(&status)));
+    const int64_t answer = send ? audit_ring_post(record) : RECORD_NOT_SHOWN;
+    if (record->outcome == OUTCOME_RETURNED)
+        return;
+    if (answer < 0 && settings.recording)
+        report_fatal(EXIT_UNUSABLE, "a call cannot be reported, so the process ends");
+    if (show && answer != RECORD_TAKEN)
+        write_record(record);
+}
+
+void report_result(const struct call *call, int64_t result)
+{
+    const struct syscall_row *row = syscall_row(call->number);
+    if (result == -EAGAIN && (row->flags & STARTS_TASK) == 0)
+        return;
+    struct record record = {OUTCOME_RETURNED, .call = (int32_t)call->number,
+                            .error = result < 0 ? (int32_t)-result : 0};
+    for (size_t i = 0; i < COUNT_OF(record.arg) && record.length <= PATH_MAX; i++) {
+        char *end = record.target + record.length;
+        const int64_t length =
+            row->arg[i].type == ARG_PATH ? program_string(end, call->arg[i], PATH_MAX) : -1;
+        record.length += length >= 0 ? (uint32_t)length + 1 : 0;
+    }
+    if (call->number == SYS_bind)
+        record.length = (uint32_t)program_read(record.target, call->arg[1], sizeof(struct sockaddr));
+    report_record(&record);
 }
 
 void report_line(const char *pattern, ...)
@@ -126,7 +166,7 @@ void report_and_kill(const char *what)
     if (atomic_exchange(&doomed, pid) == pid)
         AS_MONITOR(SYS_nanosleep, &grace, NULL);
     else
-        write_about_program("killed", "the program", what, true);
+        write_about_program("killed the program", what, true);
     AS_MONITOR(SYS_kill, pid, SIGKILL);
     for (;;)
         AS_MONITOR(SYS_exit_group, 128 + SIGKILL);

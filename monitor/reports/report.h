@@ -3,14 +3,21 @@
 #ifndef LZBOX_MONITOR_REPORTS_REPORT_H
 #define LZBOX_MONITOR_REPORTS_REPORT_H
 
+#include "abi/audit_ring.h"
 #include "abi/exit_codes.h"
+#include "monitor/core/call.h"
 #include "policy/advice.h"
-#include "policy/decide.h"
 
 #define LINE_SIZE 4096 /* one write of this much to a pipe is atomic */
 
-/* Writes the line for a verdict, once for each cause. A `fatal` line does not wait for a reader. */
-void report_verdict(struct verdict verdict, struct question question, bool fatal);
+/* Passes a denial on to the supervisor, which shows it even if the program has redirected descriptor 2.
+ * Without a supervisor it writes the line itself, once for each cause. It ends the process if the run records
+ * denials and this one cannot be recorded. */
+void report_record(struct record *record);
+
+/* Tells the supervisor how the kernel answered a call, so that it can explain a failure that Landlock, a
+ * dropped capability or a limit has caused. */
+void report_result(const struct call *call, int64_t result);
 
 /* A line that the user has asked for. */
 __attribute__((format(printf, 1, 2))) void report_line(const char *pattern, ...);

@@ -30,7 +30,7 @@ class Options(unittest.TestCase):
             (["--quiet=1", "true"], "--quiet takes no value"),
             (["--set", "A", "true"], "--set takes NAME=VALUE"),
             (["--rewrite", "fast", "true"], "--rewrite takes lazy|eager|off, not 'fast'"),
-            (["--profile", "base", "--profile", "nginx", "true"], "given twice"),
+            (["--profile", "base", "--profile", "nginks", "true"], "no profile 'nginks'"),
             (["--profile", "none", "true"], "no profile 'none'"),
             (["--bind", "80", "true"], "--bind: bad network rule '80'"),
             (["--read", "", "true"], "the path is empty"),

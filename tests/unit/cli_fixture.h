@@ -94,7 +94,7 @@ static inline void compile_fixture(void)
 static inline const char *try_profile(const char *name, const struct entry *option)
 {
     fixture.profile = PROFILE_DEFAULTS;
-    if (!profile_load(&fixture.context, name, &fixture.profile))
+    if (!profile_load(&fixture.context, &(string_list){&name, 1, 1}, &fixture.profile))
         return fixture.context.error;
     if (option != NULL)
         APPEND(&fixture.context, &fixture.profile.entries, *option);

@@ -1,0 +1,157 @@
+#include "cli/supervisor/cause.h"
+
+#include "cli/launch/capabilities.h"
+#include "cli/profile/path.h"
+#include "cli/supervisor/attempt.h"
+#include "runtime/string.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/capability.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#define BIT(number) (UINT64_C(1) << (number))
+
+/* The error with which each limit shows. For ENOMEM and EAGAIN only calls with that flag count. */
+static const struct limit_error {
+    uint32_t resource;
+    int32_t error;
+    uint32_t flag;
+} limit_errors[] = {
+    {RLIMIT_NOFILE, EMFILE, 0},
+    {RLIMIT_DATA, ENOMEM, RETURNS_ADDRESS},
+    {RLIMIT_AS, ENOMEM, RETURNS_ADDRESS},
+    {RLIMIT_NPROC, EAGAIN, STARTS_TASK},
+    {RLIMIT_FSIZE, EFBIG, 0},
+};
+
+uint64_t cause_errors(const struct restrictions *restrictions)
+{
+    const bool drops = (restrictions->held & ~restrictions->kept) != 0;
+    uint64_t errors = (drops || restrictions->landlock ? BIT(EACCES) : 0) |
+                      (drops || restrictions->signal_scope ? BIT(EPERM) : 0);
+    for (size_t i = 0; i < COUNT_OF(limit_errors); i++)
+        if (restrictions->rlimits.of[limit_errors[i].resource].rule != NULL)
+            errors |= BIT(limit_errors[i].error);
+    return errors;
+}
+
+void cause_privileged_calls(uint64_t calls[SYSCALL_LIMIT / 64])
+{
+    for (int32_t number = 0; number < SYSCALL_LIMIT; number++)
+        if (call_capability(number) != NO_CAPABILITY)
+            calls[number / 64] |= BIT(number % 64);
+}
+
+static bool blame_limit(struct context *context, const struct restrictions *restrictions,
+                        const struct record *record, struct denial *denial)
+{
+    const uint32_t flags = syscall_row((uint32_t)record->call)->flags;
+    for (const struct limit_error *row = limit_errors; row < limit_errors + COUNT_OF(limit_errors); row++) {
+        const char *rule = restrictions->rlimits.of[row->resource].rule;
+        if (rule == NULL || record->error != row->error || (flags & row->flag) != row->flag)
+            continue;
+        const char *reason = format(context, "limits.%s at %s", rlimits_key(row->resource), rule);
+        denial->reason = denial->rule == NULL ? format(context, "the process has reached %s", reason)
+                                              : format(context, "%s, or %s", denial->reason, reason);
+        denial->rule = rule;
+    }
+    return denial->rule != NULL;
+}
+
+/* A process that root started loses its capabilities when it changes its user, with or without lzbox. */
+static bool blame_capability(struct context *context, const struct restrictions *restrictions,
+                             const struct attempt *attempt, struct denial *denial)
+{
+    const int32_t needed = attempt_capability(context, attempt);
+    if (needed == NO_CAPABILITY || (restrictions->held & ~restrictions->kept & BIT(needed)) == 0 ||
+        attempt->caller.effective_uid != geteuid())
+        return false;
+    denial->option = format(context, "--capability %s", capability_name((uint32_t)needed));
+    denial->reason = format(context, "it needs the capability %s; add it to capabilities or pass %s",
+                            capability_name((uint32_t)needed), denial->option);
+    return true;
+}
+
+/* With fs.protected_regular, the kernel gives EACCES for another user's file in a sticky folder. */
+static bool is_in_sticky_folder(struct context *context, const struct attempt *attempt)
+{
+    struct stat folder;
+    struct stat file;
+    return stat(path_parent(context, attempt->path), &folder) == 0 && (folder.st_mode & S_ISVTX) != 0 &&
+           lstat(attempt->path, &file) == 0 && file.st_uid != attempt->caller.file_uid;
+}
+
+/* The monitor has allowed the call, so if the file's permissions allow it too, only Landlock is left. The
+ * file systems of the kernel, and devices, have checks of their own. */
+static bool landlock_stopped_path(struct context *context, const struct attempt *attempt)
+{
+    static const char *const special[] = {"/proc", "/sys", "/dev"};
+    if (attempt->path == NULL || attempt->access == 0 || is_in_sticky_folder(context, attempt))
+        return false;
+    for (size_t i = 0; i < COUNT_OF(special); i++)
+        if (path_below(attempt->path, special[i]) != NULL && path_below(attempt->path, "/dev/shm") == NULL)
+            return false;
+    return attempt_access(context, attempt, attempt->caller.capabilities) == 0;
+}
+
+static bool blame_landlock(struct context *context, const struct restrictions *restrictions,
+                           const struct attempt *attempt, struct denial *denial)
+{
+    const struct record *record = attempt->record;
+    denial->rule = "Landlock";
+    if (record->error == EPERM && restrictions->signal_scope && record->call == SYS_kill)
+        denial->reason = "the process is outside the sandbox; put 'signal_outside: true' in the profile";
+    else if (record->error != EACCES || !restrictions->landlock)
+        return false;
+    else if (record->call == SYS_mq_open)
+        denial->reason =
+            "Landlock allows a message queue only if /dev/mqueue is mounted and a rule covers it; add "
+            "one, or put 'landlock: false' in the profile";
+    else if (landlock_stopped_path(context, attempt))
+        denial->reason = "Landlock does not let a folder that a rule names be removed or replaced; name its "
+                         "parent instead, or put 'landlock: false' in the profile";
+    return denial->reason != NULL;
+}
+
+static const char *describe(struct context *context, const struct attempt *attempt, bool with_object)
+{
+    const struct syscall_row *row = syscall_row((uint32_t)attempt->record->call);
+    if (with_object && attempt->path != NULL)
+        return format(context, "%s %s", row->name, attempt->path);
+    if (with_object && attempt->record->call == SYS_kill)
+        return format(context, "kill of process %d", (int32_t)attempt->record->arg[0]);
+    return row->name;
+}
+
+bool cause_find(struct context *context, const struct restrictions *restrictions, const struct record *record,
+                struct denial *denial)
+{
+    struct attempt attempt;
+    *denial = (struct denial){record, OUTCOME_DENIED, .other = true};
+    if (!attempt_read(context, record, &attempt))
+        return false;
+    const bool limit = blame_limit(context, restrictions, record, denial);
+    const bool forbidden = record->error == EACCES || record->error == EPERM;
+    if (!limit && !(forbidden && (blame_capability(context, restrictions, &attempt, denial) ||
+                                  blame_landlock(context, restrictions, &attempt, denial))))
+        return false;
+    denial->question.target = describe(context, &attempt, !limit);
+    denial->question.length = strlen(denial->question.target);
+    return true;
+}
+
+uint64_t cause_capability_used(struct context *context, const struct restrictions *restrictions,
+                               const struct record *record)
+{
+    struct attempt attempt;
+    if (restrictions->held == 0 || !attempt_read(context, record, &attempt))
+        return 0;
+    const int32_t needed = attempt_capability(context, &attempt);
+    if (needed == NO_CAPABILITY)
+        return 0;
+    /* A change of user has just taken the capabilities away with which it was made. */
+    return BIT(needed) & (needed == CAP_SETUID ? restrictions->held : attempt.caller.capabilities);
+}
