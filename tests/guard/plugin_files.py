@@ -34,7 +34,10 @@ def with_libc():
 class PluginFiles(Family, unittest.TestCase):
     program = "plugin_files"
     cases = {
-        **{f"read_{name}": KEY_FAULT for name in ("heap", "large_heap", "thread_local", "deep_stack", "stdio", "shared")},
+        **{
+            f"read_{name}": KEY_FAULT
+            for name in ("heap", "large_heap", "thread_local", "deep_stack", "stdio", "shared")
+        },
         "unmap_shared": "EINVAL|EPERM",
         "read_its_file": "EACCES",
         "write_its_file": "EACCES",

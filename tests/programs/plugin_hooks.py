@@ -89,7 +89,7 @@ class Hooks(Plugged):
 
 class Shipped(Plugged):
     def failures(self, settings):
-        return self.play("failures", f"fault,calls=getppid,{settings}").stdout
+        return self.play("failures", f"fault,calls=getpgid,{settings}").stdout
 
     def test_fault_follows_its_seed(self):
         first = self.failures("probability=0.25,seed=1")
@@ -149,6 +149,8 @@ class Refusals(Plugged):
             ("fault,calls=read,seed", "KEY=VALUE"),
             ("fault,calls=read,probability=2", "from 0 to 1"),
             ("fault,calls=read,error=ENOPE", "error takes"),
+            ("fault,calls=read+getpid", "getpid never fails"),
+            ("fault,calls=read,from=end", "from takes start or main"),
             ("clock", "either shift or freeze"),
             ("clock,shift=1y", "shift takes"),
             ("clock,shift=1,functions=main", "has no hook"),

@@ -85,7 +85,9 @@ class Faults(Observed):
             ("memset(nowhere, 1, zero + 1)", "", "SIGSEGV at "),
         ]:
             with self.subTest(in_call + in_event):
-                lines = self.play("count", plugin=plugins.compiled(FRAME % (in_call, in_event)), status=-signal.SIGKILL)[1]
+                lines = self.play(
+                    "count", plugin=plugins.compiled(FRAME % (in_call, in_event)), status=-signal.SIGKILL
+                )[1]
                 self.assertRegex(lines[0], rf"in the plugin mine.so, {re.escape(name)}0x\w+, for the address 0x")
 
     def test_a_raw_syscall_is_an_own_call(self):

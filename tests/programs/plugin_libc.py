@@ -62,7 +62,8 @@ class WithLibc(unittest.TestCase):
         source = self.folder / "mine.cc"
         source.write_text(
             """#include <lzbox/plugin.h>
-            static const char *start(const char *) { lz_log("%d", (int)lz_own_call(1, LZ_ARGS(1, "text", 4))); return nullptr; }
+            static int64_t write_text() { return lz_own_call(1, LZ_ARGS(1, "text", 4)); }
+            static const char *start(const char *) { return lz_log("%d", (int)write_text()), nullptr; }
             const struct lz_plugin lz_plugin = {.version = LZ_PLUGIN_VERSION, .start = start};"""
         )
         result = self.play("tour", plugins.with_libc(source, "-Wall", "-Werror"))

@@ -94,13 +94,13 @@ class Tracing(unittest.TestCase):
         self.assertEqual(sum(line.startswith("getppid(") for line in lines), int(self.result.stdout))
 
     def test_it_shows_what_a_plugin_answers(self):
-        lines = self.lines("failures", options=["--trace=getppid", "--plugin", "fault,calls=getppid,nth=2"])
-        self.assertEqual(lines[1], "getppid() = -1 EIO (Input/output error)")
+        lines = self.lines("failures", options=["--trace=getpgid", "--plugin", "fault,calls=getpgid,nth=2"])
+        self.assertEqual(lines[1], "getpgid(0) = -1 ESRCH (No such process)")
 
     def test_summary(self):
-        options = ["--trace-summary", "--plugin", "fault,calls=getppid,nth=2"]
+        options = ["--trace-summary", "--plugin", "fault,calls=getpgid,nth=2"]
         text = self.trace(sandbox.helper("hooked"), "failures", options=options)
-        self.assertRegex(text, r"^% time .*\n(.*\n)*.* 400 +1 getppid\n(.*\n)*100.00 .* total\n$")
+        self.assertRegex(text, r"^% time .*\n(.*\n)*.* 400 +1 getpgid\n(.*\n)*100.00 .* total\n$")
 
     def test_lines_go_to_stderr_while_the_program_runs(self):
         pipes = {"stdin": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}

@@ -198,7 +198,7 @@ static void cloned(void)
 static void failures(void)
 {
     for (int i = 0; i < 400; i++)
-        putchar(syscall(SYS_getppid) < 0 ? 'x' : '.');
+        putchar(syscall(SYS_getppid) < 0 || syscall(SYS_getpgid, 0) < 0 ? 'x' : '.');
 }
 
 static void decoded(void)
