@@ -227,10 +227,10 @@ class Generator:
         sharing = self.pick("MAP_PRIVATE", "MAP_PRIVATE", "MAP_SHARED")
         place = self.pick("MAP_FIXED", "MAP_FIXED", "MAP_FIXED_NOREPLACE")
         source = "|MAP_ANONYMOUS, -1, 0" if self.alongside or not self.one_in(3) else f", {self.fd('f')}, 0"
-        # Listed differences: executable memory is never shared, is a copy of its file, and cannot be remapped.
+        # Listed differences: executable memory cannot be remapped, and a copy of it misses a write to its file.
         if self.code:
             protection += "|PROT_EXEC" * (protection != "PROT_NONE" and self.one_in(2))
-            sharing, source = "MAP_PRIVATE", "|MAP_ANONYMOUS, -1, 0"
+            source = "|MAP_ANONYMOUS, -1, 0"
         moves = [
             f"mremap({start}, {size}, {self.pick(1, 2, 4)} * PAGE, 0)",
             f"mremap({start}, {size}, {self.pick(count, 2)} * PAGE, MREMAP_MAYMOVE|MREMAP_FIXED, {other})",
