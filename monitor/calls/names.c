@@ -240,8 +240,9 @@ static int64_t move_name(int32_t old_dir, uint64_t old_path, int32_t dir, uint64
     pin_hide(&from.pin);
     result = writable_name(&to, text, dir, path, flags & RENAME_NOREPLACE ? NEW : EITHER);
     /* The kernel searches the first folder before it looks at the second path. */
-    if (result < 0 && AS_MONITOR(SYS_faccessat2, from.pin.fd, ".", F_OK, AT_EACCESS) == -EACCES)
-        return -EACCES;
+    const int64_t searched = result < 0 ? AS_MONITOR(SYS_faccessat2, from.pin.fd, ".", F_OK, AT_EACCESS) : 0;
+    if (searched < 0)
+        return searched;
     if (result == 0)
         result = check_new_name(OP_RENAME, &from, &to);
     if (result == 0 && (flags & RENAME_EXCHANGE) != 0)

@@ -10,6 +10,7 @@
 #include "monitor/paths/name_cache.h"
 #include "monitor/paths/own_exe.h"
 #include "monitor/reports/report.h"
+#include "runtime/format.h"
 #include "runtime/string.h"
 
 #include <fcntl.h>
@@ -146,13 +147,28 @@ static bool may_remember(const struct lookup *lookup)
            strncmp(lookup->name, "/dev/", strlen("/dev/")) != 0;
 }
 
+/* lookup_confine stands for a slash at the end by changing the flags, which F_GETFL would show. The slash
+ * itself keeps the kernel to a folder just as well, so this puts it back, with the flags that were `asked`
+ * for. */
+static __attribute__((noinline)) int64_t open_with_slash(const struct lookup *lookup, struct open_how how,
+                                                         uint64_t asked)
+{
+    char path[PATH_MAX];
+    const uint64_t changed = O_DIRECTORY | O_NOFOLLOW;
+    if (format(path, sizeof path, "%s/", lookup->path) != strlen(lookup->path) + 1)
+        return -ENAMETOOLONG;
+    how.flags = (how.flags & ~changed) | (asked & changed);
+    return pin_open(lookup->anchor, path, &how);
+}
+
 /* Later calls will ask for the name of a folder, or of a file whose metadata they may change. */
-static int64_t open_and_remember(const struct lookup *lookup, const struct open_how *how)
+static int64_t open_and_remember(const struct lookup *lookup, const struct open_how *how, uint64_t asked)
 {
     const bool wanted = (how->flags & (O_DIRECTORY | O_ACCMODE)) != 0 && (how->flags & TMPFILE) == 0 &&
                         lookup->found == FOUND_NAME;
     const uint64_t as_of = wanted && lookup->as_of == 0 ? name_cache_now() : lookup->as_of;
-    const int64_t fd = pin_open(lookup->anchor, lookup->path, how);
+    const int64_t fd = lookup->directory ? open_with_slash(lookup, *how, asked)
+                                         : pin_open(lookup->anchor, lookup->path, how);
     if (fd >= 0 && wanted)
         name_cache_opened((int32_t)fd, lookup->name, lookup->length, as_of);
     return fd;
@@ -162,19 +178,19 @@ static int64_t open_found(const struct lookup *lookup, struct open_how how)
 {
     if (lookup->found == FOUND_DESCRIPTOR || lookup->found == FOUND_OWN_EXE)
         return lookup->found == FOUND_DESCRIPTOR ? reopen(lookup->descriptor, &how) : open_own_exe(&how);
-    const uint32_t question = question_of(how.flags);
+    const uint64_t asked = how.flags;
     const struct target target = lookup_target(lookup);
     lookup_confine(lookup, &how);
     how.flags |= no_terminal(how.flags, lookup->name, lookup->length);
     if ((how.flags & O_PATH) != 0)
-        return lookup_outcome(open_and_remember(lookup, &how));
+        return lookup_outcome(open_and_remember(lookup, &how, asked));
     const bool allowed = decide(most_of(how.flags), &target).decision == ALLOWED;
     const int64_t result = allowed ? 0 : check_narrowly(lookup, &how);
     if (result < 0 || policy_may_show_memory(lookup->name, lookup->length))
         return result < 0 ? result : lookup_outcome(open_unless_procfs(lookup, &how));
-    const int64_t fd = open_and_remember(lookup, &how);
+    const int64_t fd = open_and_remember(lookup, &how, asked);
     if (allowed && fd >= 0 && (how.flags & O_DIRECTORY) == 0 && may_remember(lookup))
-        name_cache_add(lookup->text, question, lookup->name, lookup->length, lookup->as_of);
+        name_cache_add(lookup->text, question_of(asked), lookup->name, lookup->length, lookup->as_of);
     return lookup_outcome(fd);
 }
 

@@ -31,8 +31,12 @@ static void rows(void)
     const int memory = memfd_create("no folder", 0);
     EXPECT_ERROR(mkdirat(memory, "new", 0755), ENOTDIR);
     EXPECT_ERROR(fstatat(memory, "new", &status, 0), ENOTDIR);
+    EXPECT_ERROR(renameat(memory, "old", -1, "new"), ENOTDIR);
     closed(memory);
     EXPECT_ERROR(fstatat(AT_FDCWD, "file", &status, 1 << 26), EINVAL);
+    const int folder = open("to_dir/", O_RDONLY | O_NOFOLLOW);
+    EXPECT_EQUAL(fcntl(folder, F_GETFL) & (O_DIRECTORY | O_NOFOLLOW), O_NOFOLLOW);
+    closed(folder);
     closed_numbers();
     EXPECT_EQUAL(in_child(full_table), 0);
 }
