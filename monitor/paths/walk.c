@@ -29,6 +29,9 @@ struct walk_state {
     const char *rest; /* the text that is left */
     uint32_t links;
     uint32_t depth; /* SCOPED: how many components below the start */
+    /* RESOLVE_NO_XDEV: the kernel learns the root's mount only from an absolute path, a scope or "..". Until
+     * then it takes every absolute link for a step to another mount. */
+    bool has_met_root;
     uint64_t mount; /* RESOLVE_NO_XDEV: the mount that the walk began on */
     /* SCOPED: the source of the redirect that the walk is in, or NULL, and the depth of that source. */
     const char *source;
@@ -167,6 +170,10 @@ static int64_t climb(struct walk_state *walk)
     const bool scoped = (lookup->flags & SCOPED) != 0;
     const bool at_root = scoped ? walk->depth == 0 : strcmp(lookup->name, name_map_root()) == 0;
     const bool leaves_anchor = !at_root && lookup->length == lookup->base;
+    walk->has_met_root = true;
+    /* By its absolute name, an anchor that is itself a link would be followed. */
+    if (leaves_anchor && check_searchable(lookup, false) == -ENOTDIR)
+        return -ENOTDIR;
     const int64_t result = check_searchable(lookup, leaves_anchor);
     if (result < 0)
         return leaves_anchor ? move_anchor(lookup, "..") : result;
@@ -225,7 +232,7 @@ static int64_t splice_link(struct walk_state *walk, const char *target, size_t l
     if (result < 0 || target[0] != '/')
         return result;
     if (!magic)
-        return go_to_root(walk);
+        return (lookup->flags & RESOLVE_NO_XDEV) != 0 && !walk->has_met_root ? -EXDEV : go_to_root(walk);
     jump(lookup, "");
     return 0;
 }
@@ -388,6 +395,7 @@ static int64_t walk_text(struct lookup *lookup, enum care care)
     walk.care = care;
     walk.rest = lookup->text;
     walk.links = walk.depth = walk.source_depth = 0;
+    walk.has_met_root = lookup->text[0] == '/' || (lookup->flags & SCOPED) != 0;
     walk.mount = UINT64_MAX;
     walk.source = NULL;
     int64_t result = lookup->text[0] == '/' ? go_to_root(&walk) : anchor_at(lookup, lookup->start);

@@ -2,6 +2,7 @@
  * stays closed while a call looks up its first path. */
 #include "tests/behaviour/support/tree.h"
 
+#include <linux/openat2.h>
 #include <sys/resource.h>
 
 static void closed_numbers(void)
@@ -37,6 +38,11 @@ static void rows(void)
     const int folder = open("to_dir/", O_RDONLY | O_NOFOLLOW);
     EXPECT_EQUAL(fcntl(folder, F_GETFL) & (O_DIRECTORY | O_NOFOLLOW), O_NOFOLLOW);
     closed(folder);
+    const int link = open("to_dir", O_PATH | O_NOFOLLOW);
+    EXPECT_ERROR(openat(link, "../file", O_RDONLY), ENOTDIR);
+    closed(link);
+    const struct open_how one_mount = {.resolve = RESOLVE_NO_XDEV};
+    EXPECT_ERROR(syscall(SYS_openat2, AT_FDCWD, "absolute", &one_mount, sizeof one_mount), EXDEV);
     closed_numbers();
     EXPECT_EQUAL(in_child(full_table), 0);
 }
