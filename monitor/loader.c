@@ -95,20 +95,18 @@ static uint64_t headers_address(const struct elf_file *elf)
     return 0;
 }
 
-/* Chooses the places of the program and of its heap as the kernel does, but for a static program that is not
- * position-independent. Its stubs can only lie above it, so its heap begins beyond their reach. */
+/* Chooses the places of the program and of its heap as the kernel does for a dynamic program. A static one
+ * makes its own system calls, so its heap begins beyond the reach of their stubs. */
 static int64_t place_program(const struct elf_file *elf, bool has_loader, bool random, uint64_t *bias)
 {
     uint64_t slide = 0;
     if (random && AS_MONITOR(SYS_getrandom, &slide, sizeof slide, GRND_INSECURE) != sizeof slide)
         return -EIO;
     const uint64_t base = random ? PROGRAM_LOW + page_down(slide % PROGRAM_RANGE) : PROGRAM_FIXED;
-    const int64_t result = reserve(elf, has_loader ? base : 0, bias);
+    const int64_t result = reserve(elf, base, bias);
     /* The kernel has left a gap after the monitor's image, which is random if it should be. */
     const uint64_t gap = AS_MONITOR(SYS_brk, 0) - space_end();
-    program_heap.start = program_heap.end = gap + (has_loader                      ? *bias + elf->high
-                                                   : elf->header.e_type == ET_EXEC ? elf->high + JUMP_REACH
-                                                                                   : base);
+    program_heap.start = program_heap.end = *bias + elf->high + gap + (has_loader ? 0 : JUMP_REACH);
     return result < 0 ? result : 0;
 }
 

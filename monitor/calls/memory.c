@@ -1,10 +1,7 @@
-/* The calls that change the address space.
- *
- * None may reach the monitor or a stub, with its range rounded as the kernel rounds it. None passes PROT_EXEC
- * to the kernel: only monitor/code does, for bytes that it has scanned. A call that meets nothing in the list
- * of regions takes no lock; any other holds code_lock until the list agrees with the kernel again. */
+/* The calls that make, move and remove mappings, under the rules of change.h. */
 #include "monitor/calls/memory.h"
 
+#include "monitor/calls/change.h"
 #include "monitor/calls/handlers.h"
 #include "monitor/calls/mdwe.h"
 #include "monitor/code/code.h"
@@ -14,96 +11,13 @@
 #include "monitor/code/stub.h"
 #include "monitor/core/pin.h"
 #include "monitor/core/space.h"
-#include "monitor/core/task.h"
-#include "monitor/reports/decision.h"
 
 #include <sys/mman.h>
-#include <sys/resource.h>
-#include <sys/shm.h>
 #include <sys/statfs.h>
 #include <sys/statvfs.h>
 
-#define USER_END (UINT64_C(1) << 56)
-#define PROTECTIONS (PROT_READ | PROT_WRITE | PROT_EXEC)
 #define PLACEMENT_FLAGS (MAP_FIXED | MAP_FIXED_NOREPLACE | MAP_32BIT | MAP_NORESERVE)
-#define STACK_RUN_MAX (UINT64_C(128) << 20) /* the least gap that the kernel leaves below the stack */
-#define SEGMENT_OBJECT 1                    /* System V segments need not be told apart */
-#define DEV_ZERO 0x105                      /* /dev/zero: major 1, minor 5 */
-#define ADVICE_DONTNEED_LOCKED 24
-#define ADVICE_COLLAPSE 25 /* the last before hardware poison, which is refused */
-#define ADVICE_GUARD_INSTALL 102
-#define ADVICE_GUARD_REMOVE 103
-
-static bool is_range(uint64_t address, uint64_t size)
-{
-    return address % PAGE == 0 && size != 0 && size < USER_END && address < USER_END;
-}
-
-static int64_t refuse_range(uint64_t address, const char *why)
-{
-    return refuse(EPERM, why, "a change to the memory at 0x%lx", address);
-}
-
-/* A call in progress on a range. It holds code_lock, to the end of its scope, if the range meets anything
- * listed. */
-struct change {
-    uint64_t start, end;
-    bool locked;
-};
-
-static void change_end(const struct change *change)
-{
-    if (change->locked)
-        unlock(&code_lock);
-}
-
-#define CHANGE(name) __attribute__((cleanup(change_end))) struct change name = {0}
-
-static int64_t change_begin(struct change *change, uint64_t address, uint64_t size, bool always_lock)
-{
-    change->start = address;
-    change->end = address + page_up(size);
-    if (space_overlaps(address, page_up(size)))
-        return refuse_range(address, "it is the monitor's");
-    /* A page that is wrongly listed as code gets run from a copy, which would defeat `jit: false`. */
-    always_lock |= !settings.jit;
-    if (!change->locked && (always_lock || regions_reach(change->start, change->end, REGION_SHARED))) {
-        lock(&code_lock);
-        change->locked = true;
-    }
-    if (!change->locked)
-        return 0;
-    if (regions_reach(change->start, change->end, REGION_STUBS))
-        return refuse_range(address, "it is the monitor's");
-    shared_restore(change->start, change->end);
-    return 0;
-}
-
-/* Records that a call has replaced the range by `region`. Needs code_lock. */
-static void relist(const struct region *region)
-{
-    regions_set(region);
-    sites_forget(region->start, region->end);
-}
-
-static void unlist(uint64_t address, uint64_t size)
-{
-    relist(&(struct region){.start = address, .end = address + page_up(size)});
-}
-
-/* What the kernel is given. Memory that is to be scanned when it is first run gets no PROT_EXEC meanwhile. */
-static uint64_t real_protection(uint64_t protection)
-{
-    return protection & PROT_EXEC ? PROT_READ | (protection & PROT_WRITE) : protection;
-}
-
-/* Returns 0 if memory that is not a file's code may get this protection. */
-static int64_t check_generated(uint64_t protection)
-{
-    if ((protection & PROT_EXEC) == 0)
-        return 0;
-    return !settings.jit ? code_refuse_generated() : regions_have_room() ? 0 : -ENOMEM;
-}
+#define DEV_ZERO 0x105 /* /dev/zero: major 1, minor 5 */
 
 static int64_t map_code(uint64_t address, uint64_t size, uint64_t flags, int32_t fd, uint64_t offset,
                         const struct stat *status)
@@ -186,6 +100,7 @@ int64_t memory_map(uint64_t address, uint64_t size, uint64_t protection, uint64_
     PIN(file);
     CHANGE(change);
     struct stat status;
+    status.st_mode = 0;
     /* Most of a loader's calls need nothing of the file: huge pages cannot go to such an address. */
     const bool plain =
         fixed && address % HUGE_PAGE_MIN != 0 && (protection & PROT_EXEC) == 0 && !is_shared(flags);
@@ -215,135 +130,17 @@ int64_t memory_map(uint64_t address, uint64_t size, uint64_t protection, uint64_
                    : map_listed(address, size, protection, flags, fd, offset, &status);
 }
 
+/* A shared mapping is made under code_lock. Reading its pages in can take long, so that comes afterwards. */
 int64_t sys_mmap(const struct call *call)
 {
-    return memory_map(call->arg[0], call->arg[1], call->arg[2], call->arg[3], int_arg(call, 4), call->arg[5]);
-}
-
-static int64_t protect_shared(struct region *region, uint64_t protection)
-{
-    const int64_t result = check_generated(protection);
-    region->writable = (protection & PROT_WRITE) != 0;
-    region->write_protected = region->writes_itself = false;
-    region->kind = protection & PROT_EXEC ? REGION_PENDING : REGION_SHARED;
-    if (result == 0)
-        shared_announce(region);
-    return result < 0 ? result : code_withdraw(region, real_protection(protection), region->kind);
-}
-
-static int64_t give_execute(struct region *region, uint64_t protection)
-{
-    const bool writable = (protection & PROT_WRITE) != 0;
-    if (region->kind >= REGION_PENDING && region->writable == writable)
-        return 0;
-    if (!settings.jit)
-        return code_refuse_generated();
-    region->writable = writable;
-    if (region->kind == REGION_CODE && regions_have_room()) {
-        regions_set(region);
-        return 0;
-    }
-    /* The program has been changing a file's code, and is likely to run all of it again. */
-    if (region->kind == REGION_DORMANT && !writable)
-        return code_from_memory(region);
-    return code_withdraw(region, real_protection(protection), REGION_PENDING);
-}
-
-static int64_t take_execute(struct region *region, uint64_t protection)
-{
-    if (region->kind < REGION_PENDING)
-        return AS_MONITOR(SYS_mprotect, region->start, region->end - region->start, protection);
-    region->writable = region->writes_itself = false;
-    return code_withdraw(region, protection, region->from_file ? REGION_DORMANT : REGION_PLAIN);
-}
-
-/* Where the first hole in the range begins. MS_ASYNC does nothing but look for holes. */
-static uint64_t mapped_end(uint64_t start, uint64_t end)
-{
-    while (start < end) {
-        const uint64_t half = page_up((end - start) / 2);
-        if (AS_MONITOR(SYS_msync, start, half, MS_ASYNC) == 0)
-            start += half;
-        else
-            end = start + half - PAGE;
-    }
-    return start;
-}
-
-static int64_t protect_region(struct region region, uint64_t protection)
-{
-    if (mdwe_denies(protection, region.kind >= REGION_PENDING))
-        return -EACCES;
-    const int64_t result = (region.object != 0       ? protect_shared
-                            : protection & PROT_EXEC ? give_execute
-                                                     : take_execute)(&region, protection);
-    return result == -EFAULT ? -EACCES : result;
-}
-
-static int64_t protect(uint64_t address, uint64_t size, uint64_t protection)
-{
-    if (!is_range(address, size))
-        return address % PAGE != 0 ? -EINVAL : size == 0 ? 0 : -ENOMEM;
-    if (mdwe_denies(protection, true))
-        return -EACCES;
-    if ((protection & (PROT_EXEC | PROT_GROWSDOWN | PROT_WRITE)) ==
-        (PROT_EXEC | PROT_GROWSDOWN | PROT_WRITE)) {
-        const int64_t result = protect(address, size, PROT_READ | PROT_WRITE | PROT_GROWSDOWN);
-        return result < 0 ? result : memory_run_stack(address + page_up(size));
-    }
-    const bool executable = (protection & PROT_EXEC) != 0;
-    CHANGE(change);
-    int64_t result = change_begin(&change, address, size, executable);
-    if (result < 0 || !change.locked)
-        return result < 0 ? result : AS_MONITOR(SYS_mprotect, address, size, protection);
-    if (executable && (protection & ~(uint64_t)PROTECTIONS) != 0)
-        return -EINVAL;
-    FOR_REGIONS (region, change.start, change.end) {
-        result = protect_region(region, protection);
-        /* The kernel has changed what lies before a hole, and that must be listed. */
-        if (result == -ENOMEM && (region.end = mapped_end(region.start, region.end)) > region.start)
-            protect_region(region, protection);
-        if (result < 0)
-            return result;
-    }
-    return 0;
-}
-
-/* A stack is written all the time, so it never becomes executable; its trampolines run out of line. */
-int64_t memory_run_stack(uint64_t top)
-{
-    struct rlimit limit = {0};
-    AS_MONITOR(SYS_getrlimit, RLIMIT_STACK, &limit);
-    const uint64_t size = page_down(lesser(lesser(limit.rlim_cur, STACK_RUN_MAX), top));
-    CHANGE(change);
+    const uint64_t flags = call->arg[3];
+    const bool later = is_shared(flags) && (flags & (MAP_POPULATE | MAP_NONBLOCK)) == MAP_POPULATE;
     const int64_t result =
-        settings.jit ? change_begin(&change, top - size, size, true) : code_refuse_generated();
-    if (result == 0 && !regions_reach(top - size, top, REGION_CODE))
-        regions_set(&(struct region){top - size, top, REGION_XOL, .writable = true, .writes_itself = true});
+        memory_map(call->arg[0], call->arg[1], call->arg[2], later ? flags & ~(uint64_t)MAP_POPULATE : flags,
+                   int_arg(call, 4), call->arg[5]);
+    if (later && result >= 0)
+        AS_PROGRAM(SYS_madvise, result, call->arg[1], MADV_POPULATE_READ);
     return result;
-}
-
-int64_t sys_mprotect(const struct call *call)
-{
-    return protect(call->arg[0], call->arg[1], call->arg[2]);
-}
-
-int64_t sys_pkey_mprotect(const struct call *call)
-{
-    return int_arg(call, 3) == -1 || int_arg(call, 3) == 0 ? sys_mprotect(call) : -EINVAL;
-}
-
-/* The keys are the monitor's. */
-int64_t sys_pkey_alloc(const struct call *call)
-{
-    (void)call;
-    return -ENOSPC;
-}
-
-int64_t sys_pkey_free(const struct call *call)
-{
-    (void)call;
-    return -EINVAL;
 }
 
 int64_t sys_munmap(const struct call *call)
@@ -357,14 +154,6 @@ int64_t sys_munmap(const struct call *call)
     if (result == 0 && change.locked)
         unlist(call->arg[0], call->arg[1]);
     return result;
-}
-
-/* Before a call that needs the mapping in one piece, or after which a fault could not lift the protection. */
-static void lift_write_protection(const struct change *change)
-{
-    FOR_REGIONS (part, change->start, change->end)
-        if (part.write_protected)
-            protect_shared(&part, PROT_READ | PROT_WRITE | (part.kind >= REGION_PENDING ? PROT_EXEC : 0));
 }
 
 /* Code that moved or grew would have new neighbours or new bytes. The lock keeps it from appearing meanwhile.
@@ -415,50 +204,6 @@ int64_t sys_mremap(const struct call *call)
     return result;
 }
 
-/* No advice that passes can bring other bytes into code than zeros, or a file's own that were scanned. A
- * guard page cannot be read, and a neighbour that cannot be read counts as holding banned bytes. */
-int64_t sys_madvise(const struct call *call)
-{
-    const uint32_t advice = int_arg(call, 2);
-    if ((advice > ADVICE_COLLAPSE && advice != ADVICE_GUARD_INSTALL && advice != ADVICE_GUARD_REMOVE) ||
-        !is_range(call->arg[0], greater(call->arg[1], 1)))
-        return -EINVAL;
-    CHANGE(change);
-    int64_t result = change_begin(&change, call->arg[0], call->arg[1], false);
-    if (result < 0)
-        return result;
-    /* In a child it would be a hole that is listed as code. */
-    if (advice == MADV_DONTFORK && !settings.jit && regions_reach(change.start, change.end, REGION_PENDING))
-        return refuse_range(change.start, "it is code");
-    if (change.locked && advice == MADV_REMOVE) /* it writes zeros, with no fault */
-        FOR_REGIONS (region, change.start, change.end)
-            if (region.object != 0)
-                shared_announce(&region);
-    if (!change.locked || (advice != MADV_DONTNEED && advice != MADV_FREE &&
-                           advice != ADVICE_DONTNEED_LOCKED && advice != ADVICE_GUARD_INSTALL))
-        return pass(call);
-    /* The program expects a file's code to come back, and it may be a copy. */
-    FOR_REGIONS (region, change.start, change.end)
-        if ((result == 0 || result == -ENOMEM) && !region.from_file) { /* the kernel goes on after a hole */
-            const int64_t part = AS_MONITOR(SYS_madvise, region.start, region.end - region.start, advice);
-            result = part < 0 ? part : result;
-        }
-    return result;
-}
-
-int64_t sys_mseal(const struct call *call)
-{
-    CHANGE(change);
-    int64_t result = is_range(call->arg[0], greater(call->arg[1], 1))
-                         ? change_begin(&change, call->arg[0], call->arg[1], true)
-                         : -EINVAL;
-    if (result == 0 && regions_reach(change.start, change.end, REGION_PENDING))
-        result = refuse_range(change.start, "it is code");
-    if (result == 0)
-        lift_write_protection(&change);
-    return result < 0 ? result : pass(call);
-}
-
 /* Shrinking unmaps whatever has been put in the heap. A refusal returns the break as it is. */
 int64_t sys_brk(const struct call *call)
 {
@@ -475,45 +220,4 @@ int64_t sys_brk(const struct call *call)
         unlist(page_up(after), before - page_up(after));
     unlock(&code_lock);
     return (int64_t)after;
-}
-
-/* Without SHM_REMAP it replaces nothing, however the address and the size are rounded. With it, the segment's
- * size could not be checked without a race. */
-int64_t sys_shmat(const struct call *call)
-{
-    const uint32_t flags = int_arg(call, 2);
-    const uint64_t protection = (flags & SHM_RDONLY ? 0 : PROT_WRITE) | (flags & SHM_EXEC ? PROT_EXEC : 0);
-    struct shmid_ds segment = {0};
-    if ((flags & SHM_REMAP) != 0 || mdwe_denies(protection, true))
-        return flags & SHM_REMAP ? -EINVAL : -EACCES;
-    CHANGE(change);
-    int64_t result = change_begin(&change, page_down(call->arg[1]), call->arg[1] != 0, true);
-    huge_expect();
-    if (result == 0)
-        result = check_generated(protection);
-    if (result == 0)
-        result = AS_MONITOR(SYS_shmat, call->arg[0], call->arg[1], flags & ~SHM_EXEC);
-    if (result < 0 || AS_MONITOR(SYS_shmctl, call->arg[0], IPC_STAT, &segment) < 0)
-        return result;
-    const uint64_t end = huge_end(result, segment.shm_segsz);
-    if (!regions_reach(result, end, REGION_CODE))
-        regions_set(&(struct region){result, end, flags & SHM_EXEC ? REGION_PENDING : REGION_SHARED,
-                                     .writable = (flags & SHM_RDONLY) == 0, .object = SEGMENT_OBJECT,
-                                     .origin = result});
-    return result;
-}
-
-/* The kernel unmaps only the segment's own pages, which are never replaced by copies. */
-int64_t sys_shmdt(const struct call *call)
-{
-    lock(&code_lock);
-    const int64_t result = AS_MONITOR(SYS_shmdt, call->arg[0]);
-    FOR_REGIONS (region, call->arg[0], USER_END) {
-        if (result < 0 || region.object != SEGMENT_OBJECT || region.origin != call->arg[0] ||
-            region.kind >= REGION_CODE)
-            break;
-        unlist(region.start, region.end - region.start);
-    }
-    unlock(&code_lock);
-    return result;
 }

@@ -26,7 +26,8 @@ static uint32_t copies_used;
 static uint64_t written;
 
 /* Memory that was made in the present era, since the last fork, is this process's alone. */
-static uint32_t era = 1;
+static uint32_t forks;
+#define ERA (forks + 1)
 static struct timespec era_began;
 
 /* The kernel counts the processes that older memory has been forked to, until each has ended or called
@@ -45,7 +46,7 @@ static uint64_t parked(const struct copy *copy)
 static bool is_ours_alone(const struct region *region)
 {
     struct shmid_ds status = {0};
-    return region->era == era ||
+    return region->era == ERA ||
            (region->era >= counted_from && AS_MONITOR(SYS_shmctl, counter, IPC_STAT, &status) == 0 &&
             status.shm_nattch == 1);
 }
@@ -60,12 +61,12 @@ static bool is_later(struct statx_timestamp birth, struct timespec moment)
 static uint32_t era_of_file(int32_t fd)
 {
     struct statx status = {0};
-    if (era == 1 || counted_from == 1)
+    if (ERA == 1 || counted_from == 1)
         return 1;
     AS_MONITOR(SYS_statx, fd, "", AT_EMPTY_PATH, STATX_BTIME, &status);
     if (is_later(status.stx_btime, era_began))
-        return era;
-    return counted_from < era && is_later(status.stx_btime, counted_since) ? counted_from : 0;
+        return ERA;
+    return counted_from < ERA && is_later(status.stx_btime, counted_since) ? counted_from : 0;
 }
 
 void shared_identify(struct region *region, int32_t fd, const struct stat *status)
@@ -73,7 +74,7 @@ void shared_identify(struct region *region, int32_t fd, const struct stat *statu
     static uint64_t anonymous;
     const uint64_t identity = fd < 0 ? ++anonymous : status->st_dev << 40 ^ status->st_ino;
     region->object = identity * UINT64_C(0x9e3779b97f4a7c15);
-    region->era = fd < 0 ? era : status->st_nlink == 0 ? era_of_file(fd) : 0;
+    region->era = fd < 0 ? ERA : status->st_nlink == 0 ? era_of_file(fd) : 0;
 }
 
 static uint64_t bit_of(uint64_t object)
@@ -125,11 +126,11 @@ void shared_before_fork(void)
     if (has_code && counted_from == UINT32_MAX) {
         counter = AS_MONITOR(SYS_shmget, IPC_PRIVATE, PAGE, 0400);
         if (AS_MONITOR(SYS_shmat, counter, parked(copies + COPIES_MAX), SHM_RDONLY) >= 0)
-            counted_from = era;
+            counted_from = ERA;
         counted_since = era_began;
         AS_MONITOR(SYS_shmctl, counter, IPC_RMID);
     }
-    era++;
+    forks++;
     AS_MONITOR(SYS_clock_gettime, CLOCK_REALTIME, &era_began);
 }
 

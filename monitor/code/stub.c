@@ -73,18 +73,21 @@ static bool may_map(uint64_t page)
     return page + PAGE <= ceiling && !space_overlaps(page, PAGE) && !heap_grows_there;
 }
 
-/* Maps the page far from the site, since what a program has just unmapped nearby, it may map again with
- * MAP_FIXED. */
+/* The program's own stubs go just below its heap, so that they come after its code in /proc/PID/maps. Others
+ * go far from their site, since what a program has just unmapped nearby, it may map again with MAP_FIXED. */
 static uint64_t map_page(const struct patch_plan *plan)
 {
     const uint64_t site = plan->replaced.address;
-    const uint64_t away = site > 2 * GIB                    ? site - GIB
-                          : site + GIB < program_heap.start ? site + GIB
-                                                            : LOW_STUBS - page_count * PAGE;
-    const uint64_t ideal = lesser(greater(away, plan->stub_low), plan->stub_high);
-    for (uint64_t i = 0; i <= PROBES && page_count < PAGES_MAX; i++) {
+    const uint64_t away = site > 2 * GIB ? site - GIB : LOW_STUBS - page_count * PAGE;
+    const uint64_t ideals[] = {program_heap.start - site < 2 * JUMP_REACH
+                                   ? lesser(program_heap.start, site + GIB) - (page_count + 1) * PAGE
+                                   : away,
+                               away};
+    for (uint64_t i = 0; i < COUNT_OF(ideals) + PROBES && page_count < PAGES_MAX; i++) {
         const uint64_t page =
-            page_down(i == 0 ? ideal : plan->stub_low + (plan->stub_high - plan->stub_low) / PROBES * i);
+            page_down(i < COUNT_OF(ideals) ? lesser(greater(ideals[i], plan->stub_low), plan->stub_high)
+                                           : plan->stub_low + (plan->stub_high - plan->stub_low) / PROBES *
+                                                                  (i + 1 - COUNT_OF(ideals)));
         if (may_map(page) && place_in(page, plan) != 0 &&
             AS_MONITOR(SYS_mmap, page, PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE,
                        -1) >= 0)

@@ -25,6 +25,7 @@ static void find_line(const char *maps, uintptr_t address, struct line *line)
         line->inode = strtoul(strchr(rest + 1, ' '), &rest, 10);
         line->path = rest + strspn(rest, " ");
         rest[strcspn(rest, "\n")] = '\0';
+        found &= strcmp(line->path, "[vdso]") != 0; /* which may lie below a static program */
     }
     fclose(file);
 }
@@ -75,6 +76,6 @@ void behaviour(void)
     CHECK(munmap(copy, PAGE) == 0 && close(fd) == 0 && unlink("code") == 0);
 
     const int zeros = open("/dev/zero", O_RDONLY);
-    const char *page = mmap(NULL, PAGE, PROT_READ | PROT_EXEC, MAP_PRIVATE, zeros, 0);
-    EXPECT(page != MAP_FAILED && *page == 0 && close(zeros) == 0);
+    char *page = mmap(NULL, PAGE, PROT_READ | PROT_EXEC, MAP_PRIVATE, zeros, 0);
+    EXPECT(page != MAP_FAILED && *page == 0 && munmap(page, PAGE) == 0 && close(zeros) == 0);
 }

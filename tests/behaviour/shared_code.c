@@ -164,8 +164,16 @@ static void segment(void)
     CHECK((shmdt(writable) | shmdt(runnable)) == 0);
 }
 
+static void populated(void)
+{
+    unsigned char resident = 0;
+    void *page = mmap(NULL, PAGE, CODE, MAP_SHARED | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+    EXPECT(mincore(page, PAGE, &resident) == 0 && resident == 1 && munmap(page, PAGE) == 0);
+}
+
 void behaviour(void)
 {
+    populated();
     two_views();
     written_by_a_living_child();
     writable_and_executable();

@@ -70,7 +70,7 @@ function(behaviour_test name source)
 endfunction()
 
 # What these show depends on where the program is loaded, or on whose copy of libc it runs.
-set(in_every_linkage heap_break loaded_image site_is_rewritten)
+set(in_every_linkage heap_break loaded_image names_in_maps site_is_rewritten)
 
 find_sources(sources behaviour/*.c)
 foreach(source IN LISTS sources)

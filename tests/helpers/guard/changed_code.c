@@ -118,7 +118,8 @@ CASE(received_and_mapped_itself)
 /* The test mounts `mounted`, and names what lies under it. */
 CASE(written_under_the_mount)
 {
-    return changes("mounted/code", open(getenv("GUARD_UNDER"), O_WRONLY));
+    const char *under = getenv("GUARD_UNDER");
+    return changes("mounted/code", under != NULL ? open(under, O_WRONLY) : -1);
 }
 
 /* The mount has a page cache of its own, which the program can empty. */

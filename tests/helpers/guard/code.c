@@ -389,10 +389,10 @@ CASE(shared_copy_moved_to_a_border)
 CASE(inside_a_block)
 {
     enum { PAGES = 8400 };
-    char *crowd = map_pages(PAGES, DATA | CODE, MAP_PRIVATE);
+    char *crowd = map_pages(PAGES, DATA | PROT_EXEC, MAP_PRIVATE);
     for (size_t i = 0; i < PAGES; i += 2)
         TRY(mprotect, crowd + i * PAGE, PAGE, CODE);
-    char *pages = map_pages(256, DATA | CODE, MAP_PRIVATE);
+    char *pages = map_pages(256, DATA | PROT_EXEC, MAP_PRIVATE);
     char *block = pages + 128 * PAGE - (uint64_t)pages % (128 * PAGE);
     char *at = put(block + PAGE - WRPKRU_AT - 1, &wrpkru);
     block[3 * PAGE] = (char)RET;
