@@ -31,8 +31,12 @@ static struct region part_to_turn(uint64_t address, bool write)
     const uint64_t page = page_down(address);
     const uint64_t block = address / BLOCK * BLOCK;
     const bool crowded = regions_generated() >= CROWDED;
-    return region_around(address, crowded && !write ? block : page,
-                         crowded && write ? block + BLOCK : page + PAGE);
+    uint64_t end = crowded && write ? block + BLOCK : page + PAGE;
+    /* Where read-only code runs in sequence, read ahead by as much as has run. */
+    const struct region below = region_around(page - 1, 0, page);
+    if (!write && below.kind == REGION_CODE && !below.from_file && !page_at(page).writable)
+        end = lesser(page + (page - below.start), block + BLOCK);
+    return region_around(address, crowded && !write ? block : page, end);
 }
 
 /* An instruction that writes to its own page could never finish in place. */
@@ -74,7 +78,10 @@ static bool allow_fetch(uint64_t address)
     if (page.object != 0)
         return !shared_copy(&page);
     const struct region part = page.kind == REGION_PENDING ? part_to_turn(address, false) : page;
-    return code_from_memory(&part) < 0 || page_at(address).kind == REGION_XOL;
+    /* A larger part may reach beyond the end of a file. */
+    const bool made =
+        code_from_memory(&part) == 0 || (part.end - part.start > PAGE && code_from_memory(&page) == 0);
+    return !made || page_at(address).kind == REGION_XOL;
 }
 
 /* The fault may stem from a protection that this or another thread has changed since, perhaps to one that is
