@@ -131,7 +131,7 @@ int64_t memory_map(uint64_t address, uint64_t size, uint64_t protection, uint64_
 }
 
 /* A shared mapping is made under code_lock. Reading its pages in can take long, so that comes afterwards. */
-int64_t sys_mmap(const struct call *call)
+static __attribute__((noinline)) int64_t map_checked(const struct call *call)
 {
     const uint64_t flags = call->arg[3];
     const bool later = is_shared(flags) && (flags & (MAP_POPULATE | MAP_NONBLOCK)) == MAP_POPULATE;
@@ -143,7 +143,7 @@ int64_t sys_mmap(const struct call *call)
     return result;
 }
 
-int64_t sys_munmap(const struct call *call)
+static __attribute__((noinline)) int64_t unmap_checked(const struct call *call)
 {
     CHANGE(change);
     int64_t result = is_range(call->arg[0], call->arg[1])
@@ -154,6 +154,26 @@ int64_t sys_munmap(const struct call *call)
     if (result == 0 && change.locked)
         unlist(call->arg[0], call->arg[1]);
     return result;
+}
+
+/* An allocator's calls end in tail calls, since each frame that spans a system call costs a mispredicted
+ * return. They skip no check: for these, change_begin would take no lock. */
+int64_t sys_mmap(const struct call *call)
+{
+    if (!settings.jit || call->arg[0] != 0 || (call->arg[2] & PROT_EXEC) != 0 ||
+        (call->arg[3] & ~(uint64_t)(MAP_NORESERVE | MAP_STACK)) != (MAP_PRIVATE | MAP_ANONYMOUS))
+        return map_checked(call);
+    return AS_MONITOR(SYS_mmap, 0, call->arg[1], call->arg[2], call->arg[3], -1, call->arg[5]);
+}
+
+int64_t sys_munmap(const struct call *call)
+{
+    const uint64_t address = call->arg[0];
+    const uint64_t size = page_up(call->arg[1]);
+    if (!settings.jit || !is_range(address, size) || space_overlaps(address, size) ||
+        regions_reach(address, address + size, REGION_SHARED))
+        return unmap_checked(call);
+    return AS_MONITOR(SYS_munmap, address, size);
 }
 
 /* Code that moved or grew would have new neighbours or new bytes. The lock keeps it from appearing meanwhile.
