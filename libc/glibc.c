@@ -5,6 +5,7 @@
 #include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -15,9 +16,11 @@
 #include <syslog.h>
 #include <unistd.h>
 
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
 #define WEAK(declaration)                                                                                    \
     __attribute__((weak)) declaration;                                                                       \
     declaration
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 __attribute__((weak)) char __libc_single_threaded;
 
@@ -64,7 +67,7 @@ WEAK(char *__strncpy_chk(char *to, const char *from, size_t size, size_t room))
 WEAK(char *__strcat_chk(char *to, const char *from, size_t room))
 {
     const size_t length = within(strlen(to), room);
-    __strcpy_chk(to + length, from, room - length);
+    memcpy(to + length, from, within(strlen(from) + 1, room - length));
     return to;
 }
 
@@ -167,6 +170,32 @@ WEAK(uint32_t arc4random(void))
     uint32_t value = 0;
     arc4random_buf(&value, sizeof value);
     return value;
+}
+
+/* musl's timed waits know only the time of day. */
+static struct timespec by_time_of_day(clockid_t clock, const struct timespec *deadline)
+{
+    const long billion = 1000000000;
+    struct timespec now;
+    struct timespec day;
+    clock_gettime(clock, &now);
+    clock_gettime(CLOCK_REALTIME, &day);
+    const long nanoseconds = deadline->tv_nsec + day.tv_nsec - now.tv_nsec + billion;
+    return (struct timespec){deadline->tv_sec - now.tv_sec + day.tv_sec - 1 + nanoseconds / billion,
+                             nanoseconds % billion};
+}
+
+WEAK(int pthread_cond_clockwait(pthread_cond_t *condition, pthread_mutex_t *mutex, clockid_t clock,
+                                const struct timespec *deadline))
+{
+    const struct timespec end = by_time_of_day(clock, deadline);
+    return pthread_cond_timedwait(condition, mutex, &end);
+}
+
+WEAK(int pthread_mutex_clocklock(pthread_mutex_t *mutex, clockid_t clock, const struct timespec *deadline))
+{
+    const struct timespec end = by_time_of_day(clock, deadline);
+    return pthread_mutex_timedlock(mutex, &end);
 }
 
 /* libstdc++ reads the tables out of glibc's locale object. To musl, one that starts with null pointers is

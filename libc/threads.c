@@ -9,7 +9,6 @@
 #include <limits.h>
 #include <pthread.h>
 #include <setjmp.h>
-#include <stdatomic.h>
 #include <stdio.h>
 #include <sys/syscall.h>
 
@@ -24,9 +23,9 @@ int __clone(int (*function)(void *), void *stack, int flags, void *argument, int
 /* A thread of musl's that belongs to no thread of the program. A new one borrows it to call pthread_create.
  */
 static uint64_t creator;
-static atomic_flag creator_lock = ATOMIC_FLAG_INIT; /* guards it, and `created` */
-static uint64_t created;                            /* the %fs base of the newest thread */
-static int *cleared_at_exit;                        /* the lock that the kernel would release */
+static bool creator_lock;    /* guards it, and `created` */
+static uint64_t created;     /* the %fs base of the newest thread */
+static int *cleared_at_exit; /* the lock that the kernel would release */
 static _Thread_local jmp_buf *after_exit;
 
 static uint64_t get_fs(void)
@@ -74,7 +73,7 @@ static uint64_t create_thread(void)
 
 static void become_creator(void)
 {
-    while (atomic_flag_test_and_set(&creator_lock))
+    while (__atomic_test_and_set(&creator_lock, __ATOMIC_ACQUIRE))
         lz_own_call(SYS_sched_yield, LZ_ARGS(0));
     set_fs(creator);
 }
@@ -82,7 +81,7 @@ static void become_creator(void)
 static void stop_being_creator(uint64_t base)
 {
     set_fs(base);
-    atomic_flag_clear(&creator_lock);
+    __atomic_clear(&creator_lock, __ATOMIC_RELEASE);
 }
 
 void runtime_thread_exited(void)

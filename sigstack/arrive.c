@@ -141,7 +141,11 @@ void sigstack_from_monitor(struct frame *frame)
     gate_resume(frame);
 }
 
+/* A plugin that overflows the monitor's stack ends here too. The frame serves only the message. */
 void sigstack_forged(void)
 {
+    const struct frame landed = *(const struct frame *)thread_self()->frame;
+    if (landed.info.si_signo == SIGSEGV)
+        monitor_faulted_inside(&landed.info, landed.context.registers.rip, false);
     monitor_tampered("a signal frame that the kernel did not put in its place");
 }

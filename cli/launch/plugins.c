@@ -162,7 +162,13 @@ static const char *take_value(struct request *request, const char *key, const ch
     const struct path_rule rule = {.remove = RIGHTS_ALL, .guard = true, .origin = request->origin};
     if (path == NULL)
         return NULL;
-    if (is_file && path_resolve(context, path, NULL, &resolved) && !path_is_descriptor(resolved.real)) {
+    if (is_file && !path_resolve(context, path, NULL, &resolved))
+        resolved.real = path; /* a loop of links, which the plugin's open reports */
+    /* /proc/PID/fd/N can lead to a file that has no name, such as a memfd. */
+    const bool is_nameless = access(path, F_OK) == 0 && access(resolved.real, F_OK) != 0;
+    if (is_nameless)
+        resolved.real = path;
+    if (is_file && !is_nameless && !path_is_descriptor(resolved.real)) {
         if (!file_rule_add_literal(context, path, rule, &request->plan->rules))
             return NULL;
         file_rule_protect(context, path, "the protection of a plugin's own file", &request->plan->rules);

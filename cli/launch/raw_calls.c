@@ -275,7 +275,7 @@ const char *raw_calls_route(struct context *context, struct module *module, size
     append_text(context, &file, (const char *)module->file, *size);
     Elf64_Phdr *data = NULL;
     Elf64_Phdr *spare = spare_header((uint8_t *)file.items, &data);
-    if (spare == NULL || (data->p_flags & PF_W) == 0)
+    if (spare == NULL || data == NULL || (data->p_flags & PF_W) == 0)
         return "it has a syscall instruction, and no room for the code that would replace it; use "
                "lz_own_call";
     uint64_t slot = module_symbol(module, "lz_libc");

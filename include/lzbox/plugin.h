@@ -123,7 +123,8 @@ struct lz_registers {
     uint64_t r8, r9, r10, r11, r12, r13, r14, r15, rdi, rsi, rbp, rbx, rdx, rax, rcx, rsp, rip, flags;
 };
 
-/* The registers with which the program will go on, which a hook may change. NULL during a domain's call. */
+/* The registers with which the program will go on, which a hook may change. NULL during a domain's call.
+ * lzbox goes on to set those that hold a call's result, and a function's arguments and address. */
 struct lz_registers *lz_registers(void);
 
 /* An entry of the auxiliary vector that the program was started with, such as AT_ENTRY; or 0. */

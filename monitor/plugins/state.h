@@ -42,6 +42,7 @@ struct pending_return {
 
 /* What the plugins keep for one task. It passes to the next thread that gets the task. Only that task uses
  * it, so it has no lock, except that fork reads `task`, `older` and `in_libc` of all. */
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the fields of every hook share a cache line */
 struct plugin_state {
     const struct task *task;
     struct plugin_state *older; /* in the list of all states */

@@ -1,6 +1,7 @@
 """What version 2 of the plugins' interface adds, and what becomes of a plugin's faults and raw calls."""
 
 import errno
+import os
 import re
 import signal
 import unittest
@@ -60,6 +61,11 @@ class Interface(Observed):
         self.assertEqual([self.play("life")[0] for _ in range(2)], ["1\n", "1\n"])
         self.assertEqual([self.play("life", ",shared=words")[0] for _ in range(2)], ["1\n", "2\n"])
 
+    def test_the_shared_file_may_have_no_name(self):
+        with os.fdopen(os.memfd_create("words"), "rb") as memory:
+            self.play("count", f",shared=/proc/{os.getpid()}/fd/{memory.fileno()}")
+            self.assertEqual(memory.read(1), b"\1")
+
     def test_a_wait_ends_with_a_change_a_time_or_the_peer(self):
         self.assertEqual(self.play("waits")[0], f"0 {-errno.ETIMEDOUT} {-errno.ESRCH} 0\n")
 
@@ -80,6 +86,7 @@ class Faults(Observed):
         for in_call, in_event, name in [
             ("*nowhere = 1", "", "SIGSEGV at mine.so+"),
             ("", "if (what == LZ_EXIT) *nowhere = 1", "SIGSEGV at mine.so+"),
+            ('__asm__("sub $0x200000, %rsp; push %rax")', "", "SIGSEGV at mine.so+"),
             ("__builtin_trap()", "", "SIGILL at mine.so+"),
             ("call->result = call->number / zero", "", "SIGFPE at mine.so+"),
             ("memset(nowhere, 1, zero + 1)", "", "SIGSEGV at "),

@@ -11,6 +11,26 @@ import sandbox
 
 EXAMPLES = sandbox.SOURCE / "examples/plugins"
 THREADS, ROUNDS, FORKS, CHILD_ROUNDS = 16, 100, 3, 10
+CXX = """#include <condition_variable>
+#include <cstdio>
+#include <fstream>
+#include <lzbox/plugin.h>
+#include <mutex>
+static const char *start(const char *)
+{
+    std::recursive_mutex twice;
+    std::mutex plain;
+    std::lock_guard<std::recursive_mutex> first(twice), second(twice);
+    std::unique_lock<std::mutex> held(plain);
+    const bool late = std::condition_variable().wait_for(held, std::chrono::milliseconds(1)) == std::cv_status::timeout;
+    double number = 0;
+    std::ofstream(lz_setting("out")) << 3.5;
+    std::ifstream(lz_setting("out")) >> number;
+    std::printf("%ld %g %d\\n", lz_own_call(1, LZ_ARGS(1, "text", 4)), number, late);
+    return nullptr;
+}
+const struct lz_plugin lz_plugin = {.version = LZ_PLUGIN_VERSION, .start = start, .files = "out"};
+"""
 
 
 class WithLibc(unittest.TestCase):
@@ -57,14 +77,18 @@ class WithLibc(unittest.TestCase):
         refused = sandbox.run(sandbox.lzbox("--plugin", f"{plugin},calls=write,each=x", "true"))
         self.assertEqual(refused.stderr, "lzbox: plugin quota.so: each takes a whole number\n")
 
-    def test_the_header_makes_calls_from_cxx(self):
+    def test_the_header_and_the_standard_library_of_cxx(self):
         sandbox.require_real_processor()
         source = self.folder / "mine.cc"
-        source.write_text(
-            """#include <lzbox/plugin.h>
-            static int64_t write_text() { return lz_own_call(1, LZ_ARGS(1, "text", 4)); }
-            static const char *start(const char *) { return lz_log("%d", (int)write_text()), nullptr; }
-            const struct lz_plugin lz_plugin = {.version = LZ_PLUGIN_VERSION, .start = start};"""
+        source.write_text(CXX)
+        result = self.play("tour", f"{plugins.with_libc(source, '-Wall', '-Werror')},out=out")
+        self.assertEqual((result.stdout, result.stderr), ("text", "lzbox: mine.so: 4 3.5 1\n"))
+
+    def test_a_shell_with_children(self):
+        plugin = plugins.with_libc(EXAMPLES / "compress_writes.c", "-lz")
+        script = "echo a; /bin/echo b; (echo c); exec /bin/echo d"
+        command = sandbox.lzbox("--exec", "/bin/echo", "--plugin", f"{plugin},to=copy.gz", "sh", "-c", script)
+        self.assertEqual(sandbox.run(command, cwd=self.folder).stdout, "a\nb\nc\nd\n")
+        self.assertEqual(
+            sorted(gzip.decompress((self.folder / "copy.gz").read_bytes()).split()), [b"a", b"b", b"c", b"d"]
         )
-        result = self.play("tour", plugins.with_libc(source, "-Wall", "-Werror"))
-        self.assertEqual((result.stdout, result.stderr), ("text", "lzbox: mine.so: 4\n"))

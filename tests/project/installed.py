@@ -10,6 +10,8 @@ import sandbox
 
 FILES = [
     "bin/lzbox",
+    "bin/lzbox-cc",
+    "bin/lzbox-c++",
     "share/man/man1/lzbox.1",
     "share/man/man5/lzbox-profile.5",
     "share/bash-completion/completions/lzbox",
@@ -67,6 +69,11 @@ class Installed:
         with self.site.serve([*self.lzbox, *self.site.lzbox_options()]) as server:
             self.assertEqual(nginx_site.get(server.port), (200, nginx_site.PAGE))
             self.assertEqual(nginx_site.get(server.port, "/leak").status, 403)
+
+    def test_it_builds_a_plugin_with_a_libc(self):
+        plugin = self.folder / "mine.so"
+        must(self.prefix / "bin/lzbox-cc", "-o", plugin, self.prefix / "share/lzbox/plugins/example.c")
+        self.expect_example_plugin(plugin)
 
     def compile(self, output, *words, source=None):
         must("cc", "-I", self.prefix / "include", "-o", self.folder / output, "-x", "c", *words, input=source)
