@@ -52,5 +52,6 @@ class OwnFilter(unittest.TestCase):
     )
     def test_it_cannot_fake_a_result_for_a_domain(self):
         stress.require_keys()
+        sandbox.require_private_frames()
         result = sandbox.run(vault.command("own_filter", "domain", "-", "-"), cwd=vault.folder())
         self.assertEqual(result.stdout, "program faked, domain true\n", result.stderr)
