@@ -5,6 +5,7 @@
 #include "cli/profile/host_rule.h"
 #include "cli/profile/network_rule.h"
 #include "cli/profile/path.h"
+#include "cli/profile/private.h"
 #include "cli/profile/suggestion.h"
 #include "policy/decide.h"
 #include "policy/walk.h"
@@ -26,7 +27,13 @@ static struct verdict ask(const struct inquiry *inquiry, enum operation op, cons
 static void conclude(const struct inquiry *inquiry, struct answer *answer, const char *target,
                      struct verdict verdict, const char *granter)
 {
+    const size_t start = strncmp(target, "unix:", strlen("unix:")) == 0 ? strlen("unix:") : 0;
+    target = format(
+        inquiry->context, "%.*s%s", (int)start, target,
+        policy_seen_name(inquiry->policy, target + start, allocate(inquiry->context, NAME_SIZE), NAME_SIZE));
     answer->question = (struct question){answer->question.op, target, strlen(target)};
+    if (answer->question.op == OP_READ && (verdict.access & ACCESS_MASKED) != 0)
+        verdict.rule = format(inquiry->context, "%s, so it reads as an empty file", verdict.rule);
     answer->allowed = verdict.decision == ALLOWED;
     answer->rule = answer->allowed               ? granter
                    : verdict.decision == REFUSED ? format(inquiry->context, "lzbox itself: %s", verdict.rule)
@@ -38,7 +45,7 @@ static const char *redirected(const struct inquiry *inquiry, const char *path)
     for (size_t i = 0; i < inquiry->plan->rules.redirects.count; i++) {
         const struct redirect_rule *redirect = &inquiry->plan->rules.redirects.items[i];
         const char *rest = path_below(path, redirect->source);
-        if (rest != NULL)
+        if (rest != NULL && !redirect->both_ways)
             return path_join(inquiry->context, redirect->target, rest);
     }
     return path;
@@ -58,6 +65,7 @@ static bool follow(const struct inquiry *inquiry, const char *text, struct resol
             APPEND(context, &result->links, step.links.items[i]);
         result->real = redirected(inquiry, step.real);
     }
+    result->real = redirected(inquiry, private_host_name(context, &inquiry->plan->rules, result->real));
     return path != NULL;
 }
 

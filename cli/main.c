@@ -17,6 +17,7 @@
 #include "cli/supervisor/network_service.h"
 #include "cli/supervisor/outlet.h"
 #include "cli/supervisor/plugin_service.h"
+#include "cli/supervisor/private_service.h"
 #include "cli/supervisor/report_file.h"
 #include "cli/supervisor/supervisor.h"
 
@@ -113,10 +114,13 @@ static void start(struct context *context, const struct options *options, const 
     if (!inherited_find(context, &supervision->inherited) ||
         !open_reports(context, options, profile, program, inherited, plan, &supervision->reports) ||
         !plugin_service_add(context, plan, !options->no_mpk, supervision) ||
-        !plan_complete(context, program, inherited, plan) ||
+        !plan_complete(context, program, inherited, true, plan) ||
+        !private_service_add(context, &plan->rules, &supervision->services) ||
         !network_service_add(context, &plan->rules, options->permissive, supervision, &network) ||
-        !supervisor_start(context, supervision))
+        !supervisor_start(context, supervision)) {
+        private_folders_remove(&plan->rules);
         return;
+    }
     const struct rules guards = plan_guards(context, plan);
     if (!lock_down(context, profile, plan, inherited))
         return;
@@ -159,7 +163,7 @@ static void start(struct context *context, const struct options *options, const 
 static int answer(struct context *context, const struct options *options, struct plan *plan,
                   const char *program)
 {
-    if (!plan_complete(context, program, &(inherited_list){0}, plan))
+    if (!plan_complete(context, program, &(inherited_list){0}, false, plan))
         return EXIT_UNUSABLE;
     const int status = options->check
                            ? check_expectations(context, plan, join_texts(context, &options->profiles, ", "))

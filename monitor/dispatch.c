@@ -38,7 +38,8 @@ static int64_t run(const struct call *call)
     switch (call->number) {
 #define ROW(number, name, handler, class, ...)                                                               \
     case number:                                                                                             \
-        return (class) == CLASS_METADATA && !paths_are_virtual() ? pass(call) : handler(call);
+        return (class) == CLASS_METADATA && (handler) != sys_access && !paths_are_virtual() ? pass(call)     \
+                                                                                            : handler(call);
 #include "abi/syscalls.def"
     default:
         return call->number == LZ_DOMAIN_FIND_CALL ? domain_find(call) : -ENOSYS;

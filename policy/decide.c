@@ -59,8 +59,10 @@ static struct verdict decide_path(const struct policy *policy, const char *path,
                                   uint32_t right)
 {
     const struct policy_effect sum = walk_effect(policy, path, length);
-    const uint32_t access = (effect_rights(sum) & (RIGHTS_FILE | ACCESS_ALIASED)) |
-                            (sum.grant & ACCESS_WRITE ? ACCESS_MOVABLE : 0);
+    const uint32_t access =
+        (effect_rights(sum) & (RIGHTS_FILE | ACCESS_ALIASED | ACCESS_MASKED | ACCESS_QUIET |
+                               (sum.remove & ACCESS_WRITE ? 0 : ACCESS_MAKE | ACCESS_FILL))) |
+        (sum.grant & ACCESS_WRITE ? ACCESS_MOVABLE : 0);
     return (struct verdict){(access & right) != 0 ? ALLOWED : DENIED, access,
                             (sum.remove & right) != 0 ? policy_text(policy, sum.origin) : NULL};
 }
@@ -77,11 +79,13 @@ static struct verdict decide_file(const struct policy *policy, const struct targ
         /* The mark may be the kernel's or a part of the name, so both readings must allow it. */
         const struct verdict other = decide_path(policy, file->name, shorter, right);
         verdict = (struct verdict){verdict.decision == ALLOWED ? other.decision : DENIED,
-                                   (verdict.access & other.access) | (other.access & ACCESS_ALIASED),
+                                   (verdict.access & other.access) |
+                                       (other.access & (ACCESS_ALIASED | ACCESS_QUIET)),
                                    verdict.rule != NULL ? verdict.rule : other.rule};
     }
     if (file->blocked)
-        return allowed_if(false, verdict.rule != NULL ? verdict.rule : file->blocked_by);
+        return (struct verdict){DENIED, verdict.access & ACCESS_QUIET,
+                                verdict.rule != NULL ? verdict.rule : file->blocked_by};
     return verdict.decision == ALLOWED && file->on_procfs && policy_may_show_memory(file->name, file->length)
                ? refused_if(true, "it would show the monitor's memory")
                : verdict;
@@ -92,9 +96,11 @@ static struct verdict decide_metadata(const struct policy *policy, const struct 
     if (!policy->hide_metadata)
         return allowed_if(true, NULL);
     const enum sight sight = policy_sight(policy, file->name, file->length);
-    return allowed_if(!file->blocked &&
-                          (sight == SIGHT_VISIBLE || (sight == SIGHT_IF_FOLDER && file->is_folder)),
-                      decide_path(policy, file->name, file->length, ACCESS_LIST).rule);
+    struct verdict verdict = decide_path(policy, file->name, file->length, ACCESS_LIST);
+    verdict.decision =
+        !file->blocked && (sight == SIGHT_VISIBLE || (sight == SIGHT_IF_FOLDER && file->is_folder)) ? ALLOWED
+                                                                                                    : DENIED;
+    return verdict;
 }
 
 /* A file can turn into a folder at any moment, so a rename takes every name for a tree. */
@@ -141,8 +147,9 @@ struct verdict policy_decide(const struct policy *policy, uint32_t subject, enum
     case OP_STAT:
         return decide_metadata(policy, target);
     case OP_FOLLOW: {
-        const char *rule = decide_path(policy, target->name, target->length, ACCESS_READ).rule;
-        return allowed_if(rule == NULL, rule);
+        struct verdict verdict = decide_path(policy, target->name, target->length, ACCESS_READ);
+        verdict.decision = verdict.rule == NULL ? ALLOWED : DENIED;
+        return verdict;
     }
     case OP_SYMLINK:
         return refused_if(policy_link_forbidden(policy, target->name, target->length) ||
@@ -154,6 +161,7 @@ struct verdict policy_decide(const struct policy *policy, uint32_t subject, enum
             return refused_if(true, "lzbox uses such names itself");
         return refused_if(gains_rights(policy, op, target), "the rules for the two names differ");
     default:
-        return decide_file(policy, target, operation_right(op));
+        return decide_file(policy, target,
+                           operation_right(op) | (op == OP_WRITE && target->is_folder ? ACCESS_MAKE : 0));
     }
 }

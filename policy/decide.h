@@ -19,7 +19,7 @@ struct target {
     size_t length;    /* of the path */
     /* The name was read from a descriptor, so it may end in " (deleted)", or be no path at all. */
     bool from_descriptor;
-    bool is_folder; /* OP_STAT: the caller has seen a folder there */
+    bool is_folder; /* OP_STAT: the caller has seen a folder there. OP_WRITE: the call only makes a folder */
     bool on_procfs; /* the caller has looked, which it must if policy_may_show_memory says so */
     /* The path led through a link that a rule denies, or through a hidden name. The rule may be NULL. */
     bool blocked;

@@ -84,6 +84,8 @@ bool policy_rule_covers(const struct policy_address *rule, const uint8_t address
 struct policy_redirect {
     struct policy_span source; /* text */
     uint32_t target;           /* text */
+    uint16_t both_ways;        /* ".." from the target leads to the source's folder, as from a mount */
+    uint16_t is_real; /* it leads from inside a private folder back to the path that the program sees */
 };
 
 enum call_verdict { CALL_ALLOWED, CALL_UNLISTED, CALL_DENIED };

@@ -39,8 +39,8 @@ static bool glob_may_show_below(const struct walk *walk)
 enum sight policy_sight(const struct policy *policy, const char *path, size_t length)
 {
     const struct policy_effect sum = walk_effect(policy, path, length);
-    if ((sum.remove & ACCESS_LIST) != 0)
-        return SIGHT_HIDDEN;
+    if ((sum.remove & ACCESS_LIST) != 0) /* a masked file must be found before it can read as empty */
+        return (effect_rights(sum) & ACCESS_MASKED) != 0 ? SIGHT_VISIBLE : SIGHT_HIDDEN;
     if (shows(sum.grant | sum.grant_here))
         return SIGHT_VISIBLE;
     enum sight sight = SIGHT_HIDDEN;
@@ -62,6 +62,36 @@ const char *policy_redirect(const struct policy *policy, const char *path, size_
             return policy_text(policy, redirects[i].target);
     }
     return NULL;
+}
+
+const char *policy_redirect_back(const struct policy *policy, const char *path, size_t length)
+{
+    const struct policy_redirect *redirects = POLICY_SECTION(policy, struct policy_redirect, redirects);
+    for (uint32_t i = 0; i < policy->redirects.count; i++) {
+        const char *target = policy_text(policy, redirects[i].target);
+        if (redirects[i].both_ways && strlen(target) == length && memcmp(target, path, length) == 0)
+            return policy_text(policy, redirects[i].source.first);
+    }
+    return NULL;
+}
+
+const char *policy_seen_name(const struct policy *policy, const char *path, char *seen, size_t size)
+{
+    const struct policy_redirect *redirects = POLICY_SECTION(policy, struct policy_redirect, redirects);
+    for (const struct policy_redirect *entry = redirects; entry < redirects + policy->redirects.count;
+         entry++) {
+        const char *target = policy_text(policy, entry->target);
+        const size_t length = strlen(target);
+        if (!entry->both_ways || entry->is_real || strncmp(path, target, length) != 0 ||
+            (path[length] != '/' && path[length] != '\0'))
+            continue;
+        const size_t rest = strlen(path + length) + 1;
+        if (entry->source.count + rest > size)
+            break;
+        memmove(seen + entry->source.count, path + length, rest);
+        return memcpy(seen, policy_text(policy, entry->source.first), entry->source.count);
+    }
+    return path;
 }
 
 bool policy_varies_below(const struct policy *policy, const char *path, size_t length)

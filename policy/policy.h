@@ -20,6 +20,10 @@ enum access {
     ACCESS_ALIASED = 1 << 4,
     /* Not a right: a write rule covers the name, so it or a folder above it may be replaced. */
     ACCESS_MOVABLE = 1 << 5,
+    ACCESS_MASKED = 1 << 6, /* denied, but a file there reads as empty */
+    ACCESS_QUIET = 1 << 7,  /* a denial gets no message */
+    ACCESS_MAKE = 1 << 12,  /* a missing folder above a write rule, which mkdir may make */
+    ACCESS_FILL = 1 << 13,  /* a folder in which a write rule names a file */
 };
 
 struct path_verdict {
@@ -43,6 +47,14 @@ enum sight policy_sight(const struct policy *policy, const char *path, size_t le
  * lies at or below a source. */
 const char *policy_redirect(const struct policy *policy, const char *path, size_t length,
                             const char **source);
+
+/* If the path is the top of a private folder, or of a real path inside one, returns the name that leads
+ * there. */
+const char *policy_redirect_back(const struct policy *policy, const char *path, size_t length);
+
+/* Returns the name that the program sees for a path in a private folder, which it writes to `seen`, or else
+ * `path` itself. The two may be the same buffer. */
+const char *policy_seen_name(const struct policy *policy, const char *path, char *seen, size_t size);
 
 /* False if all names below the path have the same rights. */
 bool policy_varies_below(const struct policy *policy, const char *path, size_t length);

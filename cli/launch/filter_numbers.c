@@ -11,6 +11,12 @@ static bool add_row(scmp_filter_ctx filter, int32_t number, bool gated)
         return true;
     if (gated || row->class == CLASS_MEDIATED)
         return seccomp_rule_add(filter, IF_FROM_MONITOR, number, 0) == 0;
+    for (uint32_t i = 0; i < 6; i++)
+        if (row->arg[i].type == ARG_ACCESS_MODE)
+            return seccomp_rule_add(filter, SCMP_ACT_ALLOW, number, 1,
+                                    SCMP_CMP(i, SCMP_CMP_MASKED_EQ, W_OK, 0)) == 0 &&
+                   seccomp_rule_add(filter, IF_FROM_MONITOR, number, 1,
+                                    SCMP_CMP(i, SCMP_CMP_MASKED_EQ, W_OK, W_OK)) == 0;
     if (row->class != CLASS_FREE_IF)
         return seccomp_rule_add(filter, SCMP_ACT_ALLOW, number, 0) == 0;
     return seccomp_rule_add(filter, SCMP_ACT_ALLOW, number, 1,

@@ -9,6 +9,7 @@
 #include "cli/profile/host_rule.h"
 #include "cli/profile/network_rule.h"
 #include "cli/profile/path.h"
+#include "cli/profile/private.h"
 #include "cli/profile/redirect.h"
 #include "cli/profile/source.h"
 #include "cli/profile/symlink_attack.h"
@@ -16,9 +17,14 @@
 #include <string.h>
 
 static const struct path_rule file_rights[] = {
-    [ENTRY_READ] = {.grant = RIGHTS_READ}, [ENTRY_WRITE] = {.grant = RIGHTS_WRITE},
-    [ENTRY_EXEC] = {.grant = RIGHTS_EXEC}, [ENTRY_LIST] = {.grant_here = ACCESS_LIST},
-    [ENTRY_DENY] = {.remove = RIGHTS_ALL},
+    [ENTRY_READ] = {.grant = RIGHTS_READ},
+    [ENTRY_WRITE] = {.grant = RIGHTS_WRITE},
+    [ENTRY_EXEC] = {.grant = RIGHTS_EXEC},
+    [ENTRY_LIST] = {.grant_here = ACCESS_LIST},
+    [ENTRY_DENY] = {.remove = RIGHTS_ALL | ACCESS_MASKED},
+    [ENTRY_READONLY] = {.remove = ACCESS_WRITE},
+    [ENTRY_MASK] = {.grant = ACCESS_MASKED, .remove = RIGHTS_ALL},
+    [ENTRY_QUIET] = {.grant = ACCESS_QUIET},
 };
 
 static bool add_file_entry(struct context *context, struct variables *variables, const struct entry *entry,
@@ -59,12 +65,17 @@ static bool add_entry(struct context *context, struct variables *variables, cons
     case ENTRY_EXEC:
     case ENTRY_LIST:
     case ENTRY_DENY:
+    case ENTRY_READONLY:
+    case ENTRY_MASK:
+    case ENTRY_QUIET:
         return add_file_entry(context, variables, entry, &plan->rules);
     case ENTRY_BIND:
     case ENTRY_CONNECT:
         return network_rule_add(context, variables, entry, &plan->rules);
     case ENTRY_CAPABILITY:
         return capabilities_add(context, entry, &plan->capabilities);
+    case ENTRY_PRIVATE:
+        return private_add(context, variables, entry, &plan->rules);
     case ENTRY_REDIRECT:
         return redirect_add(context, variables, entry, &plan->rules);
     case ENTRY_LIMIT:
@@ -118,13 +129,14 @@ bool plan_make(struct context *context, const struct profile *profile, char *con
     return true;
 }
 
-bool plan_complete(struct context *context, const char *program, const inherited_list *inherited,
+bool plan_complete(struct context *context, const char *program, const inherited_list *inherited, bool to_run,
                    struct plan *plan)
 {
     mount_list mounts = {0};
     if ((program != NULL && !program_add_rules(context, program, plan->environment, &plan->rules)) ||
-        !mounts_read(context, &mounts))
+        !private_complete(context, to_run, &plan->rules) || !mounts_read(context, &mounts))
         return false;
+    file_rule_mark_parents(context, &plan->rules);
     aliases_add(context, &mounts, inherited, &plan->rules);
     if (plan->rules.hide_metadata)
         file_rule_show_ways(context, &plan->rules);

@@ -38,8 +38,9 @@ bool plan_make(struct context *context, const struct profile *profile, char *con
                struct plan *plan);
 
 /* Adds the rules that depend on the mounts and the inherited descriptors, and on `program` unless it is NULL.
- */
-bool plan_complete(struct context *context, const char *program, const inherited_list *inherited,
+
+ * With `to_run` it also makes the private folders. */
+bool plan_complete(struct context *context, const char *program, const inherited_list *inherited, bool to_run,
                    struct plan *plan);
 
 /* What --permissive still enforces: the rules that protect lzbox itself, and the redirects. */

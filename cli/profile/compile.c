@@ -125,8 +125,9 @@ static void add_address_rule(struct builder *builder, const struct address_rule 
 static void add_redirect_rule(struct builder *builder, const struct redirect_rule *rule)
 {
     const struct policy_span source = {add_string(builder, rule->source), (uint32_t)strlen(rule->source)};
-    APPEND(builder->context, &builder->redirects,
-           (struct policy_redirect){source, add_string(builder, rule->target)});
+    APPEND(
+        builder->context, &builder->redirects,
+        (struct policy_redirect){source, add_string(builder, rule->target), rule->both_ways, rule->is_real});
 }
 
 static void add_call_rule(struct builder *builder, const struct call_rule *rule)

@@ -4,7 +4,10 @@
 #include "cli/profile/pattern.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 static void add_at(struct context *context, const char *path, struct path_rule rule, struct rules *rules)
 {
@@ -83,6 +86,23 @@ void file_rule_protect(struct context *context, const char *path, const char *re
     /* A folder on the way may be missing or empty, and a link in its place would lead around the rule. */
     for (const char *folder = resolved.real; strcmp(folder = path_parent(context, folder), "/") != 0;)
         add_at(context, folder, (struct path_rule){.grant_here = MARK_WRITE_ROOT, .guard = true}, rules);
+}
+
+void file_rule_mark_parents(struct context *context, struct rules *rules)
+{
+    for (size_t i = 0, count = rules->paths.count; i < count; i++) {
+        const struct path_rule rule = rules->paths.items[i];
+        struct stat status;
+        const bool has_pattern = rule.parts.count > 0;
+        if ((rule.grant & ACCESS_WRITE) == 0 || path_below(rule.path, "/proc") != NULL ||
+            path_below(rule.path, "/dev") != NULL ||
+            (!has_pattern && stat(rule.path, &status) == 0 && S_ISDIR(status.st_mode)))
+            continue;
+        const char *folder = has_pattern ? rule.path : path_parent(context, rule.path);
+        add_at(context, folder, (struct path_rule){.grant_here = ACCESS_FILL}, rules);
+        for (; access(folder, F_OK) != 0 && errno == ENOENT; folder = path_parent(context, folder))
+            add_at(context, folder, (struct path_rule){.grant_here = ACCESS_MAKE}, rules);
+    }
 }
 
 void file_rule_show_ways(struct context *context, struct rules *rules)

@@ -17,6 +17,10 @@ bool file_rule_add_literal(struct context *context, const char *path, struct pat
  * "denied by ". */
 void file_rule_protect(struct context *context, const char *path, const char *reason, struct rules *rules);
 
+/* Marks the folders above each write rule: the missing ones may be made, and the one that is to hold the
+ * rule's file counts as writable for access(2). */
+void file_rule_mark_parents(struct context *context, struct rules *rules);
+
 /* For hide_metadata: keeps the links visible that lead to what is allowed, and to the process's descriptors.
  */
 void file_rule_show_ways(struct context *context, struct rules *rules);

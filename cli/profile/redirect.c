@@ -7,8 +7,8 @@
 
 #include <string.h>
 
-static bool read_side(struct context *context, struct variables *variables, const char *text,
-                      const struct origin *origin, struct path_rule *side)
+bool redirect_read_side(struct context *context, struct variables *variables, const char *what,
+                        const char *text, const struct origin *origin, struct path_rule *side)
 {
     struct rules found = {0};
     if (!file_rule_add(context, variables, text, (struct path_rule){.origin = *origin}, &found))
@@ -16,7 +16,7 @@ static bool read_side(struct context *context, struct variables *variables, cons
     if (found.paths.count != 1 || found.paths.items[0].parts.count != 0 ||
         strcmp(found.paths.items[0].path, "/") == 0 ||
         path_below(found.paths.items[0].path, "/proc/self") != NULL)
-        return FAIL(context, origin, "a redirect cannot name '%s': no pattern, descriptor, /proc/self or /",
+        return FAIL(context, origin, "%s cannot name '%s': no pattern, descriptor, /proc/self or /", what,
                     text);
     *side = found.paths.items[0];
     return true;
@@ -27,10 +27,10 @@ bool redirect_add(struct context *context, struct variables *variables, const st
 {
     struct path_rule source;
     struct path_rule target;
-    if (!read_side(context, variables, entry->name, &entry->origin, &source) ||
-        !read_side(context, variables, entry->text, &entry->origin, &target))
+    if (!redirect_read_side(context, variables, "a redirect", entry->name, &entry->origin, &source) ||
+        !redirect_read_side(context, variables, "a redirect", entry->text, &entry->origin, &target))
         return false;
-    const struct redirect_rule rule = {source.path, target.path, target.links, entry->origin};
+    const struct redirect_rule rule = {source.path, target.path, target.links, .origin = entry->origin};
     for (size_t i = 0; i < rules->redirects.count; i++) {
         if (strcmp(rules->redirects.items[i].source, rule.source) == 0) {
             rules->redirects.items[i] = rule;
@@ -77,8 +77,8 @@ static void copy_from_above(struct context *context, struct path_rule rule, cons
         APPEND(context, &rules->paths, copy);
 }
 
-static void copy_rule(struct context *context, struct path_rule rule, const struct redirect_rule *redirect,
-                      struct rules *rules)
+void redirect_copy_rule(struct context *context, struct path_rule rule, const struct redirect_rule *redirect,
+                        struct rules *rules)
 {
     const char *below = path_below(rule.path, redirect->source);
     const char *above = path_below(redirect->source, rule.path);
@@ -98,7 +98,7 @@ bool redirect_copy_rules(struct context *context, struct rules *rules)
         if (!check_apart(context, rules, &rules->redirects.items[i]))
             return false;
         for (size_t j = 0; j < count; j++)
-            copy_rule(context, rules->paths.items[j], &rules->redirects.items[i], rules);
+            redirect_copy_rule(context, rules->paths.items[j], &rules->redirects.items[i], rules);
     }
     return true;
 }

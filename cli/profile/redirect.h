@@ -13,4 +13,12 @@ bool redirect_add(struct context *context, struct variables *variables, const st
 /* Call it once, when the profile's file rules and redirects are all there. */
 bool redirect_copy_rules(struct context *context, struct rules *rules);
 
+/* Reads a path that the name map can hold. `what` is the subject of an error's message. */
+bool redirect_read_side(struct context *context, struct variables *variables, const char *what,
+                        const char *text, const struct origin *origin, struct path_rule *side);
+
+/* Gives the target what `rule` says of the source and of all below it. */
+void redirect_copy_rule(struct context *context, struct path_rule rule, const struct redirect_rule *redirect,
+                        struct rules *rules);
+
 #endif

@@ -24,7 +24,18 @@ struct redirect_rule {
     const char *source, *target;
     string_list links; /* those followed on the way to the target */
     struct origin origin;
+    bool both_ways, is_real; /* as in struct policy_redirect */
 };
+
+struct private_folder {
+    const char *source, *target; /* the name that the program sees, and the host's */
+    string_list links;           /* those followed on the way to the source */
+    struct origin origin;
+    string_list real; /* the paths below the source that stay the host's own */
+    char *holder;     /* the folder around the target, once it has been made */
+};
+
+typedef LIST_OF(struct private_folder) private_list;
 
 struct call_rule {
     enum call_verdict verdict;
@@ -37,6 +48,7 @@ struct rules {
     LIST_OF(struct address_rule) hosts;   /* see host_rule.h; the one without a name is tcp:self */
     const struct origin *resolver_origin; /* of a host name or of the rule `resolver`; else NULL */
     LIST_OF(struct redirect_rule) redirects;
+    private_list privates;
     LIST_OF(struct call_rule) calls; /* by number; empty if the profile restricts none */
     const struct origin *any_origin[2], *family_origin[POLICY_FAMILIES];
     bool hide_metadata;

@@ -60,20 +60,32 @@ int64_t sys_statx(const struct call *call)
     return ask(SYS_statx, int_arg(call, 0), call->arg[1], int_arg(call, 2), rest);
 }
 
-static int64_t access_at(int32_t dir, uint64_t path, uint64_t mode, uint32_t flags)
+/* An open for writing would go on: by a rule, or within the mode of a descriptor that the program holds. */
+static bool may_write(int32_t dir, uint64_t path, uint32_t flags)
 {
-    return ask(SYS_faccessat2, dir, path, flags & ~AT_EACCESS, (uint64_t[3]){mode, flags | AT_EMPTY_PATH});
+    HELD_FILE(file);
+    if (held_load(&file, dir, path, flags & (AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH)) < 0)
+        return false;
+    const struct target target = held_target(&file);
+    const struct verdict verdict = decide(OP_WRITE, &target);
+    return verdict.decision < DENIED || (verdict.access & ACCESS_FILL) != 0 ||
+           (file.from_descriptor && file.pin.fd >= 0 &&
+            (AS_MONITOR(SYS_fcntl, file.pin.fd, F_GETFL) & O_ACCMODE) != O_RDONLY);
 }
 
+/* A script that asks before it writes gets the rules' answer, and takes its other way. Asking is no
+ * violation. */
 int64_t sys_access(const struct call *call)
 {
-    return access_at(AT_FDCWD, call->arg[0], call->arg[1], 0);
-}
-
-int64_t sys_faccessat(const struct call *call)
-{
+    const size_t first = call->number != SYS_access;
+    const int32_t dir = first != 0 ? int_arg(call, 0) : AT_FDCWD;
+    const uint64_t path = call->arg[first];
+    const uint64_t mode = call->arg[first + 1];
     const uint32_t flags = call->number == SYS_faccessat2 ? int_arg(call, 3) : 0;
-    return access_at(int_arg(call, 0), call->arg[1], call->arg[2], flags);
+    const int64_t result = paths_are_virtual() ? ask(SYS_faccessat2, dir, path, flags & ~AT_EACCESS,
+                                                     (uint64_t[3]){mode, flags | AT_EMPTY_PATH})
+                                               : pass(call);
+    return result == 0 && (mode & W_OK) != 0 && !may_write(dir, path, flags) ? -EACCES : result;
 }
 
 int64_t sys_statfs(const struct call *call)
@@ -107,7 +119,7 @@ static int64_t read_found_link(const struct lookup *lookup, uint64_t buffer, int
         /* By descriptor, ENOENT is what the kernel says of a file that is no link. */
         return length == -ENOENT && link.kind != PIN_NONE ? -EINVAL : length;
     text[length] = '\0';
-    const enum proc_link kind = proc_link_at(name_map_seen(lookup->name), &unused);
+    const enum proc_link kind = proc_link_at(name_map_below_root(lookup->name), &unused);
     if (kind == PROC_OWN_EXE)
         own_exe_name(text);
     const char *seen = kind == PROC_OWN_ROOT ? "/" : kind != PROC_NONE ? name_map_seen(text) : text;

@@ -14,7 +14,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum expectation { EXISTING, NEW, EITHER };
+enum expectation { EXISTING, EITHER, NEW, NEW_FOLDER };
 
 /* Finds the parent, and requires the right to write the name. What would fail anyway fails as it would, and
  * without a message: `mkdir -p` counts on EEXIST. */
@@ -26,14 +26,15 @@ static int64_t writable_name(struct held_file *name, char text[PATH_MAX], int32_
         result = held_parent(name, dir, text);
     if (result < 0 || held_is_dots(name))
         return result;
-    const struct target target = held_target(name);
+    struct target target = held_target(name);
+    target.is_folder = expected == NEW_FOLDER;
     if (decide(OP_WRITE, &target).decision == ALLOWED)
-        return expected == NEW ? 0 : held_refuse_device_change(name, name->last);
+        return expected >= NEW ? 0 : held_refuse_device_change(name, name->last);
     if (decide(OP_STAT, &(struct target){name->name, name->length, .is_folder = true}).decision == DENIED)
         return enforce(OP_WRITE, &target);
     const int64_t found =
         AS_MONITOR(SYS_faccessat2, name->pin.fd, name->last, F_OK, AT_EACCESS | AT_SYMLINK_NOFOLLOW);
-    if (found == 0 && expected == NEW)
+    if (found == 0 && expected >= NEW)
         return -EEXIST;
     return found < 0 && (expected == EXISTING || found != -ENOENT) ? found : held_require(name, OP_WRITE);
 }
@@ -42,7 +43,10 @@ static int64_t change_name(uint32_t number, int32_t dir, uint64_t path, uint64_t
 {
     char text[PATH_MAX];
     HELD_FILE(name);
-    const int64_t result = writable_name(&name, text, dir, path, number == SYS_unlinkat ? EXISTING : NEW);
+    const int64_t result = writable_name(&name, text, dir, path,
+                                         number == SYS_unlinkat  ? EXISTING
+                                         : number == SYS_mkdirat ? NEW_FOLDER
+                                                                 : NEW);
     return result < 0 ? result : AS_MONITOR(number, name.pin.fd, name.last, argument);
 }
 

@@ -14,6 +14,7 @@
 #include "runtime/string.h"
 
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -129,6 +130,19 @@ static int64_t check_narrowly(const struct lookup *lookup, struct open_how *how)
     return op < 0 ? op : enforce((enum operation)op, &target);
 }
 
+/* A masked file reads as a sealed, empty memfd. */
+static int64_t open_empty(const struct open_how *how)
+{
+    PIN(empty);
+    int64_t result =
+        PIN_CREATE(&empty, SYS_memfd_create, (uint64_t) "masked", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    if (result == 0)
+        result = AS_MONITOR(SYS_fcntl, empty.fd, F_ADD_SEALS, F_SEAL_WRITE | F_SEAL_GROW | F_SEAL_SEAL);
+    return result < 0
+               ? result
+               : pin_open(&empty, NULL, &(struct open_how){.flags = how->flags & (O_CLOEXEC | O_NONBLOCK)});
+}
+
 /* All that the verdict on an open depends on, besides the path. The flags fit below the domain's number. */
 static uint32_t question_of(uint64_t flags)
 {
@@ -184,7 +198,11 @@ static int64_t open_found(const struct lookup *lookup, struct open_how how)
     how.flags |= no_terminal(how.flags, lookup->name, lookup->length);
     if ((how.flags & O_PATH) != 0)
         return lookup_outcome(open_and_remember(lookup, &how, asked));
-    const bool allowed = decide(most_of(how.flags), &target).decision == ALLOWED;
+    const struct verdict verdict = decide(most_of(how.flags), &target);
+    const bool allowed = verdict.decision == ALLOWED;
+    if (verdict.decision == DENIED && (lookup->masked || (verdict.access & ACCESS_MASKED) != 0) &&
+        operation_of(lookup, how.flags) == OP_READ)
+        return open_empty(&how);
     const int64_t result = allowed ? 0 : check_narrowly(lookup, &how);
     if (result < 0 || policy_may_show_memory(lookup->name, lookup->length))
         return result < 0 ? result : lookup_outcome(open_unless_procfs(lookup, &how));

@@ -12,11 +12,12 @@
 /* Under a private folder or a chroot, the kernel was given the host's name. Returns the new size, or 0. */
 static socklen_t correct_path(struct sockaddr_un *address)
 {
-    char host[sizeof address->sun_path + 1] = "";
+    char host[NAME_SIZE];
+    host[sizeof address->sun_path] = '\0';
     memcpy(host, address->sun_path, sizeof address->sun_path);
     const char *seen = host[0] == '/' ? name_map_seen(host) : host;
     const size_t size = strlen(seen) + 1;
-    if (seen == host || size > sizeof address->sun_path)
+    if (size > sizeof address->sun_path || strncmp(seen, address->sun_path, sizeof address->sun_path) == 0)
         return 0;
     memset(address->sun_path, 0, sizeof address->sun_path);
     memcpy(address->sun_path, seen, size);

@@ -35,9 +35,9 @@ int64_t sys_chroot(const struct call *call)
 
 int64_t sys_getcwd(const struct call *call)
 {
-    char host[PATH_MAX];
-    char seen[sizeof "(unreachable)" + PATH_MAX];
-    const int64_t result = AS_MONITOR(SYS_getcwd, host, sizeof host);
+    char host[NAME_SIZE];
+    char seen[sizeof "(unreachable)" + NAME_SIZE];
+    const int64_t result = AS_MONITOR(SYS_getcwd, host, PATH_MAX);
     if (result < 0)
         return result;
     const char *name = name_map_seen(host);

@@ -50,6 +50,7 @@ struct lookup {
     bool exact;            /* links have been looked for; else the text is taken to have none */
     bool directory;        /* the text ends in a slash, so the file must be a folder */
     const char *denied_by; /* the rule that denies a link on the way, or NULL */
+    bool masked;           /* that rule is a mask */
     bool steady;    /* the sandbox can change no link and no folder whose ".." the way has led through */
     uint64_t as_of; /* by name_cache_now; 0 if the name follows from the text alone */
     size_t length;  /* of the name; while that is built, the root has length 0 */

@@ -169,7 +169,8 @@ static int64_t climb(struct walk_state *walk)
     struct lookup *lookup = walk->lookup;
     const bool scoped = (lookup->flags & SCOPED) != 0;
     const bool at_root = scoped ? walk->depth == 0 : strcmp(lookup->name, name_map_root()) == 0;
-    const bool leaves_anchor = !at_root && lookup->length == lookup->base;
+    const char *back = at_root ? NULL : name_map_source(lookup->name, lookup->length);
+    const bool leaves_anchor = back == NULL && !at_root && lookup->length == lookup->base;
     walk->has_met_root = true;
     /* By its absolute name, an anchor that is itself a link would be followed. */
     if (leaves_anchor && check_searchable(lookup, false) == -ENOTDIR)
@@ -183,6 +184,8 @@ static int64_t climb(struct walk_state *walk)
         jump(lookup, walk->source);
         walk->source = NULL;
     }
+    if (back != NULL)
+        jump(lookup, back);
     pop(lookup);
     return 0;
 }
@@ -217,8 +220,10 @@ static int64_t splice_link(struct walk_state *walk, const char *target, size_t l
     if (length + left > sizeof walk->text)
         return -ENAMETOOLONG;
     const struct verdict verdict = decide(OP_FOLLOW, &(struct target){.name = lookup->name, lookup->length});
-    if (verdict.decision != ALLOWED)
+    if (verdict.decision != ALLOWED && (lookup->denied_by == NULL || lookup->masked)) {
         lookup->denied_by = verdict.rule;
+        lookup->masked = (verdict.access & ACCESS_MASKED) != 0;
+    }
     lookup->steady = lookup->steady && is_steady(lookup);
 
     char *start = walk->text + sizeof walk->text - left;
@@ -243,7 +248,7 @@ static int64_t splice_link(struct walk_state *walk, const char *target, size_t l
 static int64_t follow_magic_link(struct walk_state *walk, char target[NAME_SIZE], size_t length, bool is_last)
 {
     struct lookup *lookup = walk->lookup;
-    const enum proc_link link = proc_link_at(name_map_seen(lookup->name), &lookup->descriptor);
+    const enum proc_link link = proc_link_at(name_map_below_root(lookup->name), &lookup->descriptor);
     if ((lookup->flags & RESOLVE_NO_MAGICLINKS) != 0)
         return -ELOOP;
     if ((lookup->flags & (SCOPED | RESOLVE_NO_XDEV)) != 0)
@@ -261,9 +266,13 @@ static int64_t follow_magic_link(struct walk_state *walk, char target[NAME_SIZE]
     else if (link == PROC_OWN_EXE && *walk->rest == '\0' && undeleted_length(target, length) < length)
         lookup->found = FOUND_OWN_EXE;
     /* The name is below the real /proc, where the sandbox can replace no component. */
-    else if (link == PROC_NAMESPACE && *walk->rest == '\0' && name_map_seen(lookup->name) == lookup->name)
+    else if (link == PROC_NAMESPACE && *walk->rest == '\0' &&
+             name_map_below_root(lookup->name) == lookup->name)
         lookup->found = FOUND_NAMESPACE;
-    return lookup->found != FOUND_NAME ? 0 : splice_link(walk, target, length, true, is_last);
+    if (lookup->found != FOUND_NAME)
+        return 0;
+    target[length] = '\0';
+    return splice_link(walk, target, strlen(name_map_unprivate(target)), true, is_last);
 }
 
 /* Follows the component that has just been appended, if it is a link. */
@@ -273,7 +282,7 @@ static int64_t follow(struct walk_state *walk, bool is_last)
     char target[NAME_SIZE];
     int32_t unused;
     const int64_t length = AS_MONITOR(SYS_readlinkat, lookup->dir, reach(lookup), target, PATH_MAX);
-    const enum proc_link link = proc_link_at(name_map_seen(lookup->name), &unused);
+    const enum proc_link link = proc_link_at(name_map_below_root(lookup->name), &unused);
     /* The source of a redirect may lie in a folder that does not exist. */
     if (length == -EINVAL ||
         (length == -ENOENT && link != PROC_OWN_DESCRIPTOR && (is_last || paths_are_virtual())))
@@ -332,7 +341,9 @@ static int64_t cross(struct walk_state *walk, bool is_last)
         lookup->last = last_component(target, lookup->length);
     if ((lookup->flags & SCOPED) == 0)
         return 0;
-    if (walk->source != NULL) /* only one way back is kept */
+    if (name_map_source(lookup->name, lookup->length) != NULL) /* the map knows the way back */
+        return 0;
+    if (walk->source != NULL) /* only one other way back is kept */
         return -EXDEV;
     walk->source = source;
     walk->source_depth = walk->depth;
@@ -435,6 +446,7 @@ int64_t walk_path(struct lookup *lookup, enum care care)
     lookup->dir = AT_FDCWD;
     lookup->directory = false;
     lookup->denied_by = NULL;
+    lookup->masked = false;
     lookup->base = NO_BASE;
     if ((lookup->flags & LOOKUP_PARENT) != 0)
         lookup->last = last_component(text, strlen(text));

@@ -83,7 +83,8 @@ static int64_t conclude(struct verdict verdict, struct question question, int32_
                                         : settings.kill && (error == EACCES || error == EPERM)
                                             ? OUTCOME_KILLED
                                             : OUTCOME_DENIED;
-    struct record record = {outcome, verdict.decision == REFUSED, .op = question.op,
+    struct record record = {outcome, verdict.decision == REFUSED, (verdict.access & ACCESS_QUIET) != 0,
+                            .op = question.op,
                             .length = (uint32_t)lesser(question.length, sizeof record.target - 1)};
     memcpy(record.target, question.target, record.length);
     format(record.rule, sizeof record.rule, "%s", verdict.rule != NULL ? verdict.rule : "");
@@ -137,7 +138,10 @@ static size_t describe(const struct net_target *target, char *text, size_t size)
 static int64_t report(enum operation op, const struct target *target, struct verdict verdict)
 {
     char text[NAME_SIZE];
-    const struct target spelt = as_in_rules(op, *target, text);
+    struct target spelt = as_in_rules(op, *target, text);
+    if (op != OP_SYSCALL && spelt.name != NULL &&
+        policy_seen_name(settings.requested, spelt.name, text, sizeof text) == text)
+        spelt.length = strlen(spelt.name = text);
     struct question question = {op, spelt.name, op == OP_SYSCALL ? strlen(spelt.name) : spelt.length};
     if (target->address != NULL)
         question = (struct question){op, text, describe(target->address, text, sizeof text)};
