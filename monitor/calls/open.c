@@ -5,7 +5,7 @@
 #include "gate/program.h"
 #include "monitor/calls/handlers.h"
 #include "monitor/calls/own_maps.h"
-#include "monitor/core/turn.h"
+#include "monitor/core/task.h"
 #include "monitor/paths/held_file.h"
 #include "monitor/paths/name_cache.h"
 #include "monitor/paths/own_exe.h"
@@ -217,12 +217,7 @@ static int64_t open_found(const struct lookup *lookup, struct open_how how)
  * that path. */
 static int64_t unless_table_is_full(int64_t error, const char *text)
 {
-    const char *probe = text == NULL || text[0] == '\0' ? text : "x";
-    if (task_shares_files()) /* in its own turn, the monitor may have raised the limit */
-        turn_take(task_self(), TURN_PROGRAM);
-    const bool full = AS_MONITOR(SYS_openat, -1, probe, O_PATH) == -EMFILE;
-    turn_give(task_self());
-    return full ? -EMFILE : error;
+    return pins_table_is_full(text == NULL || text[0] == '\0' ? text : "x") ? -EMFILE : error;
 }
 
 static __attribute__((noinline)) int64_t open_text(int32_t dir, const char *text, struct open_how how)

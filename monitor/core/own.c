@@ -171,9 +171,22 @@ static int64_t open_briefly(const struct pin *pin, const char *path, struct open
     return fd;
 }
 
+/* In its own turn, the monitor may have raised the limit. */
+bool pins_table_is_full(const char *probe)
+{
+    if (task_shares_files())
+        turn_take(task_self(), TURN_PROGRAM);
+    const bool full = AS_MONITOR(SYS_openat, -1, probe, O_PATH) == -EMFILE;
+    turn_give(task_self());
+    return full;
+}
+
 int64_t pin_open(struct pin *pin, const char *path, const struct open_how *how)
 {
     char own_path[DESCRIPTOR_PATH_SIZE];
+    /* An open that meets a raised limit is failed afterwards, which would be too late for these. */
+    if ((how->flags & (O_CREAT | O_TRUNC)) != 0 && task_shares_files() && pins_table_is_full("x"))
+        return -EMFILE;
     if (pin->kind == PIN_OWN && pin->owner == NULL)
         pin->fd = move_high(pin->fd);
     if (path == NULL) {

@@ -66,6 +66,10 @@ int64_t pin_create(struct pin *pin, uint32_t number, const uint64_t arg[4]);
  * so afterwards only `pin->fd` is pinned, and the number that it had before is not. */
 int64_t pin_open(struct pin *pin, const char *path, const struct open_how *how);
 
+/* Whether the program's open of `probe` would give EMFILE. The probe must be a path that cannot be opened: a
+ * relative one, which is tried in no folder, an empty one or NULL. */
+bool pins_table_is_full(const char *probe);
+
 /* Call this before the program takes a POSIX lock. */
 void pins_expect_locks(void);
 
