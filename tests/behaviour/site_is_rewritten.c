@@ -12,6 +12,13 @@ static bool was_patched(const struct site *site, uint8_t number)
     return memcmp(site->code, original, sizeof original) != 0;
 }
 
+static bool is_above_monitor(uintptr_t address)
+{
+    uintptr_t gs = 0;
+    __asm__("rdgsbase %0" : "=r"(gs));
+    return address > gs;
+}
+
 void behaviour(void)
 {
     if (this_round == 0)
@@ -26,7 +33,8 @@ void behaviour(void)
         bool rewritten = strcmp(this_mode, "rewritten") == 0;
         EXPECT_EQUAL(was_patched(&mediated, SYS_close), rewritten || intercepted);
         /* Without inclusive dispatch, free calls from the other side of the monitor than libc's trap too. */
-        if (intercepted || getauxval(AT_BASE) == 0 || (uintptr_t)unmediated.code > UINT32_MAX)
+        if (intercepted || getauxval(AT_BASE) == 0 ||
+            is_above_monitor((uintptr_t)unmediated.code) == is_above_monitor(getauxval(AT_BASE)))
             EXPECT_EQUAL(was_patched(&unmediated, SYS_getpid), intercepted);
     }
 }

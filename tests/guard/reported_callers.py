@@ -39,6 +39,7 @@ class ReportedCallers(unittest.TestCase):
     def test_a_domains_call(self):
         if not sandbox.KEYS:
             self.skipTest("domains need protection keys")
+        sandbox.require_private_frames()
         domains = {"vault": {"library": "vault.so"}}
         log = self.learn(vault.folder(), {"domains": domains}, sandbox.helper("domain_calls"), "reported")
         self.assertEqual(log[-1]["syscall"], "open")
