@@ -14,11 +14,14 @@ void lock(struct lock *mutex)
             return;
         __builtin_ia32_pause();
     }
-    /* Futex calls ignore keys, so the program can wake this sleep or requeue it out of unlock's reach. */
-    static const struct timespec patience = {.tv_nsec = 20000000};
+    /* Futex calls ignore keys, so the program can wake this sleep or requeue it out of unlock's reach. Hence
+     * the time limit. It grows, or thousands of waiters would leave the holder no processor. */
+    struct timespec patience = {.tv_nsec = 20000000};
     while (atomic_exchange(&mutex->word, 2) != 0)
-        if (monitor_futex(&mutex->word, FUTEX_WAIT_PRIVATE, 2, &patience) == -ETIMEDOUT)
+        if (monitor_futex(&mutex->word, FUTEX_WAIT_PRIVATE, 2, &patience) == -ETIMEDOUT) {
             monitor_stalled();
+            patience.tv_nsec *= patience.tv_nsec < 200000000 ? 5 : 1;
+        }
 }
 
 void unlock(struct lock *mutex)

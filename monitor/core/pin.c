@@ -41,7 +41,7 @@ static void list(struct pin *pin)
 static void wake_waiters(struct pin *pin)
 {
     if (pin->awaited)
-        task_wake(&dropped[pin->kind - 1]);
+        task_wake(&dropped[pin->kind - 1], INT32_MAX);
     pin->awaited = false;
 }
 

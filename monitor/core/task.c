@@ -133,20 +133,21 @@ void tasks_check_dead(bool drop_pins)
     searching--;
 }
 
-/* Futex calls ignore keys, so the program can requeue this sleep out of reach. Hence the time limit. */
+/* Futex calls ignore keys, so the program can requeue this sleep out of reach. Hence the time limit. It is
+ * short only if a task can have died, since there may be thousands of waiters. */
 void task_wait(_Atomic uint32_t *word, uint32_t value)
 {
-    static const struct timespec patience = {.tv_nsec = 100000000};
+    const struct timespec patience = {.tv_nsec = guests != 0 ? 100000000 : 999999999};
     for (uint32_t spins = 0; spins < WAIT_SPINS && *word == value; spins++)
         __builtin_ia32_pause();
     if (*word == value && AS_MONITOR(SYS_futex, word, FUTEX_WAIT_PRIVATE, value, &patience) == -ETIMEDOUT)
         tasks_check_dead(true);
 }
 
-void task_wake(_Atomic uint32_t *word)
+void task_wake(_Atomic uint32_t *word, int32_t count)
 {
     ++*word;
-    AS_MONITOR(SYS_futex, word, FUTEX_WAKE_PRIVATE, INT32_MAX);
+    AS_MONITOR(SYS_futex, word, FUTEX_WAKE_PRIVATE, count);
 }
 
 void task_count_lock(int32_t change)

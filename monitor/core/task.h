@@ -64,9 +64,9 @@ void task_count_lock(int32_t change);
  * caller must not hold the pins' lock or a later one, it also ends the pins and turns of the dead. */
 void tasks_check_dead(bool drop_pins);
 
-/* task_wait sleeps while the word has that value, or less long; task_wake changes the word and wakes all. */
+/* task_wait sleeps while the word has that value, or less long; task_wake changes the word and wakes some. */
 void task_wait(_Atomic uint32_t *word, uint32_t value);
-void task_wake(_Atomic uint32_t *word);
+void task_wake(_Atomic uint32_t *word, int32_t count);
 
 /* True if no other thread or process can use this address space, and so none can race with this one. */
 bool task_alone(void);

@@ -1,7 +1,7 @@
 /* A lock with two sides. It is never handed to a sleeping thread, since every other would then sleep too, and
- * a busy process would pay a context switch for each call. Waiters are woken and try again. Two rules keep
- * that fair: a side lets only so many in while the other sleeps, and a waiter that keeps losing closes the
- * other side. */
+ * a busy process would pay a context switch for each call. Waiters are woken one at a time, and try again.
+ * Two rules keep that fair: a side lets only so many in while the other sleeps, and a waiter that keeps
+ * losing closes the other side. */
 #include "monitor/core/turn.h"
 
 _Atomic uint32_t turn_taken_by_monitor, turn_given_by_monitor;
@@ -12,10 +12,11 @@ static struct turns {
     struct lock lock;    /* guards the rest, and each task's `turn` */
     enum turn_side side; /* whose turn it is, or was last */
     uint32_t inside;     /* how many tasks have it */
-    uint32_t overtaking; /* how many have joined it while the other side slept */
+    uint32_t overtaking; /* how many have joined it while others slept */
     struct waiters {
+        uint32_t count;
         uint32_t starving;     /* how many have lost too often */
-        bool asleep;           /* one of them has not been woken yet */
+        bool asleep;           /* there are some, and none has been woken since one last ran */
         _Atomic uint32_t bell; /* their futex */
     } waiters[2];              /* by side */
 } turns;
@@ -38,21 +39,23 @@ void turn_take(struct task *task, enum turn_side side)
         waiters->asleep = true;
         waiters->starving += losses == LOSSES_MAX;
         task->turn.starving = losses >= LOSSES_MAX;
+        waiters->count++;
         unlock(&turns.lock);
         task_wait(&waiters->bell, bell);
         lock(&turns.lock);
+        waiters->asleep = --waiters->count != 0;
     }
     waiters->starving -= task->turn.starving;
     task->turn = (struct task_turn){.taken = true, .side = side, .inside = true};
     turns.side = side;
     turns.inside++;
-    turns.overtaking += turns.waiters[!side].asleep;
+    turns.overtaking += turns.waiters[!side].asleep || waiters->asleep;
     unlock(&turns.lock);
 }
 
 void turn_give(struct task *task)
 {
-    bool ring[2] = {0};
+    int32_t wake[2] = {0};
     if (!task->turn.taken)
         return;
     lock(&turns.lock);
@@ -62,14 +65,15 @@ void turn_give(struct task *task)
     task->turn = (struct task_turn){0};
     for (uint32_t side = 0; side < 2 && turns.inside == 0; side++) {
         struct waiters *waiters = &turns.waiters[side];
-        ring[side] = waiters->asleep && (waiters->starving != 0 || turns.waiters[!side].starving == 0);
-        waiters->asleep &= !ring[side];
+        if (waiters->asleep && (waiters->starving != 0 || turns.waiters[!side].starving == 0))
+            wake[side] = waiters->starving != 0 ? INT32_MAX : 1;
+        waiters->asleep &= wake[side] == 0;
         turns.overtaking = 0;
     }
     unlock(&turns.lock);
     for (uint32_t side = 0; side < 2; side++)
-        if (ring[side])
-            task_wake(&turns.waiters[side].bell);
+        if (wake[side] != 0)
+            task_wake(&turns.waiters[side].bell, wake[side]);
 }
 
 void turn_reset(void)
