@@ -17,7 +17,6 @@
 #include "monitor/reports/report.h"
 #include "monitor/reports/tracer.h"
 #include "monitor/startup.h"
-#include "runtime/string.h"
 
 #include <fcntl.h>
 #include <linux/filter.h>

@@ -14,7 +14,6 @@
 #include "monitor/reports/report.h"
 #include "monitor/reports/tracer.h"
 #include "policy/advice.h"
-#include "runtime/string.h"
 #include "sigstack/sigstack.h"
 
 int64_t sys_refused(const struct call *call)

@@ -15,7 +15,7 @@
 
 /* What an operation acts on. Each operation reads only the fields that concern it. */
 struct target {
-    const char *name; /* a path as for policy_path; for OP_SYSCALL, the call's name */
+    const char *name; /* a path, as policy.h describes; for OP_SYSCALL, the call's name */
     size_t length;    /* of the path */
     /* The name was read from a descriptor, so it may end in " (deleted)", or be no path at all. */
     bool from_descriptor;

@@ -12,7 +12,7 @@
 #define POLICY_FAMILIES 64U
 #define GLOB_MAX_PARTS 63U /* with the accepting state, one bit each in 64 */
 
-/* The bits of enum access go on with these, which policy_path does not show. */
+/* The bits of enum access go on with these, which no verdict shows. */
 enum {
     RIGHT_BIND = 1 << 8, /* a Unix socket */
     RIGHT_CONNECT = 1 << 9,

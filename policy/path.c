@@ -1,19 +1,7 @@
-/* The verdict on one path. */
+/* What the rules say of one path, besides its rights: whether it is visible, mapped, or may be a link. */
 #include "policy/glob.h"
 #include "policy/walk.h"
 #include "runtime/string.h"
-
-struct path_verdict policy_path(const struct policy *policy, const char *path, size_t length)
-{
-    const struct policy_effect sum = walk_effect(policy, path, length);
-    /* A deny is named even where nothing is granted, since no added rule would help. A write protection is
-     * named only where it bites, or it would be blamed for a read that merely lacks a rule. */
-    const bool blamed = (sum.remove & (sum.grant | ACCESS_READ)) != 0;
-    return (struct path_verdict){
-        .access = effect_rights(sum) & (RIGHTS_FILE | ACCESS_ALIASED),
-        .denied_by = blamed ? policy_text(policy, sum.origin) : NULL,
-    };
-}
 
 bool policy_link_forbidden(const struct policy *policy, const char *path, size_t length)
 {

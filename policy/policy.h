@@ -26,18 +26,9 @@ enum access {
     ACCESS_FILL = 1 << 13,  /* a folder in which a write rule names a file */
 };
 
-struct path_verdict {
-    uint32_t access;
-    /* The rule that took rights away, as "FILE:LINE" or other text that follows "denied by ". Else NULL. */
-    const char *denied_by;
-};
-
-/* True if every offset in the image stays inside it. The other functions assume that. */
-bool policy_valid(const void *image, size_t size);
-
-/* `path` is absolute, has no link, ".", "..", doubled or trailing slash, and need not end in a NUL. The
- * caller spells its own process's entry as /proc/self. */
-struct path_verdict policy_path(const struct policy *policy, const char *path, size_t length);
+/* A path here is absolute, has no link, ".", "..", doubled or trailing slash, and need not end in a NUL. The
+ * caller spells its own process's entry as /proc/self. The image must have passed policy_valid, in the
+ * command. */
 
 /* What hide_metadata leaves of a name. Every folder above a name that is not hidden is not hidden either. */
 enum sight { SIGHT_HIDDEN, SIGHT_IF_FOLDER, SIGHT_VISIBLE };
@@ -111,7 +102,7 @@ struct net_target {
     uint16_t port;       /* host order */
     bool dual_stack;     /* the address is [::], and the question is whether IPv4 clients may come too */
     uint32_t scope;      /* the interface of a link-local address; no rule looks at it */
-    /* NET_UNIX: a path as for policy_path. NET_ABSTRACT: the bytes after the first NUL. NET_TCP and NET_UDP:
+    /* NET_UNIX: a path. NET_ABSTRACT: the bytes after the first NUL. NET_TCP and NET_UDP:
      * nothing, or the host name under which a denial is to be reported. */
     const char *name;
     size_t name_length;

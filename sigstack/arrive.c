@@ -4,7 +4,6 @@
 #include "abi/settings.h"
 #include "gate/call.h"
 #include "gate/gate.h"
-#include "gate/program.h"
 #include "gate/vector.h"
 #include "sigstack/internal.h"
 

@@ -3,6 +3,7 @@
 #include "cli/launch/capabilities.h"
 #include "cli/launch/frame_probe.h"
 #include "cli/launch/image.h"
+#include "cli/profile/valid.h"
 
 #include <asm/hwcap2.h>
 #include <errno.h>

@@ -21,7 +21,7 @@ const char *path_absolute(struct context *context, const struct origin *origin, 
 const char *home_folder(void);
 
 struct resolved {
-    const char *real;      /* in the form that policy_path takes */
+    const char *real;      /* in the form that policy/policy.h describes */
     string_list links;     /* the real path of each link on the way */
     string_list spellings; /* the whole path as it read at each of those links, where it held no ".." */
 };

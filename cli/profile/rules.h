@@ -6,7 +6,7 @@
 #include "policy/layout.h"
 
 struct path_rule {
-    const char *path;                   /* the literal prefix, in the form that policy_path takes */
+    const char *path;                   /* the literal prefix, in the form that policy/policy.h describes */
     string_list parts;                  /* the components of the glob below it, if any */
     uint32_t grant, grant_here, remove; /* as in struct policy_effect */
     bool guard;                         /* protects lzbox itself, and so holds under --permissive too */

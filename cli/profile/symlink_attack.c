@@ -1,6 +1,7 @@
 #include "cli/profile/symlink_attack.h"
 
 #include "cli/profile/compile.h"
+#include "policy/decide.h"
 #include "policy/walk.h"
 
 #include <string.h>
@@ -9,7 +10,8 @@ static const char *replaceable_link(const struct policy *policy, const struct pa
 {
     for (size_t i = 0; rule->remove == 0 && i < rule->links.count; i++) {
         const char *link = rule->links.items[i];
-        if ((policy_path(policy, link, strlen(link)).access & ACCESS_WRITE) != 0)
+        if (policy_decide(policy, SUBJECT_PROGRAM, OP_WRITE, &(struct target){.name = link, strlen(link)})
+                .decision == ALLOWED)
             return link;
     }
     return NULL;

@@ -1,7 +1,6 @@
 /* Calls that change a file, or read more than its metadata, without opening it. Each acts on a descriptor of
  * the file that was checked: by /proc/thread-self/fd/N, which leads to that very file, even if it is a
  * symbolic link. */
-#include "abi/settings.h"
 #include "gate/program.h"
 #include "gate/thread.h"
 #include "monitor/calls/handlers.h"

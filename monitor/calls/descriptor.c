@@ -1,5 +1,4 @@
 /* Calls that close or replace descriptors, or the working directory, and fcntl. */
-#include "abi/settings.h"
 #include "monitor/calls/clone.h"
 #include "monitor/calls/handlers.h"
 #include "monitor/calls/owner.h"

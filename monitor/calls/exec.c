@@ -4,7 +4,6 @@
 
 #include "abi/settings.h"
 #include "gate/program.h"
-#include "monitor/calls/clone.h"
 #include "monitor/calls/exec_obstacles.h"
 #include "monitor/calls/handlers.h"
 #include "monitor/calls/handover.h"

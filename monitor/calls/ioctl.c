@@ -8,7 +8,6 @@
 #include "monitor/calls/inside.h"
 #include "monitor/calls/owner.h"
 #include "monitor/paths/held_file.h"
-#include "monitor/reports/decision.h"
 #include "runtime/string.h"
 
 #include <asm/ioctls.h>

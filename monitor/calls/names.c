@@ -1,6 +1,5 @@
 /* Calls that make or remove a name. Each acts on one component in a folder that is held open, so no link or
  * rename can lead it to another place than the one that was checked. */
-#include "abi/settings.h"
 #include "gate/program.h"
 #include "monitor/calls/handlers.h"
 #include "monitor/core/task.h"

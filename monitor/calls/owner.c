@@ -4,7 +4,6 @@
 #include "abi/settings.h"
 #include "gate/program.h"
 #include "monitor/calls/inside.h"
-#include "monitor/core/call.h"
 #include "monitor/core/task.h"
 
 #include <asm/ioctls.h>

@@ -1,7 +1,6 @@
 /* Calls that change the caller's own settings. Only the options listed here pass. Any other gets the error of
  * a kernel that does not have it, so that a new option is never allowed unread. */
 #include "gate/program.h"
-#include "gate/thread.h"
 #include "monitor/calls/handlers.h"
 #include "monitor/calls/mdwe.h"
 #include "monitor/calls/seccomp.h"

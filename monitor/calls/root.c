@@ -5,7 +5,6 @@
 #include "monitor/core/task.h"
 #include "monitor/paths/held_file.h"
 #include "runtime/format.h"
-#include "runtime/string.h"
 
 #include <fcntl.h>
 #include <linux/capability.h>

@@ -1,7 +1,6 @@
 /* Counts the traps at each site, patches the hot ones, and winds a thread out of a stub for a signal. */
 #include "monitor/code/rewrite.h"
 
-#include "abi/hooks.h"
 #include "gate/program.h"
 #include "monitor/code/fixup.h"
 #include "monitor/code/readers.h"

@@ -2,7 +2,6 @@
 #include "monitor/core/space.h"
 
 #include "gate/call.h"
-#include "gate/thread.h"
 
 #include <errno.h>
 #include <sys/mman.h>

@@ -3,7 +3,6 @@
 
 #include "gate/call.h"
 #include "gate/program.h"
-#include "monitor/core/task.h"
 #include "monitor/paths/folder_name.h"
 #include "monitor/paths/name_cache.h"
 #include "monitor/paths/own_exe.h"

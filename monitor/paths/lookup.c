@@ -1,7 +1,6 @@
 /* The tries of a lookup, and opening what it has found. walk.c makes each try. */
 #include "monitor/paths/lookup.h"
 
-#include "monitor/paths/held_file.h"
 #include "monitor/paths/walk.h"
 #include "runtime/page.h"
 #include "runtime/string.h"

@@ -6,10 +6,8 @@
 
 #include "gate/call.h"
 #include "monitor/paths/folder_name.h"
-#include "monitor/paths/held_file.h"
 #include "monitor/paths/name_cache.h"
 #include "monitor/paths/own_exe.h"
-#include "runtime/format.h"
 #include "runtime/page.h"
 #include "runtime/string.h"
 

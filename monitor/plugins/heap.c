@@ -4,7 +4,6 @@
 
 #include "abi/hooks.h"
 #include "gate/call.h"
-#include "gate/thread.h"
 #include "monitor/code/region.h"
 #include "monitor/core/space.h"
 #include "runtime/string.h"

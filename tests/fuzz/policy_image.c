@@ -1,6 +1,8 @@
 /* No question reads outside an image that policy_valid accepts. Random bytes would hardly ever be accepted,
  * so the input is a list of changes to a real image, followed by a path to ask about. */
 #include "cli/profile/compile.h"
+#include "cli/profile/valid.h"
+#include "policy/decide.h"
 #include "runtime/string.h"
 
 #include <stdlib.h>
@@ -24,8 +26,9 @@ static struct compiled sample_image(struct context *context)
 
 static void ask(const struct policy *policy, size_t size, const char *path)
 {
-    const struct path_verdict verdict = policy_path(policy, path, strlen(path));
-    if (verdict.denied_by != NULL && strlen(verdict.denied_by) >= size)
+    const struct verdict verdict =
+        policy_decide(policy, SUBJECT_PROGRAM, OP_READ, &(struct target){.name = path, strlen(path)});
+    if (verdict.rule != NULL && strlen(verdict.rule) >= size)
         abort();
     const char *source = NULL;
     policy_may_tell(policy, path);

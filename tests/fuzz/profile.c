@@ -2,6 +2,7 @@
 #include "cli/launch/plan.h"
 #include "cli/profile/compile.h"
 #include "cli/profile/keys.h"
+#include "cli/profile/valid.h"
 
 #include <stdlib.h>
 

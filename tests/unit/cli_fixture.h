@@ -5,6 +5,8 @@
 #include "cli/launch/plan.h"
 #include "cli/profile/compile.h"
 #include "cli/profile/path.h"
+#include "cli/profile/valid.h"
+#include "policy/decide.h"
 #include "runtime/string.h"
 
 #include <ftw.h>
@@ -119,9 +121,23 @@ static inline const char *containing(const char *text, const char *part)
 
 #define assert_contains(text, part) assert_string_equal(containing(text, part), part)
 
+struct path_verdict {
+    uint32_t access;
+    const char *denied_by; /* the rule that denies reading, or writing what may be read */
+};
+
+static inline struct path_verdict verdict_in(const struct policy *policy, const char *path, size_t length)
+{
+    const struct target target = {.name = path, length};
+    const struct verdict read = policy_decide(policy, SUBJECT_PROGRAM, OP_READ, &target);
+    const struct verdict write = policy_decide(policy, SUBJECT_PROGRAM, OP_WRITE, &target);
+    return (struct path_verdict){read.access & (RIGHTS_FILE | ACCESS_ALIASED),
+                                 read.decision == ALLOWED ? write.rule : read.rule};
+}
+
 static inline struct path_verdict verdict(const char *path)
 {
-    return policy_path(fixture.policy, at(path), strlen(at(path)));
+    return verdict_in(fixture.policy, at(path), strlen(at(path)));
 }
 
 #define assert_access(path, rights) assert_int_equal(verdict(path).access, rights)

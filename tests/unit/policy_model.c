@@ -141,7 +141,7 @@ TEST(indexed_globs_match_as_the_model_says)
             for (size_t j = 0; j < path.count; j++)
                 path.items[j] = PICK(names);
             const char *text = text_of(&context, &path);
-            assert_int_equal(policy_path(compiled.policy, text, strlen(text)).access, model_access(&path));
+            assert_int_equal(verdict_in(compiled.policy, text, strlen(text)).access, model_access(&path));
         }
         context_free(&context);
     }
@@ -155,7 +155,7 @@ TEST(paths_get_the_rights_of_the_model)
         for (size_t i = 0; i < 30; i++) {
             const struct names path = random_path(0, MAX_DEPTH);
             const char *text = text_of(&context, &path);
-            assert_int_equal(policy_path(policy, text, strlen(text)).access, model_access(&path));
+            assert_int_equal(verdict_in(policy, text, strlen(text)).access, model_access(&path));
         }
         context_free(&context);
     }

@@ -24,7 +24,7 @@ TEST(the_path_need_not_end_in_a_nul)
 {
     load("files: {read: r}");
     const char *path = at("rest");
-    assert_int_equal(policy_path(fixture.policy, path, strlen(path) - 3).access, RIGHTS_READ);
+    assert_int_equal(verdict_in(fixture.policy, path, strlen(path) - 3).access, RIGHTS_READ);
 }
 
 TEST(deny_wins_and_is_named)

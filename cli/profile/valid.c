@@ -1,4 +1,5 @@
-/* The one check of an image's bounds. */
+#include "cli/profile/valid.h"
+
 #include "policy/layout.h"
 
 #include <linux/filter.h>
