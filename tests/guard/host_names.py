@@ -171,6 +171,7 @@ class Resolving(Case):
         result = sandbox.run([*confined("resolver", options=["--audit", log]), *python("print(reach('api.test'))")])
         self.assertEqual((result.stdout, SERVER.names), ("unknown\n", set()))
         self.assertIn('"tcp:api.test:*"', log.read_text())
+        self.assertRegex(result.stderr, r"^lzbox: denied connect tcp:api.test:\* \(python3, pid \d+\): .*\n$")
 
     def test_with_dns_every_name_resolves_but_only_the_named_is_reached(self):
         rules = confined("tcp:api.test:8080", include=["python", "dns"])

@@ -21,9 +21,8 @@ class Resolvers(unittest.TestCase):
         SERVER.zone = {"api.test": ["127.0.1.1"], "edge.test": ["127.0.2.1", "127.0.2.1"], "a.b.cdn.test": "edge.test"}
         SERVER.zone["other.test"] = ["127.0.3.1"]
         SERVER.names.clear()
-        log = sandbox.temp_folder() / "audit.jsonl"
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-        with sandbox.start(sandbox.lzbox(*RULES, "--audit", log, *command), cwd=cwd, text=True, **pipes) as client:
+        with sandbox.start(sandbox.lzbox(*RULES, *command), cwd=cwd, text=True, **pipes) as client:
 
             def greeting(host):
                 print(host, file=client.stdin, flush=True)
@@ -37,7 +36,8 @@ class Resolvers(unittest.TestCase):
             errors = client.communicate(timeout=sandbox.TIMEOUT)[1]
         self.assertEqual(client.returncode, 0, errors)
         self.assertEqual(SERVER.names, {"api.test", "a.b.cdn.test"})
-        self.assertEqual(set(re.findall(r'"((?:tcp|udp|family):[^"]+)"', log.read_text())), {"tcp:other.test:*"})
+        self.assertEqual(re.findall(r"denied (?:bind|connect) (\S+)", errors), ["tcp:other.test:*"])
+        self.assertIn("--connect 'tcp:other.test:*'", errors)
 
     def test_glibc(self):
         folder = unconfined.folder_with("greeted.c")

@@ -53,3 +53,9 @@ print(server.getsockname(), client.getpeername(), server.accept()[1])
         profile = sandbox.write_profile(folder, f"{RULES}capabilities: sys_chroot")
         result = sandbox.run(sandbox.lzbox("--profile", profile, "/usr/bin/python3", "-IS", "-c", script), cwd=folder)
         self.assertEqual(result.stdout, "/server /server /client\n", result.stderr)
+
+    def test_names_in_a_private_folder(self):
+        script = "import multiprocessing as m\nwith m.Manager() as manager: print(manager.list([1]), manager.address)"
+        rules = ["--private", "/tmp", "--bind", "unix:/tmp", "--connect", "unix:/tmp"]
+        result = sandbox.run(sandbox.lzbox("--profile", "python", *rules, "/usr/bin/python3", "-c", script), cwd="/usr")
+        self.assertRegex(result.stdout, r"^\[1\] /tmp/pymp-[^/]+/[^/]+\n$", result.stderr)

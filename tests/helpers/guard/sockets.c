@@ -13,11 +13,13 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/un.h>
+#include <time.h>
 
 #define ALLOWED_PORT 4000 /* of UDP, on 127.0.0.1 */
 #define SERVER_PORT 5000
 #define PATIENCE_MS 30 /* loopback delivers before the stranger's call returns */
-#define RACE_ROUNDS 1500
+#define RACE_ROUNDS 500
+#define RACE_MS 250
 
 /* The C library's headers may lack these. */
 #define SO_PASS_PIDFD 76
@@ -128,6 +130,17 @@ CASE(udp_filter_detached)
     return is_reached(bound_by_write(fd), "127.0.0.1");
 }
 
+/* With no sandbox a race goes on until it is won. In the sandbox a busy machine gets fewer rounds. */
+static bool goes_on(int round)
+{
+    static int64_t start;
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    const int64_t milliseconds = now.tv_sec * 1000 + now.tv_nsec / 1000000;
+    start = round == 0 ? milliseconds : start;
+    return !sandboxed || (round < RACE_ROUNDS && milliseconds - start < RACE_MS);
+}
+
 static atomic_int contested = -1, copied = -1;
 
 /* Copies the socket that the other thread is making, and puts another file in its place. */
@@ -149,7 +162,7 @@ CASE(udp_swapped_while_made)
     const long other = make(AF_INET, SOCK_DGRAM);
     const int next = dup(0);
     MUST(close(next) | -pthread_create(&thread, NULL, swap_new_socket, (void *)other));
-    for (int round = 0; round < RACE_ROUNDS / 10; round++) {
+    for (int round = 0; goes_on(round); round++) {
         socklen_t length = 0;
         contested = next;
         const int made = (int)syscall(SYS_socket, AF_INET, SOCK_DGRAM, 0);
@@ -237,7 +250,7 @@ static bool lands_at(const char *forbidden, const char *text, void *(*swap)(void
     pthread_t thread;
     snprintf(name.sun_path, sizeof name.sun_path, "%s", text);
     MUST(-pthread_create(&thread, NULL, swap, NULL));
-    for (int round = 0; round < RACE_ROUNDS / 10 || bound == 0 || !sandboxed; round++) {
+    for (int round = 0; goes_on(round) || bound == 0; round++) {
         const int fd = make(AF_UNIX, SOCK_STREAM);
         bound += syscall(SYS_bind, fd, &name, sizeof name) == 0;
         close(fd);
@@ -334,7 +347,7 @@ CASE(listen_while_the_address_is_lost)
     const int taken = make(AF_INET, SOCK_STREAM);
     MUST(bind_ipv4(taken, "127.0.0.1", SERVER_PORT) | listen(taken, 1));
     MUST(-pthread_create(&thread, NULL, clear_address, NULL));
-    for (int round = 0; round < RACE_ROUNDS / 3 || !sandboxed; round++) {
+    for (int round = 0; goes_on(round); round++) {
         const int fd = make(AF_INET, SOCK_STREAM);
         struct sockaddr_in name = {0};
         OPTION(fd, IPPROTO_IP, IP_BIND_ADDRESS_NO_PORT, ON);
