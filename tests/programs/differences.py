@@ -134,12 +134,13 @@ class Differences(unittest.TestCase):
         """
         self.expect(script, "ok ok ok ok", "ok EAGAIN EAGAIN EAGAIN")
 
-    def test_the_name_of_a_socket_in_a_writable_folder(self):
+    def test_the_name_of_a_socket_behind_a_link_to_a_folder_with_a_denial(self):
         script = """
             with socket.socket(socket.AF_UNIX) as server, socket.socket(socket.AF_UNIX) as client:
-                server.bind("name")
+                os.symlink(".", "here")
+                server.bind("here/name")
                 server.listen()
-                print(attempt(client.connect, "name"), server.getsockname().startswith("/proc/"))
+                print(attempt(client.connect, "name"), server.getsockname() == os.path.abspath("name"))
         """
         self.expect(script, "ok False", "ok True", confined=True)
 
