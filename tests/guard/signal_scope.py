@@ -28,7 +28,7 @@ class SignalScope(unittest.TestCase):
         return counts
 
     def lzbox(self):
-        return sandbox.lzbox("--profile", sandbox.write_profile(sandbox.temp_folder(), PROFILE), "--")
+        return sandbox.lzbox("--quiet", "--profile", sandbox.write_profile(sandbox.temp_folder(), PROFILE), "--")
 
     def test_reached_with_no_sandbox(self):
         counts = self.arrivals()
