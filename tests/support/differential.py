@@ -131,7 +131,7 @@ class Comparison:
                 status, stderr = "it hangs", ""
             image = os.pread(memory.fileno(), len(script.image), 0)
         seen = [*zip(lines, script.results(image), strict=True), ("the exit status", status)]
-        seen += [("the names of the files", [*files]), *files.items()]
+        seen += [*files.items(), ("the end of the files", "")]
         return [(where, str(what).replace(self.alias, self.top)) for where, what in seen], stderr
 
     def difference(self, lines, checks=3):
@@ -141,7 +141,7 @@ class Comparison:
             raise AssertionError(f"the sequence fails natively: {native}")
         sandboxed, self.stderr = self.outcome(lines, True)
         for index, (wanted, got) in enumerate(zip(native, sandboxed, strict=False)):
-            difference = Difference(*wanted, got[1], index)
+            difference = Difference(*wanted, got[1] if got[0] == wanted[0] else " ".join(got), index)
             if wanted == got or (self.is_listed(difference) and difference.both_failed()):
                 continue
             # After a listed difference in which one run succeeded, the two no longer have the same files.
