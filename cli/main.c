@@ -14,6 +14,8 @@
 #include "cli/profile/network_rule.h"
 #include "cli/profile/source.h"
 #include "cli/scan.h"
+#include "cli/status.h"
+#include "cli/supervisor/audit_reader.h"
 #include "cli/supervisor/network_service.h"
 #include "cli/supervisor/outlet.h"
 #include "cli/supervisor/plugin_service.h"
@@ -94,15 +96,17 @@ static bool open_reports(struct context *context, const struct options *options,
             lines || options->summary ? messages_open(allocate(context, sizeof *context), lines) : NULL,
         .syslog = options->syslog,
         .summary = options->summary,
-        .restrictions = {capabilities_held(), plan->capabilities, profile->landlock, !profile->signal_outside,
-                         plan->rlimits},
     };
+    if (options->learn != NULL &&
+        (reports->learner = learn_open(context, options, profile, program, plan)) == NULL)
+        return false;
+    reports->restrictions = (struct restrictions){capabilities_held(), plan->capabilities, profile->landlock,
+                                                  !profile->signal_outside, .rlimits = plan->rlimits};
+    cause_note_folders(context, rules, &reports->restrictions);
     if (options_trace(options) && (reports->trace = open_trace(context, options, inherited, rules)) == NULL)
         return false;
-    return (options->audit == NULL ||
-            (reports->audit = audit_open(context, options->audit, inherited, rules)) != NULL) &&
-           (options->learn == NULL ||
-            (reports->learner = learn_open(context, options, profile, program, rules)) != NULL);
+    return options->audit == NULL ||
+           (reports->audit = audit_open(context, options->audit, inherited, rules)) != NULL;
 }
 
 /* Returns only on failure. */
@@ -111,6 +115,8 @@ static void start(struct context *context, const struct options *options, const 
 {
     const inherited_list *inherited = &supervision->inherited;
     struct network_services network;
+    *supervision = (struct supervision){
+        .timeout = options->timeout, .kill_on_exit = options->kill_on_exit, .environment = plan->environment};
     if (!inherited_find(context, &supervision->inherited) ||
         !open_reports(context, options, profile, program, inherited, plan, &supervision->reports) ||
         !plugin_service_add(context, plan, !options->no_mpk, supervision) ||
@@ -121,9 +127,13 @@ static void start(struct context *context, const struct options *options, const 
         private_folders_remove(&plan->rules);
         return;
     }
+    const char *description = status_describe(context, options, profile);
     const struct rules guards = plan_guards(context, plan);
     if (!lock_down(context, profile, plan, inherited))
         return;
+    uint64_t observed_calls[SYSCALL_LIMIT / 64] = {0};
+    if (options->learn != NULL && supervision->reports.restrictions.held != 0)
+        cause_privileged_calls(observed_calls);
     const struct launch_request request = {
         .profile = compile_policy(context, &plan->rules),
         .guards = options->permissive ? compile_policy(context, &guards) : (struct compiled){0},
@@ -140,6 +150,8 @@ static void start(struct context *context, const struct options *options, const 
         .binds_mapped_names =
             network_rule_binds_mapped_names(&plan->rules, (capabilities_held() >> CAP_SYS_CHROOT & 1) != 0),
         .explained_errors = cause_errors(&supervision->reports.restrictions),
+        .observed_calls = observed_calls,
+        .description = description,
         .rendezvous = supervision->rendezvous,
         .image = supervision->image,
         .program = program,
@@ -174,9 +186,19 @@ static int answer(struct context *context, const struct options *options, struct
     return EXIT_UNUSABLE;
 }
 
+static int learn_from_log(struct context *context, const struct options *options,
+                          const struct profile *profile, struct plan *plan)
+{
+    struct learner *learner = learn_open(context, options, profile, NULL, plan);
+    return learner != NULL && audit_read(context, options->from, learner) &&
+                   learn_write(context, learner, false, true)
+               ? EXIT_SUCCESS
+               : EXIT_UNUSABLE;
+}
+
 static int run(struct context *context, const struct options *options)
 {
-    const bool only_asks = options->check || options->explain_op != NULL;
+    const bool only_asks = options->check || options->explain_op != NULL || options->from != NULL;
     struct profile profile = PROFILE_DEFAULTS;
     struct plan plan;
     /* The limits are checked again once the image's size is known. This check is for the command's own work.
@@ -198,6 +220,8 @@ static int run(struct context *context, const struct options *options)
     const int status = name != NULL ? program_find(context, name, plan.environment, &program) : 0;
     if (status != 0)
         return status;
+    if (options->from != NULL)
+        return learn_from_log(context, options, &profile, &plan);
     if (only_asks)
         return answer(context, options, &plan, program);
     start(context, options, &profile, &plan, program, allocate(context, sizeof(struct supervision)));
@@ -225,6 +249,8 @@ __attribute__((noinline)) static int dispatch(struct context *context, const str
         puts("lzbox " LZBOX_VERSION);
     else if (options->scan)
         complete = scan_files(context, options->command);
+    else if (options->status != NULL)
+        return status_show(context, options->status);
     else if (options->doctor)
         complete = process_is_native(context) && machine_doctor();
     else
@@ -240,8 +266,10 @@ int main(int argc, char **argv)
         return EXIT_UNUSABLE;
     struct context context = {0};
     struct options options;
-    const int status =
-        options_parse(&context, argv + (argc > 0), &options) ? dispatch(&context, &options) : EXIT_UNUSABLE;
+    const bool parsed = options_parse(&context, argv + (argc > 0), &options);
+    if (parsed && options.learn != NULL && options.from == NULL)
+        learn_keep_variables(&context, &options);
+    const int status = parsed ? dispatch(&context, &options) : EXIT_UNUSABLE;
     if (context.error != NULL)
         report_error(&context);
     context_free(&context);

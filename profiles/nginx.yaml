@@ -1,7 +1,7 @@
 # Debian's nginx with its stock configuration, started as root. For another web root, pass --set ROOT=FOLDER.
 # For certificates or upstream servers, include this profile in one of your own.
 version: 1
-include: [base]
+include: [base, systemd]
 vars:
   ROOT: /var/www
 files:

@@ -1,7 +1,7 @@
 # Debian's redis-server with its stock configuration, started as the user redis.
 # For another data folder or port, pass --set DATA=FOLDER or --set PORT=NUMBER.
 version: 1
-include: [base]
+include: [base, systemd]
 vars:
   DATA: /var/lib/redis
   PORT: "6379"

@@ -277,9 +277,9 @@ static bool write_image(int fd, const struct image *image)
     return written;
 }
 
-static int seal(const struct image *image, int fd)
+static int seal(const struct image *image, int fd, const char *description)
 {
-    return fd >= 0 && write_image(fd, image) &&
+    return fd >= 0 && write_image(fd, image) && image_file_describe(fd, description) &&
                    fcntl(fd, F_ADD_SEALS, F_SEAL_SEAL | F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_WRITE) == 0
                ? fd
                : -1;
@@ -294,8 +294,9 @@ int image_make(const struct launch_request *request, const struct machine *found
         return -1;
     errno = 0;
     *failed = fill(&image, request, found, wanted);
-    const int fd =
-        *failed == NULL ? seal(&image, request->image >= 0 ? request->image : image_file_create()) : -1;
+    const int fd = *failed == NULL ? seal(&image, request->image >= 0 ? request->image : image_file_create(),
+                                          request->description)
+                                   : -1;
     if (*failed == NULL)
         *failed = "memfd";
     free(image.file);

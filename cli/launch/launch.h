@@ -31,6 +31,7 @@ struct launch_request {
     bool kill;
     bool learning;
     bool recording;
+    const char *description; /* for --status */
     uint64_t explained_errors;
     const uint64_t *observed_calls; /* as in the settings; or NULL */
     struct rendezvous rendezvous;

@@ -3,7 +3,10 @@
 #include "cli/profile/suggestion.h"
 #include "runtime/string.h"
 
+#include <stdlib.h>
+
 #define HELP_COLUMN 28
+#define LONGEST_TIMEOUT 1e10 /* its nanoseconds fit in 64 bits */
 
 struct option;
 typedef bool option_handler(struct context *context, const struct option *option, const char *value,
@@ -62,7 +65,8 @@ static bool set_file(struct context *context, const struct option *option, const
 {
     const char **file = (const char **)(void *)((char *)options + option->flag);
     if (*file != NULL || *value == '\0')
-        return FAIL(context, NULL, "%s takes one file", option->name);
+        return FAIL(context, NULL, "%s takes one %s", option->name,
+                    strcmp(option->value, "PID") == 0 ? "process id" : "file");
     *file = value;
     return true;
 }
@@ -104,6 +108,19 @@ static bool set_rewrite(struct context *context, const struct option *option, co
     options->rewrite_eager = is_word(value, "eager");
     return options->rewrite_off || options->rewrite_eager || is_word(value, "lazy") ||
            FAIL(context, NULL, "%s takes %s, not '%s'", option->name, option->value, value);
+}
+
+static bool set_timeout(struct context *context, const struct option *option, const char *value,
+                        struct options *options)
+{
+    char *end = NULL;
+    const double seconds = strtod(value, &end);
+    if (value[strspn(value, "0123456789.")] != '\0' || *end != '\0' ||
+        !(seconds >= 1e-9 && seconds <= LONGEST_TIMEOUT))
+        return FAIL(context, NULL, "%s takes a number of seconds above 0, as in 30 or 0.5, not '%s'",
+                    option->name, value);
+    options->timeout = (uint64_t)(seconds * 1e9);
+    return true;
 }
 
 /* The one option whose value may be left out. */
@@ -152,6 +169,10 @@ static const struct option table[] = {
     {"--summary", NULL, "at the end, count the denials and show what would allow them", set_flag,
      FLAG(summary)},
     {"--learn", "FILE", "allow everything, and write the profile that was needed", set_file, FLAG(learn)},
+    {"--from", "AUDIT", "with --learn: run nothing, and learn from this audit log", set_file, FLAG(from)},
+    {"--timeout", "SECONDS", "then end every process of the sandbox, and exit 124", .handle = set_timeout},
+    {"--kill-on-exit", NULL, "when the first process ends, end every other one", set_flag,
+     FLAG(kill_on_exit)},
     {"--trace", NULL, "show each system call; --trace=openat,@network shows those", .handle = set_trace},
     {"--trace-file", "FILE", "write the trace there, and not to stderr", set_file, FLAG(trace_file)},
     {"--trace-summary", NULL, "show counts and times by call", set_flag, FLAG(trace_summary)},
@@ -171,6 +192,7 @@ static const struct option table[] = {
      FLAG(site_counts)},
     {"--scan", NULL, "list the banned bytes in the files that follow, with their fixups", set_flag,
      FLAG(scan)},
+    {"--status", "PID", "show whether that process is confined, and how", set_file, FLAG(status)},
     {"--doctor", NULL, "show what this machine supports", set_flag, FLAG(doctor)},
     {"--help", NULL, "show this text", set_flag, FLAG(help)},
     {"--version", NULL, "show the version", set_flag, FLAG(version)},
@@ -225,14 +247,20 @@ bool options_parse(struct context *context, char *const *arguments, struct optio
         APPEND(context, &options->profiles, "base");
     if (options->scan && *options->command == NULL)
         return FAIL(context, NULL, "--scan needs a file");
-    if (options->doctor && *options->command != NULL)
-        return FAIL(context, NULL, "--doctor runs no program");
+    const char *alone = options->doctor           ? "--doctor"
+                        : options->status != NULL ? "--status"
+                        : options->from != NULL   ? "--from"
+                                                  : NULL;
+    if (alone != NULL && *options->command != NULL)
+        return FAIL(context, NULL, "%s runs no program", alone);
+    if (options->from != NULL && options->learn == NULL)
+        return FAIL(context, NULL, "--from needs --learn FILE, the profile to write");
     options->permissive = options->permissive || options->learn != NULL;
     if (options->check + (options->explain_op != NULL) + (options->permissive || options->audit != NULL) > 1)
         return FAIL(context, NULL,
                     "--check and --explain go neither together nor with --audit, --permissive or --learn");
     return *options->command != NULL || options->check || options->explain_op != NULL || options->help ||
-           options->version || options->doctor || FAIL(context, NULL, "no program to run; see lzbox --help");
+           options->version || alone != NULL || FAIL(context, NULL, "no program to run; see lzbox --help");
 }
 
 void options_print_help(FILE *stream)
@@ -245,7 +273,7 @@ void options_print_help(FILE *stream)
             fprintf(stream, "  %s %s", option->name, option->value != NULL ? option->value : "");
         fprintf(stream, "%*s%s\n", HELP_COLUMN - width, "", option->help);
     }
-    fputs("\nThe exit status is the program's own, or 125 for a bad option or profile or an\n"
-          "unsupported machine, 126 if PROGRAM cannot be run, 127 if it is not found.\n",
+    fputs("\nThe exit status is the program's own, or 124 after --timeout, 125 for a bad option or\n"
+          "profile or an unsupported machine, 126 if PROGRAM cannot be run, 127 if it is not found.\n",
           stream);
 }

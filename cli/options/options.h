@@ -10,14 +10,16 @@ struct options {
     string_list profiles; /* never empty */
     entry_list entries;   /* to be added after the profile's own */
     char *const *command; /* PROGRAM and its arguments; empty only if none is to be run */
-    const char *audit, *learn;
-    string_list trace; /* the value of each --trace */
+    const char *audit, *learn, *from;
+    const char *status; /* a pid, as it was written */
+    uint64_t timeout;   /* in nanoseconds, or 0 */
+    string_list trace;  /* the value of each --trace */
     const char *trace_file;
     bool trace_summary, trace_vdso, rewrite_eager;
     string_list plugins;
     const char *explain_op, *explain_target;
     bool help, version, scan, doctor, check;
-    bool summary, syslog;
+    bool summary, syslog, kill_on_exit;
     bool permissive, quiet, no_mpk, intercept_all, rewrite_off, site_counts;
     bool gadgets; /* --backend seccomp */
 };

@@ -108,6 +108,9 @@ static bool read_value(struct parser *parser, uint32_t depth, const struct value
 static bool read_children(struct parser *parser, uint32_t depth, struct value *value)
 {
     value->kind = parser->event.type == YAML_MAPPING_START_EVENT ? VALUE_MAPPING : VALUE_LIST;
+    value->flow = value->kind == VALUE_MAPPING
+                      ? parser->event.data.mapping_start.style == YAML_FLOW_MAPPING_STYLE
+                      : parser->event.data.sequence_start.style == YAML_FLOW_SEQUENCE_STYLE;
     if (depth >= DOCUMENT_MAX_DEPTH)
         return FAIL(parser->context, &value->origin, "nesting is past the limit of %u levels",
                     DOCUMENT_MAX_DEPTH);
@@ -162,6 +165,8 @@ static bool read_value(struct parser *parser, uint32_t depth, const struct value
     const size_t size_before = parser->size++;
     const bool read = parser->event.type == YAML_SCALAR_EVENT ? read_scalar(parser, value)
                                                               : read_children(parser, depth, value);
+    value->end_line = (uint32_t)parser->event.end_mark.line + 1;
+    value->end_column = (uint32_t)parser->event.end_mark.column + 1;
     return read &&
            (anchor == NULL || add_anchor(parser, (struct anchor){anchor, value, parser->size - size_before}));
 }
@@ -184,6 +189,14 @@ static bool read_stream(struct parser *parser, const struct value **root)
         *root = value;
     }
     return false;
+}
+
+const struct value *document_member(const struct value *mapping, const char *key)
+{
+    for (size_t i = 0; i < mapping->children.count; i += 2)
+        if (strcmp(mapping->children.items[i]->text, key) == 0)
+            return mapping->children.items[i + 1];
+    return NULL;
 }
 
 const struct value *document_parse(struct context *context, const struct origin *file, const char *text,

@@ -16,8 +16,10 @@ enum value_kind { VALUE_EMPTY, VALUE_TEXT, VALUE_LIST, VALUE_MAPPING };
 struct value {
     enum value_kind kind;
     struct origin origin;
-    const char *text; /* as written, also for VALUE_EMPTY; "" for a list or a mapping */
-    bool plain;       /* written without quotes */
+    const char *text;              /* as written, also for VALUE_EMPTY; "" for a list or a mapping */
+    bool plain;                    /* written without quotes */
+    bool flow;                     /* a list or a mapping between brackets or braces */
+    uint32_t end_line, end_column; /* just after the value; not exact for a list or a mapping without those */
     LIST_OF(const struct value *)
     children; /* of a mapping: key, value, key, value; the keys are distinct texts */
 };
@@ -25,5 +27,8 @@ struct value {
 /* `file` gives the name and the folder of every origin. Returns NULL on an error. */
 const struct value *document_parse(struct context *context, const struct origin *file, const char *text,
                                    size_t length);
+
+/* The value under that key of a mapping, or NULL. */
+const struct value *document_member(const struct value *mapping, const char *key);
 
 #endif

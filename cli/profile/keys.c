@@ -197,14 +197,6 @@ static const char *key_hint(struct context *context, const struct key *keys, con
     return suggestion_hint(context, &suggestion);
 }
 
-static const struct value *value_of(const struct value *mapping, const char *key)
-{
-    for (size_t i = 0; i < mapping->children.count; i += 2)
-        if (strcmp(mapping->children.items[i]->text, key) == 0)
-            return mapping->children.items[i + 1];
-    return NULL;
-}
-
 static bool add_domain(struct context *context, const struct value *word, const struct value *value,
                        entry_list *entries)
 {
@@ -217,8 +209,8 @@ static bool add_domain(struct context *context, const struct value *word, const 
             return FAIL(context, &key->origin, "unknown key '%s.%s'; a domain has 'library' and 'secrets'",
                         name, key->text);
     }
-    const struct value *library = value_of(value, "library");
-    const struct value *secrets = value_of(value, "secrets");
+    const struct value *library = document_member(value, "library");
+    const struct value *secrets = document_member(value, "secrets");
     if (library == NULL || library->kind != VALUE_TEXT)
         return FAIL(context, &word->origin, "%s needs a 'library', which is one path", name);
     return add_string(context, name, library, (struct entry){ENTRY_DOMAIN, .name = word->text}, entries) &&

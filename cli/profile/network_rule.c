@@ -218,6 +218,11 @@ bool network_rule_add(struct context *context, struct variables *variables, cons
 {
     const enum net_op op = entry->kind == ENTRY_BIND ? NET_BIND : NET_CONNECT;
     const char *name = after(entry->text, "unix:");
+    struct expansion whole;
+    /* A variable may hold an abstract name with its @, as NOTIFY_SOCKET does. */
+    if (name != NULL && *name == '$' &&
+        variables_expand(context, variables, name, &entry->origin, EXPAND_GLOB, &whole) && *whole.text == '@')
+        name = whole.text;
     if (name != NULL && *name == '@')
         return add_abstract(context, variables, name + 1, &entry->origin, op, rules);
     if (name != NULL) {

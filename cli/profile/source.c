@@ -83,6 +83,13 @@ static bool find_named(struct context *context, const char *name, const struct s
     return find_shipped(context, name, stem, place, source);
 }
 
+const char *source_lasting_name(struct context *context, const char *name)
+{
+    const bool is_file = strchr(name, '/') != NULL || (name[stem_length(name)] != '\0' && exists(name));
+    const char *path = is_file && *name != '~' ? path_absolute(context, NULL, NULL, name) : NULL;
+    return path != NULL ? path : name;
+}
+
 bool source_find(struct context *context, const char *name, const struct source *from,
                  const struct origin *place, struct source *source)
 {

@@ -19,6 +19,9 @@ struct source {
 bool source_find(struct context *context, const char *name, const struct source *from,
                  const struct origin *place, struct source *source);
 
+/* A name for the profile that `--profile name` finds, which holds in any working folder. */
+const char *source_lasting_name(struct context *context, const char *name);
+
 struct shipped_profile {
     const char *name;
     const char *text;

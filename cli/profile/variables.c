@@ -5,6 +5,7 @@
 #include "cli/profile/suggestion.h"
 
 #include <ctype.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define MAX_VARIABLES 1024U
@@ -115,6 +116,12 @@ static bool look_up(struct context *context, struct variables *variables, const 
     if (strcmp(name, "CWD") == 0) {
         *value = (struct expansion){.text = path_absolute(context, origin, NULL, "")};
         return value->text != NULL;
+    }
+    if (strcmp(name, "NOTIFY_SOCKET") == 0) {
+        const char *socket = getenv(name);
+        const bool is_unix = socket != NULL && (*socket == '/' || *socket == '@');
+        *value = (struct expansion){.text = is_unix ? socket : "/run/systemd/notify"};
+        return true;
     }
     return FAIL(context, origin, "unknown variable '%s' (define it under vars, or pass --set %s=VALUE)%s",
                 name, name, name_hint(context, variables, name));

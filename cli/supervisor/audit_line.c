@@ -45,13 +45,15 @@ const char *audit_line(struct context *context, const struct denial *denial)
     static const char *const verdicts[] = {
         [OUTCOME_DENIED] = "denied", [OUTCOME_PERMITTED] = "permitted", [OUTCOME_KILLED] = "killed"};
     const struct record *record = denial->record;
-    return format(context,
-                  "{\"version\":1,\"time\":\"%s\",\"pid\":%d,\"program\":%s,\"syscall\":%s,\"op\":\"%s\",%s"
-                  "\"rule\":%s,\"verdict\":\"%s\",\"reason\":%s}\n",
-                  now(context), record->pid,
-                  json_string(context, record->program, strlen(record->program), NULL),
-                  text_or_null(context, call_name((uint32_t)record->call)),
-                  denial->other ? "other" : operation_name(denial->question.op),
-                  target_fields(context, denial), text_or_null(context, denial->rule),
-                  verdicts[denial->outcome], text_or_null(context, denial->reason));
+    return format(
+        context,
+        "{\"version\":1,\"time\":\"%s\",\"pid\":%d,\"program\":%s,\"syscall\":%s,\"op\":\"%s\",%s%s%s"
+        "\"rule\":%s,\"verdict\":\"%s\",\"reason\":%s}\n",
+        now(context), record->pid, json_string(context, record->program, strlen(record->program), NULL),
+        text_or_null(context, call_name((uint32_t)record->call)),
+        denial->other ? "other" : operation_name(denial->question.op), target_fields(context, denial),
+        denial->is_temporary ? "\"temporary\":true," : "",
+        denial->capability != NULL ? format(context, "\"capability\":\"%s\",", denial->capability) : "",
+        text_or_null(context, denial->rule), verdicts[denial->outcome],
+        text_or_null(context, denial->reason));
 }

@@ -69,32 +69,58 @@ static bool blame_capability(struct context *context, const struct restrictions 
     if (needed == NO_CAPABILITY || (restrictions->held & ~restrictions->kept & BIT(needed)) == 0 ||
         attempt->caller.effective_uid != geteuid())
         return false;
-    denial->option = format(context, "--capability %s", capability_name((uint32_t)needed));
+    denial->capability = capability_name((uint32_t)needed);
+    denial->option = format(context, "--capability %s", denial->capability);
     denial->reason = format(context, "it needs the capability %s; add it to capabilities or pass %s",
-                            capability_name((uint32_t)needed), denial->option);
+                            denial->capability, denial->option);
     return true;
 }
 
-/* With fs.protected_regular, the kernel gives EACCES for another user's file in a sticky folder. */
-static bool is_in_sticky_folder(struct context *context, const struct attempt *attempt)
+/* The system's folders are most of a usual profile and are not replaced, so a start spares itself looking. */
+void cause_note_folders(struct context *context, const struct rules *rules, struct restrictions *restrictions)
 {
-    struct stat folder;
-    struct stat file;
-    return stat(path_parent(context, attempt->path), &folder) == 0 && (folder.st_mode & S_ISVTX) != 0 &&
-           lstat(attempt->path, &file) == 0 && file.st_uid != attempt->caller.file_uid;
+    static const char *const lasting[] = {"/usr", "/etc", "/proc", "/sys", "/dev"};
+    for (size_t i = 0; restrictions->landlock && i < rules->paths.count; i++) {
+        const struct path_rule *rule = &rules->paths.items[i];
+        bool skipped = rule->grant == 0;
+        for (size_t j = 0; j < COUNT_OF(lasting) && !skipped; j++)
+            skipped = path_below(rule->path, lasting[j]) != NULL;
+        struct stat status;
+        if (!skipped && stat(rule->path, &status) == 0 && S_ISDIR(status.st_mode))
+            APPEND(context, &restrictions->folders,
+                   (struct rule_folder){rule->path, status.st_dev, status.st_ino});
+    }
 }
 
-/* The monitor has allowed the call, so if the file's permissions allow it too, only Landlock is left. The
- * file systems of the kernel, and devices, have checks of their own. */
-static bool landlock_stopped_path(struct context *context, const struct attempt *attempt)
+static bool is_replaced(const struct rule_folder *folder)
 {
-    static const char *const special[] = {"/proc", "/sys", "/dev"};
-    if (attempt->path == NULL || attempt->access == 0 || is_in_sticky_folder(context, attempt))
-        return false;
-    for (size_t i = 0; i < COUNT_OF(special); i++)
-        if (path_below(attempt->path, special[i]) != NULL && path_below(attempt->path, "/dev/shm") == NULL)
-            return false;
-    return attempt_access(context, attempt, attempt->caller.capabilities) == 0;
+    struct stat status;
+    return stat(folder->path, &status) != 0 || status.st_dev != folder->device ||
+           status.st_ino != folder->inode;
+}
+
+/* A Landlock rule is tied to the folder that had the name at the start, and gives no right on that name
+ * itself. */
+static bool loses_rule(const struct restrictions *restrictions, const struct attempt *attempt,
+                       const char *path)
+{
+    for (size_t i = 0; path != NULL && i < restrictions->folders.count; i++) {
+        const struct rule_folder *folder = &restrictions->folders.items[i];
+        const char *rest = path_below(path, folder->path);
+        if (rest != NULL && ((*rest == '\0' && attempt->changes_folder) || is_replaced(folder)))
+            return true;
+    }
+    return false;
+}
+
+/* The monitor has allowed the call, so if the file's permissions allow it too, Landlock is what is left. */
+static bool landlock_stopped_path(struct context *context, const struct restrictions *restrictions,
+                                  const struct attempt *attempt)
+{
+    return attempt->path != NULL && attempt->access != 0 &&
+           (loses_rule(restrictions, attempt, attempt->path) ||
+            loses_rule(restrictions, attempt, attempt->second_path)) &&
+           attempt_access(context, attempt, attempt->caller.capabilities) == 0;
 }
 
 static bool blame_landlock(struct context *context, const struct restrictions *restrictions,
@@ -110,7 +136,7 @@ static bool blame_landlock(struct context *context, const struct restrictions *r
         denial->reason =
             "Landlock allows a message queue only if /dev/mqueue is mounted and a rule covers it; add "
             "one, or put 'landlock: false' in the profile";
-    else if (landlock_stopped_path(context, attempt))
+    else if (landlock_stopped_path(context, restrictions, attempt))
         denial->reason = "Landlock does not let a folder that a rule names be removed or replaced; name its "
                          "parent instead, or put 'landlock: false' in the profile";
     return denial->reason != NULL;

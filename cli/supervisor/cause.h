@@ -5,13 +5,25 @@
 #define LZBOX_CLI_SUPERVISOR_CAUSE_H
 
 #include "cli/profile/rlimits.h"
+#include "cli/profile/rules.h"
 #include "cli/supervisor/denial.h"
+
+/* A folder that an allow rule names, as it was at the start. */
+struct rule_folder {
+    const char *path;
+    uint64_t device, inode;
+};
 
 struct restrictions {
     uint64_t held, kept; /* the capabilities that lzbox started with, and those that the profile keeps */
     bool landlock, signal_scope;
     struct rlimits rlimits;
+    LIST_OF(struct rule_folder) folders;
 };
+
+/* Fills in `folders`, if Landlock is on. */
+void cause_note_folders(struct context *context, const struct rules *rules,
+                        struct restrictions *restrictions);
 
 /* The errors that these restrictions can cause, as a bit for each errno. */
 uint64_t cause_errors(const struct restrictions *restrictions);

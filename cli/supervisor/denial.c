@@ -28,8 +28,9 @@ struct denial denial_from(struct context *context, const struct record *record)
         denial.rule = record->rule;
         denial.reason = format(context, "denied by %s", record->rule);
     } else {
-        const struct need need = need_from(context, record);
+        const struct unmet_need need = need_from(context, record);
         denial_suggest(context, proposal_alone(context, &need).rule, &denial);
+        denial.is_temporary = name_is_temporary(basename(record->target), need.creation);
     }
     return denial;
 }

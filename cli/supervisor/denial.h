@@ -12,9 +12,11 @@ struct denial {
     bool refusal; /* no profile can allow it */
     bool other;   /* it is no operation that a rule names, and the question's target describes it */
     struct question question;
-    const char *rule;   /* what denies it, or NULL if a rule is lacking */
-    const char *reason; /* the end of the message */
-    const char *option; /* the option that would allow it, quoted for a shell; or NULL */
+    const char *rule;       /* what denies it, or NULL if a rule is lacking */
+    const char *reason;     /* the end of the message */
+    const char *capability; /* the one that is lacking, or NULL */
+    bool is_temporary;      /* the name will be different in the next run */
+    const char *option;     /* the option that would allow it, quoted for a shell; or NULL */
 };
 
 /* For a record of what the monitor has denied or refused. */

@@ -6,7 +6,8 @@
 
 #include "cli/supervisor/proposed_rules.h"
 
-/* Leaves them sorted by operation, with no repeats. No folder that holds `program` becomes writable. */
-void proposals_fold(struct context *context, const char *program, proposal_list *proposals);
+/* Leaves them sorted by operation, with no repeats. No folder that holds `program` becomes writable.
+ * Returns the temporary folders that are to be private. */
+string_list proposals_fold(struct context *context, const char *program, proposal_list *proposals);
 
 #endif

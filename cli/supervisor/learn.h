@@ -1,19 +1,26 @@
-/* --learn: gathers what a permissive run needed, and puts the profile in place. */
+/* --learn: gathers what a permissive run or an audit log needed, and puts the profile in place. */
 #ifndef LZBOX_CLI_SUPERVISOR_LEARN_H
 #define LZBOX_CLI_SUPERVISOR_LEARN_H
 
-#include "abi/audit_ring.h"
+#include "cli/launch/plan.h"
 #include "cli/options/options.h"
-#include "cli/profile/rules.h"
+#include "cli/supervisor/proposed_rules.h"
 
 struct learner;
 
-/* Finds what is wrong with the file's name before the run, and protects the file. NULL on an error. */
-struct learner *learn_open(struct context *context, const struct options *options,
-                           const struct profile *profile, const char *program, struct rules *rules);
+/* Adds --env for each variable of systemd's that lzbox has been given, so that the run gets it and the
+ * profile keeps it. */
+void learn_keep_variables(struct context *context, struct options *options);
 
-/* Takes a record of what was permitted or has succeeded, with the capabilities that its call used. */
-void learn_note(struct learner *learner, const struct record *record, uint64_t capabilities);
+/* Finds what is wrong with the file's name before the run, and protects the file. It also lets the plan keep
+ * every capability, since the run must show which ones it uses. `program` may be NULL. Returns NULL on an
+ * error. */
+struct learner *learn_open(struct context *context, const struct options *options,
+                           const struct profile *profile, const char *program, struct plan *plan);
+
+/* The learner copies what it keeps. */
+void learn_need(struct learner *learner, const struct unmet_need *need);
+void learn_capabilities(struct learner *learner, uint64_t capabilities);
 
 /* Call it when the program has ended, and with `last` when its daemons have too. A file that was there before
  * is replaced only by the last call, and only if the run has not failed. */

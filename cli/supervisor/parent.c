@@ -1,5 +1,6 @@
 #include "cli/supervisor/parent.h"
 
+#include "cli/supervisor/descendants.h"
 #include "cli/supervisor/outlet.h"
 #include "cli/supervisor/relay.h"
 
@@ -9,19 +10,33 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/pidfd.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
+#include <sys/timerfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#define EXIT_TIMED_OUT 124
+#define GRACE_SECONDS 2 /* between SIGTERM and SIGKILL */
+#define KILL_AGAIN_MS 10
+#define SECOND_NS 1000000000
 
 struct supervisor {
     struct context *context;
     struct collector *collector;
-    int channel, children;
-    pid_t relay, program; /* each 0 once it has ended */
-    bool passed_stop;     /* a stop signal has been passed on, and no SIGCONT since */
-    bool failed;          /* the program or an orphan has ended with a status other than 0 */
+    int channel;      /* to the relay */
+    int relay;        /* a pidfd, or -1 once the relay has ended */
+    int children;     /* a signalfd for SIGCHLD */
+    int timer;        /* for --timeout, or -1 */
+    pid_t program;    /* 0 once it has ended */
+    int status;       /* what the caller is to get, as from waitpid */
+    bool answered;    /* the caller has got it */
+    bool passed_stop; /* a stop signal has been passed on, and no SIGCONT since */
+    bool failed;      /* the program or an orphan has ended by itself with a status other than 0 */
+    bool timed_out;
+    bool killing; /* every process of the sandbox is being killed */
 };
 
 static bool is_from_terminal(struct relayed_signal signal)
@@ -66,7 +81,7 @@ static void hear_relay(struct supervisor *supervisor)
     }
     if (supervisor->program != 0)
         kill(supervisor->program, SIGKILL);
-    supervisor->relay = 0;
+    supervisor->relay = -1;
     setsid();
     outlet_release();
 }
@@ -74,67 +89,91 @@ static void hear_relay(struct supervisor *supervisor)
 static void tell_relay(const struct supervisor *supervisor, struct program_news news)
 {
     send(supervisor->channel, &news, sizeof news, MSG_NOSIGNAL | MSG_DONTWAIT);
-    if (getppid() == supervisor->relay && (!WIFSTOPPED(news.status) || WSTOPSIG(news.status) == SIGSTOP))
-        kill(supervisor->relay, WIFSTOPPED(news.status) ? SIGSTOP : SIGCONT);
+    if (!WIFSTOPPED(news.status) || WSTOPSIG(news.status) == SIGSTOP)
+        pidfd_send_signal(supervisor->relay, WIFSTOPPED(news.status) ? SIGSTOP : SIGCONT, NULL, 0);
 }
 
-/* The reports' lock also guards the context, which the learner shares. */
 static bool bring_up_to_date(struct supervisor *supervisor, bool last)
 {
     struct collector *collector = supervisor->collector;
     struct reports *reports = &collector->supervision->reports;
     pthread_mutex_lock(&collector->lock);
-    collector_drain(collector);
+    if (collector->ring != NULL)
+        collector_drain(collector);
     if (reports->trace != NULL) {
         collector_settle_trace(collector);
         trace_summarise(reports->trace);
         trace_flush(reports->trace);
     }
     pthread_mutex_lock(&reports->lock);
-    const bool written = reports->learner == NULL ||
-                         learn_write(supervisor->context, reports->learner, supervisor->failed, last);
+    struct context context = {0};
+    const bool written =
+        reports->learner == NULL || learn_write(&context, reports->learner, supervisor->failed, last);
     if (!written)
-        report_error(supervisor->context);
+        report_error(&context);
+    context_free(&context);
     pthread_mutex_unlock(&reports->lock);
     pthread_mutex_unlock(&collector->lock);
 
     return written;
 }
 
-static void reap(struct supervisor *supervisor)
+/* Returns false if no process is left. */
+static bool reap(struct supervisor *supervisor)
 {
     struct signalfd_siginfo info;
     while (read(supervisor->children, &info, sizeof info) > 0)
         continue;
-    const bool was_running = supervisor->program != 0;
-    struct program_news end = {0};
     pid_t child = 0;
     for (int status; (child = waitpid(-1, &status, WNOHANG | WUNTRACED | WCONTINUED | __WALL)) > 0;) {
         const bool ended = WIFEXITED(status) || WIFSIGNALED(status);
-        supervisor->failed = supervisor->failed || (ended && status != 0);
+        supervisor->failed = supervisor->failed || (ended && status != 0 && !supervisor->killing);
         if (ended)
             collector_reaped(supervisor->collector, child, status);
         if (child == supervisor->program && !ended) {
             tell_relay(supervisor, (struct program_news){status, false});
         } else if (child == supervisor->program) {
             supervisor->program = 0;
-            end.status = status;
+            supervisor->status = supervisor->timed_out ? W_EXITCODE(EXIT_TIMED_OUT, 0) : status;
+            supervisor->killing = supervisor->killing || supervisor->collector->supervision->kill_on_exit;
         }
     }
-    const bool program_ended = was_running && supervisor->program == 0;
-    end.supervisor_ends = child < 0;
-    if ((program_ended || end.supervisor_ends) && !bring_up_to_date(supervisor, end.supervisor_ends))
-        end.status = W_EXITCODE(EXIT_UNUSABLE, 0);
-    if (program_ended) {
+    return child == 0;
+}
+
+/* The caller goes on when the program has ended, or once they are gone if the other processes are being
+ * ended. */
+static void conclude(struct supervisor *supervisor, bool last)
+{
+    const bool answers = !supervisor->answered && supervisor->program == 0 &&
+                         (last || !(supervisor->killing || supervisor->timed_out));
+    if ((answers || last) && !bring_up_to_date(supervisor, last))
+        supervisor->status = W_EXITCODE(EXIT_UNUSABLE, 0);
+    if (answers) {
         reports_summarise(&supervisor->collector->supervision->reports);
         outlet_flush();
     }
-    if (end.supervisor_ends)
+    if (last)
         collector_finish(supervisor->collector);
-    if (program_ended)
-        tell_relay(supervisor, end);
-    if (end.supervisor_ends)
+    if (answers)
+        tell_relay(supervisor, (struct program_news){supervisor->status, last});
+    supervisor->answered = supervisor->answered || answers;
+    if (last)
         _exit(EXIT_SUCCESS);
+}
+
+/* The timer first expires at the timeout, and again after the grace. */
+static void time_out(struct supervisor *supervisor)
+{
+    uint64_t count = 0;
+    if (read(supervisor->timer, &count, sizeof count) != sizeof count)
+        return;
+    supervisor->killing = supervisor->killing || supervisor->timed_out;
+    if (supervisor->timed_out)
+        return;
+    supervisor->timed_out = supervisor->failed = true;
+    descendants_signal(SIGTERM);
+    descendants_signal(SIGCONT);
 }
 
 static _Noreturn void supervise(struct supervisor *supervisor)
@@ -145,18 +184,67 @@ static _Noreturn void supervise(struct supervisor *supervisor)
     while (sigtimedwait(&all, NULL, &(struct timespec){0}) > 0)
         continue;
     for (;;) {
-        reap(supervisor);
+        conclude(supervisor, !reap(supervisor));
+        if (supervisor->killing)
+            descendants_signal(SIGKILL);
         struct pollfd events[] = {
             {.fd = supervisor->collector->socket, .events = POLLIN},
-            {.fd = supervisor->relay != 0 ? supervisor->channel : -1, .events = POLLIN},
+            {.fd = supervisor->relay >= 0 ? supervisor->channel : -1, .events = POLLIN},
+            {.fd = supervisor->timer, .events = POLLIN},
             {.fd = supervisor->children, .events = POLLIN},
         };
-        poll(events, 3, -1);
+        poll(events, sizeof events / sizeof *events, supervisor->killing ? KILL_AGAIN_MS : -1);
         if (events[0].revents != 0)
             collector_answer(supervisor->collector);
         if (events[1].revents != 0)
             hear_relay(supervisor);
+        if (events[2].revents != 0)
+            time_out(supervisor);
     }
+}
+
+static bool start_timer(struct supervisor *supervisor)
+{
+    const uint64_t timeout = supervisor->collector->supervision->timeout;
+    const struct itimerspec times = {{.tv_sec = GRACE_SECONDS},
+                                     {(time_t)(timeout / SECOND_NS), (long)(timeout % SECOND_NS)}};
+    return timeout == 0 ||
+           ((supervisor->timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK)) >= 0 &&
+            timerfd_settime(supervisor->timer, 0, &times, NULL) == 0);
+}
+
+/* Returns only in the guardian's child. */
+static bool leave_guardian(void)
+{
+    const pid_t child = prctl(PR_SET_CHILD_SUBREAPER, 1L, 0L, 0L, 0L) == 0 ? fork() : -1;
+    if (child <= 0)
+        return child == 0;
+    setsid();
+    prctl(PR_SET_DUMPABLE, 0L, 0L, 0L, 0L);
+    closefrom(0);
+    waitpid(child, NULL, 0);
+    for (pid_t reaped; (reaped = waitpid(-1, NULL, WNOHANG | __WALL)) >= 0;) {
+        if (reaped > 0)
+            continue;
+        descendants_signal(SIGKILL);
+        poll(NULL, 0, 1);
+    }
+    _exit(EXIT_SUCCESS);
+}
+
+static bool ends_others(const struct supervision *supervision)
+{
+    return supervision->timeout != 0 || supervision->kill_on_exit;
+}
+
+/* systemd's libraries ignore activated sockets and the watchdog unless these variables hold their own pid. */
+static void pass_pid_on(struct context *context, char **environment, pid_t relay)
+{
+    static const char *const names[] = {"LISTEN_PID", "WATCHDOG_PID", "SYSTEMD_EXEC_PID"};
+    for (; *environment != NULL; environment++)
+        for (size_t i = 0; i < sizeof names / sizeof *names; i++)
+            if (strcmp(*environment, format(context, "%s=%d", names[i], relay)) == 0)
+                *environment = format(context, "%s=%d", names[i], getpid());
 }
 
 static bool prepare(struct supervisor *supervisor)
@@ -165,15 +253,19 @@ static bool prepare(struct supervisor *supervisor)
     sigemptyset(&children);
     sigaddset(&children, SIGCHLD);
     supervisor->children = signalfd(-1, &children, SFD_CLOEXEC | SFD_NONBLOCK);
-    return supervisor->children >= 0 && prctl(PR_SET_CHILD_SUBREAPER, 1L, 0L, 0L, 0L) == 0;
+    const pid_t self = getpid();
+    return supervisor->children >= 0 && prctl(PR_SET_CHILD_SUBREAPER, 1L, 0L, 0L, 0L) == 0 &&
+           send(supervisor->channel, &self, sizeof self, MSG_NOSIGNAL) == sizeof self &&
+           start_timer(supervisor);
 }
 
 /* Returns only in the program's process. The program can undo the death signal; its monitor then ends it at
  * the next denial or execve. */
 static void become_supervisor(struct supervisor *supervisor)
 {
+    const bool guarded = !ends_others(supervisor->collector->supervision) || leave_guardian();
     const pid_t self = getpid();
-    if (prepare(supervisor) && (supervisor->program = fork()) >= 0) {
+    if (guarded && prepare(supervisor) && (supervisor->program = fork()) >= 0) {
         if (supervisor->program == 0 &&
             (prctl(PR_SET_PDEATHSIG, SIGKILL, 0L, 0L, 0L) != 0 || getppid() != self))
             _exit(EXIT_UNUSABLE);
@@ -196,12 +288,15 @@ bool parent_start(struct context *context, struct collector *collector)
     struct sigaction on_child;
     int ends[2];
     sigfillset(&all);
+    if (ends_others(collector->supervision) && !descendants_are_listed())
+        return FAIL(context, NULL, "--timeout and --kill-on-exit need a kernel with CONFIG_PROC_CHILDREN");
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0 ||
         sigprocmask(SIG_SETMASK, &all, &mask) != 0 ||
         sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &on_child) != 0)
         return false;
-    struct supervisor supervisor = {context, collector, .channel = ends[1], .relay = getpid()};
-    const pid_t child = fork();
+    const pid_t first = getpid();
+    struct supervisor supervisor = {context, collector, ends[1], pidfd_open(first, 0), .timer = -1};
+    const pid_t child = supervisor.relay >= 0 ? fork() : -1;
     if (child < 0)
         return false;
     close(ends[child > 0 ? 1 : 0]);
@@ -211,5 +306,6 @@ bool parent_start(struct context *context, struct collector *collector)
         relay(ends[0], child);
     }
     become_supervisor(&supervisor);
+    pass_pid_on(context, collector->supervision->environment, first);
     return sigaction(SIGCHLD, &on_child, NULL) == 0 && sigprocmask(SIG_SETMASK, &mask, NULL) == 0;
 }

@@ -9,7 +9,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* A shorter number in a name is too likely to be something other than a pid, unless the name is written. */
+/* A shorter number in a name is too likely to be something other than a pid, unless it is part of a file's
+ * name and the file is written. */
 #define PID_DIGITS_SURE 4
 
 struct maker {
@@ -36,13 +37,18 @@ static bool holds(const string_list *list, const char *text)
     return list->count > 0 && bsearch(&text, list->items, list->count, sizeof text, compare_strings) != NULL;
 }
 
-/* A folder that is still there and whose name reads like a word, as nginx's "fastcgi" does, is a fixed one.
+/* A name that is still there and reads like a word, as nginx's "fastcgi" does, is a fixed one.
  */
-static bool is_temporary(const struct maker *maker, const struct need *need)
+static bool is_temporary(const struct maker *maker, const struct unmet_need *need)
 {
     const char *path = need->question.target;
-    const bool is_gone = need->creation == CREATED_PRIVATE && !maker->alone && access(path, F_OK) != 0;
-    return name_is_temporary(basename(path), is_gone ? CREATED_AS_MKSTEMP : need->creation);
+    const char *name = basename(path);
+    if (maker->alone || need->creation < CREATED_PRIVATE)
+        return name_is_temporary(name, need->creation);
+    /* A name that starts with a number is left to be folded with its series. */
+    const size_t digits = strspn(name, DIGITS);
+    return (digits == 0 || strchr("._-", name[digits]) == NULL) &&
+           name_is_temporary(name, access(path, F_OK) != 0 ? CREATED_AS_MKSTEMP : CREATED_PRIVATE);
 }
 
 /* The pattern for a name with a pid in it, or NULL. */
@@ -65,11 +71,13 @@ static const char *component_pattern(const struct maker *maker, const char *path
 {
     const char *name = basename(path);
     const bool is_temporary_name = holds(&maker->temporary, path);
-    const char *pattern = pid_pattern(maker, name,
-                                      !is_temporary_name && !maker->alone &&
-                                              (proposal->op == OP_WRITE || proposal->op == OP_BIND)
-                                          ? 1
-                                          : PID_DIGITS_SURE);
+    const size_t length = strlen(path);
+    const size_t whole = strlen(proposal->example);
+    const bool is_last = whole >= length && strcmp(proposal->example + whole - length, path) == 0;
+    const bool is_named_after_pid = is_last && !is_temporary_name && !maker->alone &&
+                                    name[strspn(name, DIGITS)] != '\0' &&
+                                    (proposal->op == OP_WRITE || proposal->op == OP_BIND);
+    const char *pattern = pid_pattern(maker, name, is_named_after_pid ? 1 : PID_DIGITS_SURE);
     if (is_temporary_name) {
         proposal->note = "a temporary name";
         return pattern != NULL ? pattern : name_temporary_pattern(maker->context, name);
@@ -98,24 +106,24 @@ static const char *path_pattern(const struct maker *maker, const char *path, str
     return rule;
 }
 
-static const char *port_of(const struct need *need)
+static const char *port_of(const struct unmet_need *need)
 {
     const char *target = need->question.target;
     return strncmp(target, "tcp:", 4) == 0 || strncmp(target, "udp:", 4) == 0 ? strrchr(target, ':') : NULL;
 }
 
 /* A listen names the port that the kernel chose, unless the same address was bound by its number. */
-static bool is_chosen_port(const struct maker *maker, const struct need *need)
+static bool is_chosen_port(const struct maker *maker, const struct unmet_need *need)
 {
     for (size_t i = 0; port_of(need) != NULL && i < maker->seen->count; i++) {
-        const struct need *other = &maker->seen->items[i];
+        const struct unmet_need *other = &maker->seen->items[i];
         if (other->call == SYS_listen && port_of(other) != NULL && strcmp(port_of(other), port_of(need)) == 0)
             return true;
     }
     return false;
 }
 
-static const char *address_pattern(const struct maker *maker, const struct need *need,
+static const char *address_pattern(const struct maker *maker, const struct unmet_need *need,
                                    struct proposal *proposal)
 {
     struct context *context = maker->context;
@@ -131,7 +139,7 @@ static const char *address_pattern(const struct maker *maker, const struct need 
                   proposal->op == OP_BIND ? "0" : "*");
 }
 
-static struct proposal proposal_for(const struct maker *maker, const struct need *need)
+static struct proposal proposal_for(const struct maker *maker, const struct unmet_need *need)
 {
     struct proposal proposal = {need->question.op, .example = need->question.target};
     /* No link can be made at the very path that a write rule names. */
@@ -162,9 +170,9 @@ static enum creation creation_of(const struct record *record)
     return (record->arg[first] & O_ACCMODE) == O_RDWR ? CREATED_AS_MKSTEMP : CREATED_PRIVATE;
 }
 
-struct need need_from(struct context *context, const struct record *record)
+struct unmet_need need_from(struct context *context, const struct record *record)
 {
-    return (struct need){
+    return (struct unmet_need){
         .question = {record->op, copy_text(context, record->target, record->length), record->length},
         .denied_by = record->rule[0] != '\0' ? format(context, "%s", record->rule) : NULL,
         .pid = record->pid,
@@ -184,8 +192,16 @@ static proposal_list propose(struct context *context, const struct observations 
     }
     sort(&maker.pids);
     sort(&maker.temporary);
-    for (size_t i = 0; i < seen->count; i++)
-        APPEND(context, &proposals, proposal_for(&maker, &seen->items[i]));
+    for (size_t i = 0; i < seen->count; i++) {
+        struct context scratch = {0}; /* a large run would otherwise keep every piece of every path */
+        maker.context = &scratch;
+        struct proposal proposal = proposal_for(&maker, &seen->items[i]);
+        proposal.rule = format(context, "%s", proposal.rule);
+        proposal.example = format(context, "%s", proposal.example);
+        proposal.note = proposal.note != NULL ? format(context, "%s", proposal.note) : NULL;
+        APPEND(context, &proposals, proposal);
+        context_free(&scratch);
+    }
     return proposals;
 }
 
@@ -194,8 +210,8 @@ proposal_list proposals_make(struct context *context, const struct observations 
     return propose(context, seen, false);
 }
 
-struct proposal proposal_alone(struct context *context, const struct need *need)
+struct proposal proposal_alone(struct context *context, const struct unmet_need *need)
 {
-    struct need copy = *need;
+    struct unmet_need copy = *need;
     return propose(context, &(struct observations){&copy, 1, 1}, true).items[0];
 }

@@ -8,7 +8,7 @@
 #include "policy/advice.h"
 
 /* One operation that a run wanted and that the profile does not allow. */
-struct need {
+struct unmet_need {
     struct question question;
     const char *denied_by; /* or NULL */
     int32_t pid, call;
@@ -16,7 +16,7 @@ struct need {
 };
 
 struct observations {
-    struct need *items;
+    struct unmet_need *items;
     size_t count, capacity;
 };
 
@@ -27,14 +27,15 @@ struct proposal {
     const char *note;    /* or NULL */
     bool withheld;       /* to be written as a comment, with the note as its reason */
     bool has_wildcard;
+    bool folded; /* it is a folder that stands for names in it */
 };
 
 typedef LIST_OF(struct proposal) proposal_list;
 
-struct need need_from(struct context *context, const struct record *record);
+struct unmet_need need_from(struct context *context, const struct record *record);
 
 /* The rule to suggest for one denial, where nothing is known of the rest of the run. */
-struct proposal proposal_alone(struct context *context, const struct need *need);
+struct proposal proposal_alone(struct context *context, const struct unmet_need *need);
 
 proposal_list proposals_make(struct context *context, const struct observations *seen);
 

@@ -63,19 +63,21 @@ static _Noreturn void end_likewise(int status)
     _exit(WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status));
 }
 
-static void take_news(int channel, pid_t supervisor)
+static void take_news(int channel, pid_t child)
 {
     struct program_news news;
     /* A supervisor that ends with a signal unread resets the connection, and its last news come after that.
      */
     if (recv(channel, &news, sizeof news, 0) != sizeof news &&
-        recv(channel, &news, sizeof news, MSG_DONTWAIT) != sizeof news)
-        give_up("the process that writes the reports has ended, and so the program cannot go on");
+        recv(channel, &news, sizeof news, MSG_DONTWAIT) != sizeof news) {
+        waitpid(child, NULL, 0);
+        give_up("the supervisor has ended, and so the program cannot go on");
+    }
     if (WIFSTOPPED(news.status)) {
         stop_likewise(channel, WSTOPSIG(news.status));
     } else if (!WIFCONTINUED(news.status)) {
         if (news.supervisor_ends)
-            waitpid(supervisor, NULL, 0);
+            waitpid(child, NULL, 0);
         end_likewise(news.status);
     }
 }
@@ -90,8 +92,10 @@ static void pass_signal(int signals, int channel, pid_t supervisor)
     send(channel, &message, sizeof message, MSG_NOSIGNAL | MSG_DONTWAIT);
 }
 
-void relay(int channel, pid_t supervisor)
+void relay(int channel, pid_t child)
 {
+    pid_t supervisor = child;
+    recv(channel, &supervisor, sizeof supervisor, 0);
     sigset_t all;
     sigfillset(&all);
     const int signals = signalfd(-1, &all, SFD_NONBLOCK);
@@ -103,6 +107,6 @@ void relay(int channel, pid_t supervisor)
         if (events[0].revents != 0)
             pass_signal(signals, channel, supervisor);
         if (events[1].revents != 0)
-            take_news(channel, supervisor);
+            take_news(channel, child);
     }
 }

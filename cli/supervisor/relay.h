@@ -17,7 +17,8 @@ struct program_news {
     bool supervisor_ends; /* no daemon remains */
 };
 
-/* All signals must be blocked. */
-_Noreturn void relay(int channel, pid_t supervisor);
+/* All signals must be blocked. `child` is the supervisor or its guardian. The first message on the channel is
+ * the supervisor's pid. */
+_Noreturn void relay(int channel, pid_t child);
 
 #endif

@@ -40,7 +40,11 @@ static enum record_answer pass_on(struct context *context, struct reports *repor
     const bool is_expected = reports->learner != NULL && record->outcome == OUTCOME_PERMITTED;
     const bool has_succeeded = record->outcome == OUTCOME_RETURNED && record->error == 0;
     if (reports->learner != NULL && (is_expected || has_succeeded))
-        learn_note(reports->learner, record, cause_capability_used(context, &reports->restrictions, record));
+        learn_capabilities(reports->learner, cause_capability_used(context, &reports->restrictions, record));
+    if (is_expected) {
+        const struct unmet_need need = need_from(context, record);
+        learn_need(reports->learner, &need);
+    }
     struct denial denial;
     if (record->outcome != OUTCOME_RETURNED)
         denial = denial_from(context, record);

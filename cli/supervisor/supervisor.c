@@ -26,11 +26,12 @@ static bool answers_requests(const service_list *services)
 bool supervisor_start(struct context *context, struct supervision *supervision)
 {
     const struct reports *reports = &supervision->reports;
-    const bool as_parent = reports->learner != NULL || reports->trace != NULL || reports->summary;
-    const bool has_ring =
-        as_parent || reports_are_recorded(reports) || answers_requests(&supervision->services);
+    const bool as_parent = reports->learner != NULL || reports->trace != NULL || reports->summary ||
+                           supervision->timeout != 0 || supervision->kill_on_exit;
+    const bool has_ring = reports->trace != NULL || reports->summary || reports_are_recorded(reports) ||
+                          answers_requests(&supervision->services);
     supervision->image = -1;
-    const bool is_needed = has_ring || supervision->services.count > 0;
+    const bool is_needed = as_parent || has_ring || supervision->services.count > 0;
     if (!is_needed && reports->messages == NULL)
         return true;
     struct collector *collector = allocate(context, sizeof *collector);

@@ -16,6 +16,9 @@ struct supervision {
     service_list services;
     LIST_OF(int) shared_files; /* what a monitor can ask for besides the ring, from index 1 on; or -1 */
     inherited_list inherited;
+    uint64_t timeout; /* in nanoseconds, or 0 */
+    bool kill_on_exit;
+    char **environment; /* the program's; a variable that names lzbox's pid is made to name the program's */
 
     /* What supervisor_start gives the launch. */
     struct rendezvous rendezvous;

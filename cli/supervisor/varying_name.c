@@ -8,6 +8,8 @@
 
 #define RANDOM_LEAST 6 /* letters, as from mkstemp */
 #define RANDOM_USUAL 8 /* as from Python */
+#define NUMBER_LEAST 4 /* digits inside a name that make it a numbered one */
+#define HEX_LEAST 8
 #define UUID_LENGTH 36
 #define HEX_DIGITS DIGITS "abcdefABCDEF"
 #define LOWER_CASE "abcdefghijklmnopqrstuvwxyz"
@@ -79,6 +81,10 @@ bool name_is_temporary(const char *name, enum creation creation)
     const bool says_so = strstr(name, "tmp") != NULL || strstr(name, "temp") != NULL;
     if (run.length == 0 || creation == NOT_CREATED)
         return false;
+    /* Pid files and lock files are made in the same way as temporary ones. */
+    if ((fnmatch("*.pid", name, 0) == 0 || fnmatch("*.lock", name, 0) == 0) &&
+        reads_like_word(name + run.start, run.length))
+        return false;
     if (creation == CREATED_AS_MKSTEMP || run.length == UUID_LENGTH ||
         (creation == CREATED_PRIVATE && strncmp(name, "tmp", 3) == 0))
         return true;
@@ -95,5 +101,60 @@ const char *name_temporary_pattern(struct context *context, const char *name)
     const char *wildcards = is_number ? "*" : memset(allocate(context, run.length + 1), '?', run.length);
     return format(context, "%s%s%s", proposal_literal(context, name, run.start),
                   is_number && run.start == 0 ? ANY_NUMBER : wildcards,
+                  proposal_literal(context, rest, strlen(rest)));
+}
+
+/* The length of the number that starts here. It is hexadecimal only if it is long and has a digit. */
+static size_t number_length(const char *text)
+{
+    const size_t hex = strspn(text, HEX_DIGITS);
+    return hex >= HEX_LEAST && strcspn(text, DIGITS) < hex ? hex : strspn(text, DIGITS);
+}
+
+bool name_is_numbered(const char *name)
+{
+    const size_t first = number_length(name);
+    if (first > 0 && strchr("._-", name[first]) != NULL)
+        return true;
+    for (const char *at = name; *at != '\0'; at++)
+        if (number_length(at) >= NUMBER_LEAST)
+            return true;
+    return false;
+}
+
+const char *name_series_pattern(struct context *context, const char *name)
+{
+    const char *start = name;
+    while (*start != '\0' && number_length(start) == 0)
+        start++;
+    if (*start == '\0')
+        return NULL;
+    /* What follows the last number is kept. A digit after a letter, as in ".mp4", is part of a word. */
+    const char *end = start + number_length(start);
+    for (const char *at = end; *at != '\0'; at++)
+        if (number_length(at) > 0 && (!isalpha((uint8_t)at[-1]) || number_length(at) >= NUMBER_LEAST))
+            end = at + number_length(at) > end ? at + number_length(at) : end;
+    const bool is_hex = number_length(start) > strspn(start, DIGITS);
+    return format(context, "%s%s%s", proposal_literal(context, name, (size_t)(start - name)),
+                  is_hex ? "[0-9a-fA-F]*" : ANY_NUMBER, proposal_literal(context, end, strlen(end)));
+}
+
+const char *name_random_pattern(struct context *context, const char *name)
+{
+    size_t start = 0;
+    size_t longest = 0;
+    for (size_t at = 0, length = 0; name[at] != '\0'; at += length > 0 ? length : 1) {
+        for (length = 0; isalnum((uint8_t)name[at + length]);)
+            length++;
+        if (length >= longest) {
+            start = at;
+            longest = length;
+        }
+    }
+    if (longest < RANDOM_LEAST || strspn(name + start, DIGITS) == longest)
+        return NULL;
+    const char *rest = name + start + longest;
+    return format(context, "%s%s%s", proposal_literal(context, name, start),
+                  (char *)memset(allocate(context, longest + 1), '?', longest),
                   proposal_literal(context, rest, strlen(rest)));
 }

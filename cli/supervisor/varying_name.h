@@ -23,4 +23,14 @@ const char *proposal_literal(struct context *context, const char *name, size_t l
 bool name_is_temporary(const char *name, enum creation creation);
 const char *name_temporary_pattern(struct context *context, const char *name);
 
+/* True for a name such as 16384, 0001.log, 3fa85f64c0de or access-20260301.log. */
+bool name_is_numbered(const char *name);
+
+/* The pattern for names that differ from this one only in their numbers, or NULL if it has no number. */
+const char *name_series_pattern(struct context *context, const char *name);
+
+/* The pattern for names that differ from this one only in their longest word, or NULL if that is short or is
+ * a number. */
+const char *name_random_pattern(struct context *context, const char *name);
+
 #endif

@@ -181,6 +181,17 @@ class OtherCauses(Shell):
         lines = self.messages("rmdir out && mkdir out", "--write", "out")
         self.assertEqual(len([line for line in lines if "Landlock" in line]), self.result.returncode != 0, lines)
 
+    def test_a_rules_folder_that_is_replaced_from_outside(self):
+        self.make("site/page", "next/page")
+        command = self.command("--read", "site", "sh", "-c", "echo; read line; cat site/page")
+        pipes = dict(stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+        with sandbox.start(command, cwd=self.folder, **pipes) as process:
+            process.stdout.readline()
+            (self.folder / "site").rename(self.folder / "old")
+            (self.folder / "next").rename(self.folder / "site")
+            stdout, stderr = process.communicate()
+        self.assertTrue(stdout == "next/page" or "Landlock" in stderr, stderr)
+
     def test_a_signal_to_the_outside(self):
         self.assertIn("signal_outside", self.messages(f"kill -0 {os.getpid()}")[0])
 

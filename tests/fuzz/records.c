@@ -48,8 +48,9 @@ static void check_learned(struct context *context, const struct observations *se
     static char program[] = "program";
     struct options options = {.command = (char *const[]){program, NULL}};
     APPEND(context, &options.profiles, "base");
-    const proposal_list proposals = proposals_make(context, seen);
-    const char *text = learned_text(context, &options, &proposals, false);
+    const struct learned learned = {&options, .proposals = proposals_make(context, seen)};
+    const char *text = learned_text(context, &learned);
+    learned_update(context, &learned, "files:\n  read: /a\n  write: [/b]\n  exec:\n  - /c\nnetwork: {}");
     if (document_parse(context, &(struct origin){.name = "learned", .folder = "/"}, text, strlen(text)) ==
         NULL)
         abort();

@@ -194,7 +194,7 @@ class Resolving(Case):
             self.assertEqual(result.stdout, "reached 127.0.3.1\n", result.stderr)
         self.assertEqual(result.stderr, "")
         rules = set(re.findall(r"(?:tcp|udp):[^'\s]+", learned.read_text()))
-        self.assertEqual(rules - {"tcp:api.test:0"}, {"tcp:api.test:8080", "tcp:other.test:0"})
+        self.assertEqual(rules, {"tcp:api.test:8080", "tcp:other.test:0"})
 
 
 class OwnListeners(Case):

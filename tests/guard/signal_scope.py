@@ -22,7 +22,8 @@ class SignalScope(unittest.TestCase):
         unshare = sandbox.require_pid_namespace()
         helper = sandbox.helper("signal_scope")
         result = sandbox.run([*unshare, helper, "outer", *prefix, helper, "inner"], env={**os.environ, **variables})
-        self.assertEqual((result.returncode, result.stderr), (0, ""))
+        complaints = [line for line in result.stderr.splitlines() if not line.startswith("lzbox: denied kill ")]
+        self.assertEqual((result.returncode, complaints), (0, []))
         counts = stress.counts(result.stdout)
         self.assertEqual((counts["insider"], counts["sender"]), (counts["every_way"], counts["to_group"]))
         return counts
