@@ -101,6 +101,7 @@ int64_t memory_map(uint64_t address, uint64_t size, uint64_t protection, uint64_
     CHANGE(change);
     struct stat status;
     status.st_mode = 0;
+    size = page_up(size);
     /* Most of a loader's calls need nothing of the file: huge pages cannot go to such an address. */
     const bool plain =
         fixed && address % HUGE_PAGE_MIN != 0 && (protection & PROT_EXEC) == 0 && !is_shared(flags);

@@ -79,8 +79,20 @@ static void refused(void)
     EXPECT_ERROR(mprotect(page, PAGE, PROT_READ | PROT_EXEC), ENOMEM);
 }
 
+/* A length that ends within a page replaces all of that page, whatever was there. */
+static void odd_length(void)
+{
+    const int fd = open(this_program, O_RDONLY);
+    char *pages = mmap(NULL, 4 * (size_t)PAGE, PROT_READ, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    CHECK(fd >= 0 && pages != MAP_FAILED);
+    EXPECT(mmap(pages + PAGE, PAGE + 1, PROT_READ, MAP_PRIVATE | MAP_FIXED, fd, 0) == pages + PAGE);
+    EXPECT_OK(mprotect(pages, 4 * (size_t)PAGE, PROT_NONE));
+    CHECK(munmap(pages, 4 * (size_t)PAGE) == 0 && close(fd) == 0);
+}
+
 void behaviour(void)
 {
+    odd_length();
     anonymous();
     moved();
     of_a_file();
