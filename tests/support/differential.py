@@ -32,6 +32,8 @@ LISTED = [
     (r"\b(link|rename)", "EXDEV", "refused (link|rename) of "),
     # profile.md: no rule can name a pipe or a memfd.
     (r"/proc/self/fd/\d+'", "EACCES", "the descriptor is not open for that"),
+    # profile.md: access answers as that open would, so no for a pipe or a socket that is not open for writing.
+    (r"faccessat2\(\w+, '', W_OK", "EACCES", ""),
     # compatibility.md: an open for more access than the descriptor has, which may be none, goes by the file's name.
     (r"open.*/proc/self/fd/\d+'(?!.*O_PATH)", "E[A-Z]+", ""),
 ]
