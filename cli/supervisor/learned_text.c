@@ -8,6 +8,8 @@
 #include "cli/supervisor/json.h"
 #include "runtime/string.h"
 
+#include <ctype.h>
+
 #define NO_ENTRY ((enum entry_kind) - 1)
 
 /* The lists of a learned profile, in order. Each takes the proposals for one operation, or the options of one
@@ -62,7 +64,7 @@ static bool is_set_again(const entry_list *entries, size_t index)
 
 static const char *rule_item(struct context *context, const char *rule)
 {
-    if (advice_is_plain(rule))
+    if (advice_is_plain(rule) && (*rule == '/' || isalpha((uint8_t)*rule)))
         return rule;
     return strchr(rule, '\'') == NULL ? format(context, "'%s'", rule) : quoted(context, rule);
 }

@@ -84,7 +84,8 @@ class Status(Job):
         with self.started("sh", "-c", "sh -c 'echo $$; read x'; true") as process:
             pid = int(process.stdout.readline())
             backend = "seccomp" if "seccomp" in sandbox.OPTIONS else "sud"
-            details = [f"profile: {self.folder}/p.yaml", f"backend: {backend}", f"keys: {'on' if sandbox.KEYS else 'off'}"]
+            keys = "on" if sandbox.KEYS else "off"
+            details = [f"profile: {self.folder}/p.yaml", f"backend: {backend}", f"keys: {keys}"]
             self.assertEqual(self.status(pid), (0, [f"{pid}: confined", "mode: enforcing", *details, "landlock: on"]))
 
     def test_a_permissive_run_is_not_confined(self):

@@ -5,6 +5,7 @@
 #include "cli/supervisor/audit_line.h"
 #include "cli/supervisor/learned_text.h"
 #include "cli/supervisor/reports.h"
+#include "runtime/page.h"
 #include "runtime/string.h"
 
 #include <stdlib.h>

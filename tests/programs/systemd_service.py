@@ -39,10 +39,12 @@ class Service(unittest.TestCase):
                 self.assertEqual(self.audit.read_text(), "")
 
     def test_an_activated_socket_needs_no_rule(self):
-        with socket.create_server(("127.0.0.1", 0)) as listener, socket.create_connection(listener.getsockname()) as client:
+        listener = self.enterContext(socket.create_server(("127.0.0.1", 0)))
+        with socket.create_connection(listener.getsockname()) as client:
             activate = f'LISTEN_FDS=1 LISTEN_PID=$$ exec "$@" 3<&{listener.fileno()}'
             options = ["--profile", "base", "--profile", "systemd", "--audit", self.audit]
-            command = ["bash", "-c", activate, "bash", *sandbox.lzbox(*options, "/usr/bin/python3", "-I", "-c", ACTIVATED)]
+            service = sandbox.lzbox(*options, "/usr/bin/python3", "-I", "-c", ACTIVATED)
+            command = ["bash", "-c", activate, "bash", *service]
             result = sandbox.run(command, pass_fds=[listener.fileno()], env={"PATH": os.defpath})
             self.assertEqual((result.returncode, result.stderr), (0, ""))
             self.assertEqual(client.recv(9), b"served")
