@@ -15,6 +15,10 @@
 
 /* The command's deepest calls, and the 8 KiB by which the kernel may move the stack at random. */
 #define COMMAND_STACK (28 << 10)
+/* What the command takes beside its buffer for the image: its heap, the supervisor's stack, and its
+ * libraries. */
+#define COMMAND_DATA (2 << 20)
+#define COMMAND_ADDRESS_SPACE (6 << 20)
 
 static uint64_t limit_of(uint32_t resource)
 {
@@ -75,11 +79,21 @@ static bool is_enough(struct context *context, uint32_t resource, const char *na
                                          : "");
 }
 
-/* The profile's limit on the size of a file comes into force only after the image has been written. */
+static bool memory_is_enough(struct context *context, uint64_t data, uint64_t address_space,
+                             const struct rlimits *rlimits)
+{
+    return is_enough(context, RLIMIT_DATA, "data (ulimit -d)", data, rlimits) &&
+           is_enough(context, RLIMIT_AS, "address space (ulimit -v)", address_space, rlimits);
+}
+
+/* The process's own limits bind the command and the monitor. The profile's come into force only for the
+ * monitor. */
 bool limits_are_enough(struct context *context, struct image_needs needs, const struct rlimits *rlimits)
 {
+    const uint64_t data = needs.data + START_DATA;
+    const uint64_t address_space = needs.address_space + START_ADDRESS_SPACE;
     return is_enough(context, RLIMIT_FSIZE, "the size of a file (ulimit -f)", needs.file, NULL) &&
-           is_enough(context, RLIMIT_DATA, "data (ulimit -d)", needs.data + START_DATA, rlimits) &&
-           is_enough(context, RLIMIT_AS, "address space (ulimit -v)",
-                     needs.address_space + START_ADDRESS_SPACE, rlimits);
+           memory_is_enough(context, greater(data, needs.file + COMMAND_DATA),
+                            greater(address_space, needs.file + COMMAND_ADDRESS_SPACE), NULL) &&
+           memory_is_enough(context, data, address_space, rlimits);
 }

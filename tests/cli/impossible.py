@@ -74,7 +74,8 @@ class Limits(Case):
         return self.lzbox("/bin/true", env={}, preexec_fn=lambda: resource.setrlimit(which, limit))
 
     def test_the_advised_limit_is_enough(self):
-        for which, option, kib in (resource.RLIMIT_FSIZE, "-f", 100), (resource.RLIMIT_DATA, "-d", 2000):
+        low = [(resource.RLIMIT_FSIZE, "-f", 100), (resource.RLIMIT_DATA, "-d", 2000), (resource.RLIMIT_AS, "-v", 6000)]
+        for which, option, kib in low:
             with self.subTest(option):
                 pattern = rf"\(ulimit {option}\) is {kib} KiB, too low .* raise it to (\d+) KiB"
                 advised = int(self.expect_line(self.limited(which, kib), pattern, 125)[1])
@@ -108,5 +109,5 @@ class Limits(Case):
 
     def test_a_limit_that_the_program_sets_before_an_execve(self):
         for option in "-d", "-v":
-            result = self.lzbox(*RUN_ANYTHING, "sh", "-c", f"ulimit {option} 1000; exec true", env={"PATH": os.defpath})
+            result = self.lzbox(*RUN_ANYTHING, "sh", "-c", f"ulimit {option} 500; exec true", env={"PATH": os.defpath})
             self.expect_line(result, rf"refused execve .*\(ulimit {option}\) below \d+ KiB.* raise it", 126)
