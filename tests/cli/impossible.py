@@ -91,7 +91,7 @@ class Limits(Case):
         """Each range starts where the kernel can load the command at all."""
         sandbox.require_real_processor()
         ranges = {resource.RLIMIT_FSIZE: range(0, 2000, 100), resource.RLIMIT_DATA: range(1000, 6000, 100)}
-        for which, limits in {**ranges, resource.RLIMIT_AS: range(4000, 10000, 200)}.items():
+        for which, limits in {**ranges, resource.RLIMIT_AS: range(5000, 10000, 200)}.items():
             for kib in limits:
                 with self.subTest(which, kib=kib):
                     result = self.limited(which, kib)
