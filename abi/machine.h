@@ -20,14 +20,15 @@ struct machine {
      * KEY_SHARED. See sigstack/entry.S. */
     bool shared_landing;
     bool avx2;
-    uint32_t frame_depth; /* how far below the top of a 64-byte aligned stack a signal frame starts */
-    uint32_t xstate_size; /* of the XSAVE area in the kernel's signal frames */
-    uint32_t pkru_offset; /* of PKRU in that area, if it is among the components */
-    uint64_t xfeatures;   /* the components in that area */
-    uint64_t gadgets;     /* the address of the seccomp backend's segment; 0 with the other backend */
-    uint32_t extra_stack; /* is added below each monitor stack, for plugins that have a libc */
-    bool catches_faults;  /* there is a plugin, so SIGILL and SIGFPE are caught in order to name it */
-    uint32_t secret;      /* what the filter demands of a call from that segment */
+    uint32_t frame_depth;  /* how far below the top of a 64-byte aligned stack a signal frame starts */
+    uint32_t xstate_size;  /* of the XSAVE area in the kernel's signal frames */
+    uint32_t pkru_offset;  /* of PKRU in that area, if it is among the components */
+    uint64_t xfeatures;    /* the components in that area */
+    uint64_t gadgets;      /* the address of the seccomp backend's segment; 0 with the other backend */
+    uint32_t extra_stack;  /* is added below each monitor stack, for plugins that have a libc */
+    bool catches_faults;   /* there is a plugin, so SIGILL and SIGFPE are caught in order to name it */
+    bool limits_file_size; /* the profile has that limit, so SIGXFSZ is caught in order to name it */
+    uint32_t secret;       /* what the filter demands of a call from that segment */
 };
 
 extern struct machine machine;

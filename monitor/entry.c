@@ -119,6 +119,8 @@ bool monitor_rewind(uint32_t site, bool stepping)
 void monitor_signalled(const siginfo_t *info)
 {
     tracer_signal(info);
+    if (info->si_signo == SIGXFSZ && machine.limits_file_size)
+        report_file_size();
     plugins_signalled(info->si_signo);
 }
 

@@ -47,6 +47,7 @@ files:
     - /sys/fs/cgroup/**/memory.*
     - /sys/fs/cgroup/**/pids.*
     - /sys/fs/cgroup/**/cgroup.controllers
+    - /sys/kernel/mm/hugepages
     - /dev/random
     - /dev/urandom
   write:
@@ -55,6 +56,8 @@ files:
     - /dev/full
     # The process's own terminal. /dev/pts would also hand over the user's others.
     - /dev/tty
+  # The JVM asks for fuller core dumps, of which a sandbox has none.
+  quiet: /proc/self/coredump_filter
 network:
   # The one source of user names that a stock systemd has. Its other sockets can give root password hashes, and
   # nscd's would look up host names; without them glibc reads the files.

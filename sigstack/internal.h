@@ -38,12 +38,13 @@ static inline bool is_reserved(int32_t number)
 }
 
 /* The kernel is given the monitor's handler for these even while the program leaves them at SIG_DFL. SIGTRAP
- * is among them so that a jump into the int3 of the seccomp backend gets its line. The other two are so that
- * a plugin is named when it faults. */
+ * is among them so that a jump into the int3 of the seccomp backend gets its line. SIGILL and SIGFPE are, so
+ * that a plugin is named when it faults. SIGXFSZ is, so that the limit that causes it is named. */
 static inline bool is_always_caught(int32_t number)
 {
     return is_reserved(number) || number == SIGTRAP ||
-           (machine.catches_faults && (number == SIGILL || number == SIGFPE));
+           (machine.catches_faults && (number == SIGILL || number == SIGFPE)) ||
+           (machine.limits_file_size && number == SIGXFSZ);
 }
 
 #define FAULT_SIGNALS                                                                                        \

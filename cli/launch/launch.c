@@ -115,6 +115,7 @@ void launch(const struct launch_request *request)
     struct settings wanted = settings_for(request);
     struct machine found = {
         .keys = request->keys, .shared_landing = request->shared_landing, .avx2 = CPU_FEATURE_ACTIVE(AVX2)};
+    found.limits_file_size = request->rlimits->of[RLIMIT_FSIZE].rule != NULL;
     found.catches_faults = request->hooks != NULL && request->hooks->plugin_count != 0;
     found.extra_stack = found.catches_faults && request->hooks->has_libc ? LIBC_STACK_SIZE : 0;
     const char *failed = NULL;

@@ -169,7 +169,8 @@ int64_t audit_ring_post(struct record *record)
     const size_t size = offsetof(struct record, target) + record->length;
     record->pid = (int32_t)AS_MONITOR(SYS_getpid);
     record->tid = (int32_t)AS_MONITOR(SYS_gettid);
-    record->call = call != NULL ? (int32_t)call->number : NO_CALL;
+    if (record->outcome != OUTCOME_RETURNED)
+        record->call = call != NULL ? (int32_t)call->number : NO_CALL;
     if (call != NULL)
         memcpy(record->arg, call->arg, sizeof record->arg);
     AS_MONITOR(SYS_prctl, PR_GET_NAME, record->program);

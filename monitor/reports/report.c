@@ -134,6 +134,11 @@ void report_result(const struct call *call, int64_t result)
     report_record(&record);
 }
 
+void report_file_size(void)
+{
+    report_record(&(struct record){OUTCOME_RETURNED, .call = SYS_write, .error = EFBIG});
+}
+
 void report_line(const char *pattern, ...)
 {
     char text[LINE_SIZE];

@@ -19,6 +19,9 @@ void report_record(struct record *record);
  * dropped capability or a limit has caused. */
 void report_result(const struct call *call, int64_t result);
 
+/* The same for a write past the limit on file size. That call is free, so only its signal shows. */
+void report_file_size(void);
+
 /* A line that the user has asked for. */
 __attribute__((format(printf, 1, 2))) void report_line(const char *pattern, ...);
 

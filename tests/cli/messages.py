@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shlex
+import signal
 import socket
 import subprocess
 import unittest
@@ -205,6 +206,12 @@ class OtherCauses(Shell):
                 self.profile = f"limits: {{{key}: {value}}}\n" + Shell.profile
                 lines = self.messages(f"/usr/bin/python3 -I -S -c 'import os; {statement}'", "--write", "big")
                 self.assertRegex(lines[0], f"has reached limits.{key} at p.yaml:2$")
+
+    def test_a_write_past_the_limit_on_file_size(self):
+        self.profile += "limits: {file_size: 1K}\n"
+        (line,) = self.messages("exec head -c 5000 /dev/zero >big", "--write", "big")
+        self.assertRegex(line, "denied write .* has reached limits.file_size at p.yaml:3$")
+        self.assertEqual(self.result.returncode, -signal.SIGXFSZ)
 
     def test_data_does_not_count_what_is_only_reserved(self):
         self.profile = "limits: {data: 200M}\n"
