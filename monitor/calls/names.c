@@ -113,6 +113,16 @@ static int64_t check_symlink_name(const struct held_file *name)
     return held_is_dots(name) ? 0 : held_require(name, OP_SYMLINK);
 }
 
+/* For a call that replaces nothing, and would therefore fail anyway if the name exists. */
+static int64_t check_new_symlink(const struct held_file *name)
+{
+    if (!takes_no_symlink(name))
+        return 0;
+    return AS_MONITOR(SYS_faccessat2, name->pin.fd, name->last, F_OK, AT_EACCESS | AT_SYMLINK_NOFOLLOW) == 0
+               ? -EEXIST
+               : check_symlink_name(name);
+}
+
 static int64_t make_symlink(uint64_t target, int32_t dir, uint64_t path)
 {
     char content[PATH_MAX];
@@ -121,11 +131,8 @@ static int64_t make_symlink(uint64_t target, int32_t dir, uint64_t path)
     int64_t result = program_string(content, target, sizeof content);
     if (result >= 0)
         result = result == 0 ? -ENOENT : writable_name(&name, text, dir, path, NEW);
-    if (result == 0 && takes_no_symlink(&name))
-        result =
-            AS_MONITOR(SYS_faccessat2, name.pin.fd, name.last, F_OK, AT_EACCESS | AT_SYMLINK_NOFOLLOW) == 0
-                ? -EEXIST
-                : check_symlink_name(&name);
+    if (result == 0)
+        result = check_new_symlink(&name);
     return result < 0 ? result : AS_MONITOR(SYS_symlinkat, content, name.pin.fd, name.last);
 }
 
@@ -163,7 +170,7 @@ static int64_t make_link(int32_t old_dir, uint64_t old_path, int32_t dir, uint64
     if (result == 0)
         result = check_new_name(OP_LINK, &file, &name);
     if (result == 0 && is_symlink(file.pin.fd, ""))
-        result = check_symlink_name(&name);
+        result = check_new_symlink(&name);
     if (result < 0)
         return result;
     char source[DESCRIPTOR_PATH_SIZE];
@@ -206,7 +213,7 @@ static int64_t move(const struct held_file *from, const struct held_file *to, ui
     const bool target_guarded = takes_no_symlink(to);
     if (!held_is_dots(from) && !held_is_dots(to)) {
         if (target_guarded && is_symlink(from->pin.fd, from->last))
-            return check_symlink_name(to);
+            return flags & RENAME_NOREPLACE ? check_new_symlink(to) : check_symlink_name(to);
         if (source_guarded && exchange && is_symlink(to->pin.fd, to->last))
             return check_symlink_name(from);
         if (target_guarded && !source_guarded)
