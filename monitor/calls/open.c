@@ -69,7 +69,11 @@ static int64_t reopen(int32_t fd, const struct open_how *how)
     const bool within =
         (how->flags & TMPFILE) == 0 && (mode == O_RDWR || (mode == O_RDONLY && !writes(how->flags)) ||
                                         (mode == O_WRONLY && (how->flags & O_ACCMODE) == O_WRONLY));
-    if (!within && (how->flags & O_PATH) == 0) {
+    /* The kernel opens no link through its descriptor, while by its name the link would be followed. */
+    struct stat status = {0};
+    const bool is_link =
+        (held & O_PATH) != 0 && AS_MONITOR(SYS_fstat, fd, &status) == 0 && S_ISLNK(status.st_mode);
+    if (!within && !is_link && (how->flags & O_PATH) == 0) {
         const bool named = file.name[0] == '/' && undeleted_length(file.name, file.length) == file.length;
         if (named || on_procfs(fd))
             return LOOK_AGAIN; /* by its name, as any other path */

@@ -40,6 +40,9 @@ static void rows(void)
     closed(folder);
     const int link = open("to_dir", O_PATH | O_NOFOLLOW);
     EXPECT_ERROR(openat(link, "../file", O_RDONLY), ENOTDIR);
+    char path[64];
+    snprintf(path, sizeof path, "/proc/self/fd/%d", link);
+    EXPECT_ERROR(open(path, O_RDONLY), ELOOP);
     closed(link);
     const struct open_how one_mount = {.resolve = RESOLVE_NO_XDEV};
     EXPECT_ERROR(syscall(SYS_openat2, AT_FDCWD, "absolute", &one_mount, sizeof one_mount), EXDEV);
