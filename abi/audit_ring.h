@@ -7,6 +7,7 @@
 #ifndef LZBOX_ABI_AUDIT_RING_H
 #define LZBOX_ABI_AUDIT_RING_H
 
+#include "abi/domain_table.h"
 #include "abi/operation.h"
 #include "abi/syscall_table.h"
 #include "abi/trace_ring.h"
@@ -54,14 +55,16 @@ struct record {
     enum record_outcome outcome;
     uint8_t refusal; /* no rule can allow it: `op` is unused, `target` says what it was, and `rule` why not */
     uint8_t quiet;   /* the profile wants no message for it, and no place in the summary */
+    uint8_t own_rules; /* the domain's own rules have decided it, and not the program's */
     enum operation op;
     int32_t pid, tid;
     int32_t call;  /* its number, or NO_CALL */
     int32_t error; /* for OUTCOME_RETURNED: an errno, or 0 */
     uint64_t arg[4];
     char program[16];
-    char rule[1024]; /* empty if one is lacking */
-    uint32_t length; /* of the target */
+    char domain[DOMAIN_NAME_SIZE]; /* empty for a call of the program */
+    char rule[1024];               /* empty if one is lacking */
+    uint32_t length;               /* of the target */
     char target[NAME_SIZE];
 };
 

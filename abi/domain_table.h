@@ -1,5 +1,5 @@
-/* What the command tells the monitor of the domains. In the image it is followed by the entries' names, and
- * then by each domain's secrets, on pages of their own. */
+/* What the command tells the monitor of the domains. In the image it is followed by the entries' names, then
+ * by each domain's secrets, on pages of their own, and last by the domains' policies. */
 #ifndef LZBOX_ABI_DOMAIN_TABLE_H
 #define LZBOX_ABI_DOMAIN_TABLE_H
 
@@ -32,6 +32,8 @@ struct domain {
     uint64_t start, end;            /* of its library */
     uint64_t self;                  /* its struct lz_domain_self, or 0 */
     uint64_t secrets, secrets_size; /* whole pages, at an offset into the table */
+    uint64_t policy;                /* at an offset into the table; 0 if it has the program's */
+    uint32_t own_operations;        /* a bit for each enum operation that its own rules decide */
 };
 
 struct domain_table {

@@ -20,7 +20,7 @@
 
 static struct verdict ask(const struct inquiry *inquiry, enum operation op, const struct target *target)
 {
-    return policy_decide(inquiry->policy, SUBJECT_PROGRAM, op, target);
+    return policy_decide(inquiry->policy, op, target);
 }
 
 /* `granter` is the rule to name if the verdict allows it. */
@@ -72,7 +72,9 @@ static bool follow(const struct inquiry *inquiry, const char *text, struct resol
 static const char *granting_rule(const struct inquiry *inquiry, const char *path, uint32_t right)
 {
     for (size_t i = 0; i < inquiry->plan->rules.paths.count; i++) {
-        const struct path_rule *rule = &inquiry->plan->rules.paths.items[i];
+        const struct path_rule seen =
+            rules_as_seen(&inquiry->plan->rules, inquiry->plan->rules.paths.items[i]);
+        const struct path_rule *rule = &seen;
         if (((rule->grant | rule->grant_here) & right) != 0 && path_below(path, rule->path) != NULL &&
             (effect_rights(walk_effect(compile_one(inquiry->context, *rule), path, strlen(path))) & right) !=
                 0)

@@ -1,6 +1,7 @@
 /* The lzbox command: read the profile, check the machine, lock the process down, become the monitor. */
 #include "cli/explain.h"
 #include "cli/launch/capabilities.h"
+#include "cli/launch/domain_rules.h"
 #include "cli/launch/image.h"
 #include "cli/launch/landlock.h"
 #include "cli/launch/launch.h"
@@ -71,7 +72,8 @@ static bool lock_down(struct context *context, const struct profile *profile, co
 {
     if (prctl(PR_SET_NO_NEW_PRIVS, 1L, 0L, 0L, 0L) != 0)
         return FAIL(context, NULL, "cannot set no_new_privs: %s", strerror(errno));
-    return landlock_enforce(context, profile, &plan->rules, inherited) &&
+    const struct rules all = domain_rules_union(context, &plan->domains, &plan->rules);
+    return landlock_enforce(context, profile, &all, inherited) &&
            capabilities_restrict(context, plan->capabilities);
 }
 
@@ -129,7 +131,8 @@ static void start(struct context *context, const struct options *options, const 
     }
     const char *description = status_describe(context, options, profile);
     const struct rules guards = plan_guards(context, plan);
-    if (!lock_down(context, profile, plan, inherited))
+    if (!domain_rules_compile(context, &plan->domains, &plan->rules) ||
+        !lock_down(context, profile, plan, inherited))
         return;
     uint64_t observed_calls[SYSCALL_LIMIT / 64] = {0};
     if (options->learn != NULL && supervision->reports.restrictions.held != 0)

@@ -134,10 +134,8 @@ static struct verdict decide_call(const struct policy *policy, uint32_t number)
     return allowed_if(allowed, rule);
 }
 
-struct verdict policy_decide(const struct policy *policy, uint32_t subject, enum operation op,
-                             const struct target *target)
+struct verdict policy_decide(const struct policy *policy, enum operation op, const struct target *target)
 {
-    (void)subject; /* a domain has the rules of its program */
     switch (op) {
     case OP_SYSCALL:
         return decide_call(policy, target->number);

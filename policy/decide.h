@@ -7,9 +7,6 @@
 #include "abi/operation.h"
 #include "policy/policy.h"
 
-/* The subject of a decision is the program, or a domain by its number. */
-#define SUBJECT_PROGRAM 0U
-
 /* A rename may set its source aside under a name that starts so. The program can give no file such a name. */
 #define MOVING_PREFIX ".lzbox-moving-"
 
@@ -42,8 +39,8 @@ struct verdict {
     const char *rule; /* DENIED: the rule, or NULL if one is lacking. REFUSED: the reason */
 };
 
-struct verdict policy_decide(const struct policy *policy, uint32_t subject, enum operation op,
-                             const struct target *target);
+/* `policy` is that of the subject: the program's, or that of a domain with rules of its own. */
+struct verdict policy_decide(const struct policy *policy, enum operation op, const struct target *target);
 
 /* True if a file of this name would, on procfs, show memory or registers without regard to keys. */
 bool policy_may_show_memory(const char *name, size_t length);

@@ -158,6 +158,7 @@ bool domains_load(struct context *context, const struct profile *profile, struct
             return FAIL(context, &entry->origin, "the domain '%s' is defined again later", entry->name);
         if (!add_domain(&builder, entry, libraries))
             return false;
+        domains->each[domains->count++] = (struct planned_domain){.name = entry->name, entry->domain};
     }
     if (builder.count > 0)
         write_table(&builder, &domains->table);

@@ -2,10 +2,20 @@
 #ifndef LZBOX_CLI_LAUNCH_DOMAINS_H
 #define LZBOX_CLI_LAUNCH_DOMAINS_H
 
+#include "abi/domain_table.h"
 #include "cli/launch/library.h"
 #include "cli/profile/variables.h"
 
+struct planned_domain {
+    const char *name;
+    const struct domain_profile *profile;
+    struct rules own;            /* for addresses and calls; its path rules are in the program's list */
+    const struct policy *policy; /* after domain_rules_compile, if it has rules of its own */
+};
+
 struct domains {
+    struct planned_domain each[DOMAINS_MAX];
+    uint32_t count;
     text_buffer table;    /* a struct domain_table and what follows it, in whole pages; or empty */
     size_t first_library; /* theirs follow each other in the list of all libraries */
 };

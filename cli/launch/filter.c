@@ -1,6 +1,7 @@
 #include "cli/launch/filter.h"
 
 #include "cli/launch/capabilities.h"
+#include "cli/launch/domain_rules.h"
 #include "cli/launch/filter_numbers.h"
 
 #include <linux/capability.h>
@@ -22,6 +23,7 @@ static bool loses_freedom(const struct launch_request *request, uint32_t number)
         return true;
     return request->intercept_all || (hooks != NULL && (hooks->plugins != 0 || hooks->traced)) ||
            !policy_call(request->profile.policy, number, &denied_by) ||
+           domain_rules_deny_call(&request->domains, number) ||
            (class == CLASS_METADATA &&
             (request->virtual_paths || (capabilities_held() >> CAP_SYS_CHROOT & 1) != 0));
 }

@@ -1,6 +1,7 @@
 #include "cli/launch/launch.h"
 
 #include "cli/launch/capabilities.h"
+#include "cli/launch/domain_rules.h"
 #include "cli/launch/frame_probe.h"
 #include "cli/launch/image.h"
 #include "cli/profile/valid.h"
@@ -44,7 +45,8 @@ static struct settings settings_for(const struct launch_request *request)
     struct settings wanted = {.rewrite = request->rewrite,
                               .quiet = request->quiet,
                               .virtual_paths = request->virtual_paths,
-                              .restricts_calls = request->profile.policy->calls.count != 0,
+                              .restricts_calls = request->profile.policy->calls.count != 0 ||
+                                                 domain_rules_deny_call(&request->domains, SYSCALL_LIMIT),
                               .kill = request->kill,
                               .learning = request->learning,
                               .recording = request->recording,

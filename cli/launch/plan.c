@@ -1,6 +1,7 @@
 #include "cli/launch/plan.h"
 
 #include "cli/launch/capabilities.h"
+#include "cli/launch/domain_rules.h"
 #include "cli/launch/program.h"
 #include "cli/profile/aliases.h"
 #include "cli/profile/calls.h"
@@ -95,6 +96,20 @@ static bool add_entry(struct context *context, struct variables *variables, cons
     return true;
 }
 
+static bool add_domain_rules(struct context *context, struct variables *variables, struct plan *plan)
+{
+    for (uint32_t number = 1; number <= plan->domains.count; number++) {
+        const entry_list *entries = &plan->domains.each[number - 1].profile->own.entries;
+        struct plan own = {0};
+        for (size_t i = 0; i < entries->count; i++)
+            if (!add_entry(context, variables, &entries->items[i], &own))
+                return false;
+        if (!domain_rules_adopt(context, &plan->domains, number, own.rules, &plan->rules))
+            return false;
+    }
+    return true;
+}
+
 /* A new file in the user's folder would take the place of a built-in profile at the next start. */
 static void protect_profiles(struct context *context, const struct profile *profile, struct rules *rules)
 {
@@ -118,7 +133,8 @@ bool plan_make(struct context *context, const struct profile *profile, char *con
         if (!add_entry(context, &variables, &profile->entries.items[i], plan))
             return false;
     if (!host_rules_complete(context, &plan->rules) ||
-        !domains_load(context, profile, &variables, &plan->rules, &plan->libraries, &plan->domains))
+        !domains_load(context, profile, &variables, &plan->rules, &plan->libraries, &plan->domains) ||
+        !add_domain_rules(context, &variables, plan))
         return false;
     plan->environment = environment_build(context, profile, &variables, outer_environment);
     if (plan->environment == NULL || !variables_check_used(context, &variables) ||

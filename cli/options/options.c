@@ -87,7 +87,7 @@ static bool add_pair(struct context *context, const struct option *option, const
         return FAIL(context, NULL, "%s takes %s, not '%s'", option->name, option->value, value);
     const char *name = copy_text(context, value, (size_t)(equals - value));
     APPEND(context, &options->entries,
-           (struct entry){option->entry, name, equals + 1, {.name = option->name}});
+           (struct entry){option->entry, name, equals + 1, .origin.name = option->name});
     return true;
 }
 

@@ -224,8 +224,10 @@ struct compiled compile_policy(struct context *context, const struct rules *rule
     struct builder builder = {.context = context};
     APPEND(context, &builder.nodes, (struct policy_node){.name = add_text(&builder, "", 0)});
     resize_slots(&builder, 16);
-    for (size_t i = 0; i < rules->paths.count; i++)
-        add_path_rule(&builder, &rules->paths.items[i]);
+    for (size_t i = 0; i < rules->paths.count; i++) {
+        const struct path_rule rule = rules_as_seen(rules, rules->paths.items[i]);
+        add_path_rule(&builder, &rule);
+    }
     for (size_t i = 0; i < rules->addresses.count; i++)
         add_address_rule(&builder, &rules->addresses.items[i]);
     for (size_t i = 0; i < rules->redirects.count; i++)
@@ -237,5 +239,6 @@ struct compiled compile_policy(struct context *context, const struct rules *rule
 
 const struct policy *compile_one(struct context *context, struct path_rule rule)
 {
+    rule.subject = 0;
     return compile_policy(context, &(struct rules){.paths = {&rule, 1, 1}}).policy;
 }

@@ -99,9 +99,11 @@ void file_rule_mark_parents(struct context *context, struct rules *rules)
             (!has_pattern && stat(rule.path, &status) == 0 && S_ISDIR(status.st_mode)))
             continue;
         const char *folder = has_pattern ? rule.path : path_parent(context, rule.path);
-        add_at(context, folder, (struct path_rule){.grant_here = ACCESS_FILL}, rules);
+        add_at(context, folder, (struct path_rule){.grant_here = ACCESS_FILL, .subject = rule.subject},
+               rules);
         for (; access(folder, F_OK) != 0 && errno == ENOENT; folder = path_parent(context, folder))
-            add_at(context, folder, (struct path_rule){.grant_here = ACCESS_MAKE}, rules);
+            add_at(context, folder, (struct path_rule){.grant_here = ACCESS_MAKE, .subject = rule.subject},
+                   rules);
     }
 }
 

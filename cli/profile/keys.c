@@ -15,6 +15,7 @@ enum key_type {
     KEY_VERSION,
     KEY_INCLUDE,
     KEY_DOMAINS,
+    KEY_OF_DOMAIN, /* add_domain reads it */
 };
 
 struct key {
@@ -71,6 +72,23 @@ static const struct key limit_keys[] = {
 static const struct key expect_keys[] = {
     {"allow", KEY_STRINGS, .entry = ENTRY_EXPECT_ALLOW},
     {"deny", KEY_STRINGS, .entry = ENTRY_EXPECT_DENY},
+    {0},
+};
+
+/* The other keys under `files` change what a path means, which is the same in the whole process. */
+static const struct key domain_file_keys[] = {
+    {"read", KEY_STRINGS, .entry = ENTRY_READ},         {"write", KEY_STRINGS, .entry = ENTRY_WRITE},
+    {"list", KEY_STRINGS, .entry = ENTRY_LIST},         {"deny", KEY_STRINGS, .entry = ENTRY_DENY},
+    {"readonly", KEY_STRINGS, .entry = ENTRY_READONLY}, {"mask", KEY_STRINGS, .entry = ENTRY_MASK},
+    {"quiet", KEY_STRINGS, .entry = ENTRY_QUIET},       {0},
+};
+
+static const struct key domain_keys[] = {
+    {"library", .type = KEY_OF_DOMAIN},
+    {"secrets", .type = KEY_OF_DOMAIN},
+    {"files", KEY_SECTION, .keys = domain_file_keys},
+    {"network", KEY_SECTION, .keys = network_keys},
+    {"syscalls", KEY_SECTION, .keys = call_keys},
     {0},
 };
 
@@ -190,30 +208,33 @@ static const char *key_hint(struct context *context, const struct key *keys, con
         return "; it belongs at the top level";
     for (const struct key *section = top_keys; section->name != NULL; section++)
         if (section->type == KEY_SECTION && find_key(section->keys, name) != NULL)
-            return format(context, "; it belongs under '%s'", section->name);
+            return keys == domain_file_keys ? "; only the whole profile can have it"
+                                            : format(context, "; it belongs under '%s'", section->name);
     struct suggestion suggestion = {.wrong = name};
     for (; keys->name != NULL; keys++)
         suggestion_offer(&suggestion, keys->name);
     return suggestion_hint(context, &suggestion);
 }
 
+static bool apply_section(struct context *context, const char *section, const struct key *keys,
+                          const struct value *mapping, struct profile *profile);
+
 static bool add_domain(struct context *context, const struct value *word, const struct value *value,
                        entry_list *entries)
 {
     const char *name = format(context, "domains.%s", word->text);
-    if (!check_mapping(context, name, value))
+    struct domain_profile *domain = allocate(context, sizeof *domain);
+    if (!apply_section(context, name, domain_keys, value, &domain->own))
         return false;
-    for (size_t i = 0; i < value->children.count; i += 2) {
-        const struct value *key = value->children.items[i];
-        if (strcmp(key->text, "library") != 0 && strcmp(key->text, "secrets") != 0)
-            return FAIL(context, &key->origin, "unknown key '%s.%s'; a domain has 'library' and 'secrets'",
-                        name, key->text);
-    }
+    domain->has_files = document_member(value, "files") != NULL;
+    domain->has_network = document_member(value, "network") != NULL;
+    domain->has_calls = document_member(value, "syscalls") != NULL;
     const struct value *library = document_member(value, "library");
     const struct value *secrets = document_member(value, "secrets");
     if (library == NULL || library->kind != VALUE_TEXT)
         return FAIL(context, &word->origin, "%s needs a 'library', which is one path", name);
-    return add_string(context, name, library, (struct entry){ENTRY_DOMAIN, .name = word->text}, entries) &&
+    return add_string(context, name, library,
+                      (struct entry){ENTRY_DOMAIN, .name = word->text, .domain = domain}, entries) &&
            (secrets == NULL ||
             add_pairs(context, format(context, "%s.secrets", name), secrets, ENTRY_SECRET, entries));
 }
@@ -228,9 +249,6 @@ static bool add_domains(struct context *context, const char *name, const struct 
             return false;
     return true;
 }
-
-static bool apply_section(struct context *context, const char *section, const struct key *keys,
-                          const struct value *mapping, struct profile *profile);
 
 static bool apply_key(struct context *context, const char *name, const struct key *key,
                       const struct value *value, struct profile *profile)
@@ -258,6 +276,7 @@ static bool apply_key(struct context *context, const char *name, const struct ke
     case KEY_DOMAINS:
         return add_domains(context, name, value, &profile->entries);
     case KEY_INCLUDE:
+    case KEY_OF_DOMAIN:
         break;
     }
     return true;

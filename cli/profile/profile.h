@@ -35,6 +35,7 @@ struct entry {
     const char *name; /* the key, if the entry comes from a mapping */
     const char *text;
     struct origin origin;
+    const struct domain_profile *domain; /* for ENTRY_DOMAIN */
 };
 
 typedef LIST_OF(struct entry) entry_list;
@@ -47,6 +48,12 @@ struct profile {
     bool jit;
     bool hide_metadata;
     bool kill; /* on_violation */
+};
+
+/* What stands under a domain's name, apart from its library and its secrets. */
+struct domain_profile {
+    struct profile own;                     /* its rules, as entries */
+    bool has_files, has_network, has_calls; /* each of these sections replaces the profile's */
 };
 
 #define PROFILE_DEFAULTS ((struct profile){.landlock = true, .jit = true})

@@ -12,6 +12,7 @@ struct path_rule {
     bool guard;                         /* protects lzbox itself, and so holds under --permissive too */
     struct origin origin;
     string_list links; /* those followed on the way to `path` */
+    uint32_t subject;  /* the number of the domain that it is for, or 0 for the program */
 };
 
 struct address_rule {
@@ -51,11 +52,29 @@ struct rules {
     private_list privates;
     LIST_OF(struct call_rule) calls; /* by number; empty if the profile restricts none */
     const struct origin *any_origin[2], *family_origin[POLICY_FAMILIES];
+    /* `paths` holds the rules of the program and of all domains. These two say whose count, for files and for
+     * Unix sockets; see rules_as_seen. */
+    uint32_t file_subject, network_subject;
     bool hide_metadata;
     uint32_t any;          /* a bit per enum net_op */
     uint64_t families;     /* a bit per AF_ number */
     const char *last_real; /* the path resolved last: rules tend to share folders, and these hold no link */
 };
+
+/* What a path rule means in the policy of these rules. Another subject's rule gives and takes no right. But
+ * what that subject can write is no more to be relied on than a file with a second name. */
+static inline struct path_rule rules_as_seen(const struct rules *rules, struct path_rule rule)
+{
+    const bool is_socket = rule.grant != 0 && (rule.grant & ~(uint32_t)(RIGHT_BIND | RIGHT_CONNECT)) == 0;
+    if (rule.guard || rule.subject == (is_socket ? rules->network_subject : rules->file_subject))
+        return rule;
+    const bool writes = (rule.grant & ACCESS_WRITE) != 0;
+    rule.grant = writes ? ACCESS_ALIASED : rule.grant & ACCESS_ALIASED;
+    rule.grant_here =
+        (rule.grant_here & MARK_VISIBLE) | (writes && rule.parts.count == 0 ? MARK_WRITE_ROOT : 0);
+    rule.remove = 0;
+    return rule;
+}
 
 /* Both lists of address rules as one, for the walls that go by ports and so cannot tell them apart. */
 static inline size_t rules_endpoint_count(const struct rules *rules)

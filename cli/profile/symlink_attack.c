@@ -10,8 +10,9 @@ static const char *replaceable_link(const struct policy *policy, const struct pa
 {
     for (size_t i = 0; rule->remove == 0 && i < rule->links.count; i++) {
         const char *link = rule->links.items[i];
-        if (policy_decide(policy, SUBJECT_PROGRAM, OP_WRITE, &(struct target){.name = link, strlen(link)})
-                .decision == ALLOWED)
+        const struct target target = {.name = link, strlen(link)};
+        /* So far, only a domain's write rule has marked a name as aliased. */
+        if ((policy_decide(policy, OP_WRITE, &target).access & (ACCESS_WRITE | ACCESS_ALIASED)) != 0)
             return link;
     }
     return NULL;
@@ -38,11 +39,13 @@ bool symlink_attack_check(struct context *context, struct rules *rules)
     if (trusted.paths.count == rules->paths.count)
         return true;
 
-    const struct policy *others = compile_policy(context, &trusted).policy;
     for (size_t i = 0; i < rules->paths.count; i++) {
         const struct path_rule *rule = &rules->paths.items[i];
         const char *link = replaceable_link(all, rule);
-        if (link != NULL && !is_covered(others, rule))
+        struct rules others = trusted;
+        others.file_subject = others.network_subject = rule->subject;
+        others.any = rule->subject == 0 ? others.any : 0;
+        if (link != NULL && !is_covered(compile_policy(context, &others).policy, rule))
             return FAIL(
                 context, &rule->origin,
                 "the rule leads to %s through the link %s, which the program may replace, so an earlier run "

@@ -47,9 +47,11 @@ const char *audit_line(struct context *context, const struct denial *denial)
     const struct record *record = denial->record;
     return format(
         context,
-        "{\"version\":1,\"time\":\"%s\",\"pid\":%d,\"program\":%s,\"syscall\":%s,\"op\":\"%s\",%s%s%s"
+        "{\"version\":1,\"time\":\"%s\",\"pid\":%d,\"program\":%s,%s\"syscall\":%s,\"op\":\"%s\",%s%s%s"
         "\"rule\":%s,\"verdict\":\"%s\",\"reason\":%s}\n",
         now(context), record->pid, json_string(context, record->program, strlen(record->program), NULL),
+        record->domain[0] != '\0' ? format(context, "\"domain\":%s,", text_or_null(context, record->domain))
+                                  : "",
         text_or_null(context, call_name((uint32_t)record->call)),
         denial->other ? "other" : operation_name(denial->question.op), target_fields(context, denial),
         denial->is_temporary ? "\"temporary\":true," : "",

@@ -6,6 +6,16 @@
 
 void denial_suggest(struct context *context, const char *rule, struct denial *denial)
 {
+    if (denial->record->own_rules) { /* no option reaches those */
+        const enum operation op = denial->question.op;
+        denial->reason = format(context, "add %s to domains.%s.%s.%s", rule, denial->record->domain,
+                                op == OP_SYSCALL           ? "syscalls"
+                                : operation_right(op) != 0 ? "files"
+                                                           : "network",
+                                operation_key(op));
+        denial->option = NULL;
+        return;
+    }
     const size_t size = 2 * strlen(rule) + 128;
     char *reason = allocate(context, size);
     const bool is_target = strcmp(rule, denial->question.target) == 0;

@@ -41,9 +41,11 @@ static const char *verb_of(const struct denial *denial)
 static const char *what_of(struct context *context, const struct denial *denial)
 {
     const struct question *question = &denial->question;
-    return denial->other
-               ? question->target
-               : format(context, "%s %.*s", operation_name(question->op), TARGET_SHOWN, question->target);
+    const char *what = denial->other ? question->target
+                                     : format(context, "%s %.*s", operation_name(question->op), TARGET_SHOWN,
+                                              question->target);
+    const char *domain = denial->record->domain;
+    return *domain != '\0' ? format(context, "%s in the domain %s", what, domain) : what;
 }
 
 /* A suggested rule identifies the cause better than the name does, since it has patterns for temporary names.

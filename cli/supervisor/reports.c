@@ -19,6 +19,7 @@ static bool copy_record(struct record *copy, const void *bytes, size_t size)
     copy->target[copy->length] = '\0';
     copy->rule[sizeof copy->rule - 1] = '\0';
     copy->program[sizeof copy->program - 1] = '\0';
+    copy->domain[sizeof copy->domain - 1] = '\0';
     return true;
 }
 
@@ -37,7 +38,8 @@ static bool record_denial(struct context *context, const struct reports *reports
 static enum record_answer pass_on(struct context *context, struct reports *reports,
                                   const struct record *record)
 {
-    const bool is_expected = reports->learner != NULL && record->outcome == OUTCOME_PERMITTED;
+    const bool is_expected =
+        reports->learner != NULL && record->outcome == OUTCOME_PERMITTED && !record->own_rules;
     const bool has_succeeded = record->outcome == OUTCOME_RETURNED && record->error == 0;
     if (reports->learner != NULL && (is_expected || has_succeeded))
         learn_capabilities(reports->learner, cause_capability_used(context, &reports->restrictions, record));

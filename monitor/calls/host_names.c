@@ -83,7 +83,8 @@ bool hosts_disguise_resolver(int32_t fd, struct net_target *target)
 int64_t hosts_check_destination(const struct socket *socket, struct net_target *target, uint64_t from)
 {
     enum decision decision = decide_address(OP_CONNECT, *target);
-    if (target->port == DNS_PORT && settings.network.resolver_port != 0 &&
+    const bool may_ask = !has_own_rules(OP_CONNECT); /* the supervisor knows only the program's rules */
+    if (may_ask && target->port == DNS_PORT && settings.network.resolver_port != 0 &&
         send_to_resolver(socket, target, decision))
         return 0;
     /* A wildcard destination means loopback, unless the socket has another address. So it is made loopback.
@@ -98,7 +99,7 @@ int64_t hosts_check_destination(const struct socket *socket, struct net_target *
         return 0;
 
     struct network_request request = {0};
-    const int64_t answer = settings.network.resolver_port != 0 || settings.network.self
+    const int64_t answer = may_ask && (settings.network.resolver_port != 0 || settings.network.self)
                                ? ask(NETWORK_MAY_CONNECT, target, &request)
                                : NETWORK_DENIED;
     if (answer == NETWORK_ALLOWED || answer == NETWORK_NO_LISTENER)

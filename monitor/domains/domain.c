@@ -109,6 +109,6 @@ bool domain_may_call(uint32_t number)
     const uint32_t domain = thread_self()->domain;
     if (domain == 0 || (syscall_row(number)->flags & NOT_FOR_DOMAINS) == 0)
         return true;
-    refuse(EPERM, "only the program can make it", "call %u in the domain %s", number, name_of(domain));
+    refuse(EPERM, "only the program can make it", "call %u", number);
     return false;
 }

@@ -2,10 +2,10 @@
  * no rename gives anything below a folder a right that it lacked. */
 #include "monitor/paths/folder_name.h"
 
-#include "abi/settings.h"
 #include "gate/call.h"
 #include "monitor/core/procfs.h"
 #include "monitor/paths/held_file.h"
+#include "monitor/reports/decision.h"
 #include "runtime/format.h"
 #include "runtime/string.h"
 
@@ -34,7 +34,7 @@ static bool prepend(struct tail *tail, const char *component)
 {
     tail->unread += strlen(component) + 1;
     const bool alike =
-        !policy_may_tell(settings.requested, component) && !policy_may_tell(settings.requested, STAND_IN);
+        !policy_may_tell(policy_requested(), component) && !policy_may_tell(policy_requested(), STAND_IN);
     tail->stand_ins = alike ? tail->stand_ins + 1 : 0;
     component = alike ? STAND_IN : component;
     const size_t length = strlen(component);
@@ -88,7 +88,7 @@ static int64_t name_below_ancestor(int32_t fd, char name[NAME_SIZE])
         fd = ancestor->fd;
         length = descriptor_name(fd, name);
     }
-    return length < 0 || name[0] != '/' || policy_varies_below(settings.requested, name, length)
+    return length < 0 || name[0] != '/' || policy_varies_below(policy_requested(), name, length)
                ? -ENAMETOOLONG
                : length +
                      (int64_t)format(name + length, NAME_SIZE - length, "%s" STAND_IN, length > 1 ? "/" : "");

@@ -13,6 +13,25 @@
 #include <errno.h>
 #include <linux/sched.h>
 
+const struct domain *calling_domain(void)
+{
+    const uint32_t number = thread_self()->domain;
+    return number != 0 ? &settings.domains->domains[number - 1] : NULL;
+}
+
+bool has_own_rules(enum operation op)
+{
+    return calling_domain() != NULL && (calling_domain()->own_operations >> op & 1) != 0;
+}
+
+const struct policy *policy_requested(void)
+{
+    const struct domain *domain = calling_domain();
+    return domain != NULL && domain->policy != 0
+               ? (const struct policy *)((uint64_t)settings.domains + domain->policy)
+               : settings.requested;
+}
+
 /* Rules spell the process's own entry as /proc/self. Any other name is left as it is. */
 static struct target as_in_rules(enum operation op, struct target target, char spelling[NAME_SIZE])
 {
@@ -45,12 +64,11 @@ struct verdict decide(enum operation op, const struct target *target)
         note_paths(task_self()->paths, op, target);
     char spelling[NAME_SIZE];
     struct target spelt = as_in_rules(op, *target, spelling);
-    const uint32_t subject = thread_self()->domain;
-    const struct verdict requested = policy_decide(settings.requested, subject, op, &spelt);
+    const struct verdict requested = policy_decide(policy_requested(), op, &spelt);
     if (settings.enforced == settings.requested)
         return requested;
     spelt.blocked = false;
-    const struct verdict enforced = policy_decide(settings.enforced, subject, op, &spelt);
+    const struct verdict enforced = policy_decide(settings.enforced, op, &spelt);
     return enforced.decision == ALLOWED && requested.decision == DENIED
                ? (struct verdict){TOLERATED, enforced.access, requested.rule}
                : enforced;
@@ -58,7 +76,7 @@ struct verdict decide(enum operation op, const struct target *target)
 
 const struct policy *policy_in_force(void)
 {
-    return settings.enforced;
+    return settings.enforced == settings.requested ? policy_requested() : settings.enforced;
 }
 
 uint32_t access_of(const char *name, size_t length, bool from_descriptor)
@@ -88,6 +106,9 @@ static int64_t conclude(struct verdict verdict, struct question question, int32_
                             .length = (uint32_t)lesser(question.length, sizeof record.target - 1)};
     memcpy(record.target, question.target, record.length);
     format(record.rule, sizeof record.rule, "%s", verdict.rule != NULL ? verdict.rule : "");
+    record.own_rules = !record.refusal && has_own_rules(question.op);
+    if (calling_domain() != NULL)
+        memcpy(record.domain, calling_domain()->name, sizeof record.domain);
     report_record(&record);
     task_self()->denied = outcome != OUTCOME_PERMITTED;
     if (outcome == OUTCOME_KILLED)

@@ -8,6 +8,15 @@
 
 #include "policy/decide.h"
 
+/* The domain whose call this thread is serving, or NULL. All below answers for that domain. */
+const struct domain *calling_domain(void);
+
+/* True if that domain's own rules decide the operation, and not the program's. */
+bool has_own_rules(enum operation op);
+
+/* The policy as the profile has it, whatever --permissive lets pass. */
+const struct policy *policy_requested(void);
+
 /* Reports nothing. `access` holds the rights that the sandbox has in fact, also under --permissive. */
 struct verdict decide(enum operation op, const struct target *target);
 

@@ -25,7 +25,7 @@ static bool first_time(const struct record *record)
 {
     uint64_t hash = UINT64_C(0xcbf29ce484222325) +
                     (record->outcome << 8 | record->op << 12 | record->error << 16) +
-                    ((uint64_t)record->call << 32);
+                    ((uint64_t)record->call << 32) + ((uint64_t)thread_self()->domain << 24);
     for (size_t i = 0; i < record->length; i++)
         hash = (hash ^ (uint8_t)record->target[i]) * UINT64_C(0x100000001b3); /* FNV-1a */
     for (size_t i = 0; i < 8; i++) {
@@ -92,6 +92,8 @@ static void write_record(const struct record *record)
     else
         format(what, sizeof what, "%s %s %s", record->outcome == OUTCOME_PERMITTED ? "would deny" : "denied",
                operation_name(record->op), record->target);
+    if (record->domain[0] != '\0')
+        format(what + strlen(what), sizeof what - strlen(what), " in the domain %s", record->domain);
     advice_reason(why, sizeof why, question, record->rule[0] != '\0' ? record->rule : NULL);
     PIN(output);
     if (fatal || pin_use(&output, 2) == 0)
@@ -103,7 +105,7 @@ static void write_record(const struct record *record)
 void report_record(struct record *record)
 {
     struct stat status = {0};
-    const bool is_expected = record->outcome == OUTCOME_PERMITTED && settings.learning;
+    const bool is_expected = record->outcome == OUTCOME_PERMITTED && settings.learning && !record->own_rules;
     const bool show = !settings.quiet && !record->quiet && !is_expected && first_time(record);
     const bool send = settings.rendezvous.has_ring ||
                       (show && (record->outcome != OUTCOME_KILLED || !has_first_stderr(&status)));

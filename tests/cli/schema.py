@@ -40,7 +40,8 @@ class Schema(unittest.TestCase):
     def test_it_has_the_parsers_keys(self):
         rows = re.findall(r'\{"(\w+)", (?:\.type = )?(KEY_\w+)', (sandbox.SOURCE / "cli/profile/keys.c").read_text())
         supported = [name for name, _ in rows]
-        self.assertCountEqual([key[-1] for key in keys(SCHEMA)], supported)
+        domain = SCHEMA["properties"]["domains"]["additionalProperties"]
+        self.assertCountEqual([key[-1] for key in (*keys(SCHEMA), *keys(domain))], supported)
 
     def test_both_give_each_shape_the_same_verdict(self):
         for key in keys(SCHEMA):

@@ -27,7 +27,7 @@ static struct compiled sample_image(struct context *context)
 static void ask(const struct policy *policy, size_t size, const char *path)
 {
     const struct verdict verdict =
-        policy_decide(policy, SUBJECT_PROGRAM, OP_READ, &(struct target){.name = path, strlen(path)});
+        policy_decide(policy, OP_READ, &(struct target){.name = path, strlen(path)});
     if (verdict.rule != NULL && strlen(verdict.rule) >= size)
         abort();
     const char *source = NULL;

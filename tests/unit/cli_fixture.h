@@ -129,8 +129,8 @@ struct path_verdict {
 static inline struct path_verdict verdict_in(const struct policy *policy, const char *path, size_t length)
 {
     const struct target target = {.name = path, length};
-    const struct verdict read = policy_decide(policy, SUBJECT_PROGRAM, OP_READ, &target);
-    const struct verdict write = policy_decide(policy, SUBJECT_PROGRAM, OP_WRITE, &target);
+    const struct verdict read = policy_decide(policy, OP_READ, &target);
+    const struct verdict write = policy_decide(policy, OP_WRITE, &target);
     return (struct path_verdict){read.access & (RIGHTS_FILE | ACCESS_ALIASED),
                                  read.decision == ALLOWED ? write.rule : read.rule};
 }
