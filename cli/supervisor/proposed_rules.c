@@ -181,10 +181,9 @@ struct unmet_need need_from(struct context *context, const struct record *record
     };
 }
 
-static proposal_list propose(struct context *context, const struct observations *seen, bool alone)
+static struct maker maker_for(struct context *context, const struct observations *seen, bool alone)
 {
     struct maker maker = {.context = context, .seen = seen, .alone = alone};
-    proposal_list proposals = {0};
     for (size_t i = 0; i < seen->count; i++) {
         APPEND(context, &maker.pids, format(context, "%d", seen->items[i].pid));
         if (is_temporary(&maker, &seen->items[i]))
@@ -192,6 +191,13 @@ static proposal_list propose(struct context *context, const struct observations 
     }
     sort(&maker.pids);
     sort(&maker.temporary);
+    return maker;
+}
+
+proposal_list proposals_make(struct context *context, const struct observations *seen)
+{
+    struct maker maker = maker_for(context, seen, false);
+    proposal_list proposals = {0};
     for (size_t i = 0; i < seen->count; i++) {
         struct context scratch = {0}; /* a large run would otherwise keep every piece of every path */
         maker.context = &scratch;
@@ -205,13 +211,10 @@ static proposal_list propose(struct context *context, const struct observations 
     return proposals;
 }
 
-proposal_list proposals_make(struct context *context, const struct observations *seen)
-{
-    return propose(context, seen, false);
-}
-
 struct proposal proposal_alone(struct context *context, const struct unmet_need *need)
 {
     struct unmet_need copy = *need;
-    return propose(context, &(struct observations){&copy, 1, 1}, true).items[0];
+    const struct observations seen = {&copy, 1, 1};
+    const struct maker maker = maker_for(context, &seen, true);
+    return proposal_for(&maker, need);
 }

@@ -8,6 +8,8 @@
 
 #define RANDOM_LEAST 6 /* letters, as from mkstemp */
 #define RANDOM_USUAL 8 /* as from Python */
+#define RANDOM_OF_MKTEMP 10
+#define PREFIX_KEPT 3  /* as in "tmp" and "sed" */
 #define NUMBER_LEAST 4 /* digits inside a name that make it a numbered one */
 #define HEX_LEAST 8
 #define UUID_LENGTH 36
@@ -60,9 +62,11 @@ static struct run random_part(const char *name)
         return (struct run){run.start + word, run.length - word}; /* as from Go and Java */
     if (run.start > 1)
         return run;
-    size_t prefix = run.length > RANDOM_USUAL ? run.length - RANDOM_USUAL : 0;
-    if ((strncmp(text, "tmp", 3) == 0 || strncmp(text, "sed", 3) == 0) && run.length > RANDOM_USUAL)
-        prefix = 3;
+    /* Where the random letters start is unknown, and a pattern that keeps one of them fails in the next run.
+     */
+    const bool has_prefix = run.length > RANDOM_USUAL && word >= PREFIX_KEPT &&
+                            (run.length != RANDOM_OF_MKTEMP || strncmp(text, "tmp", PREFIX_KEPT) == 0);
+    const size_t prefix = has_prefix ? PREFIX_KEPT : 0;
     return (struct run){run.start + prefix, run.length - prefix};
 }
 

@@ -122,6 +122,8 @@ class Suggestions(Shell):
             "sed -i s/app/new/ app.conf",
             "mktemp -p .",
             "mktemp -p . --suffix .log jobXXXXXX",
+            "mktemp -p . jobXXXXXXXXXXXX",
+            "mktemp -p . .XXXXXXXXXX",
             "rmdir $(mktemp -d -p .)",
             f"{python} 'import tempfile; tempfile.mkstemp(dir=\".\")'",
             f"{python} 'import uuid; open(f\"{{uuid.uuid4()}}.part\", \"w\")'",
