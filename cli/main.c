@@ -171,6 +171,7 @@ static void start(struct context *context, const struct options *options, const 
         .site_counts = options->site_counts,
         .gadgets = options->gadgets,
     };
+    supervisor_settle(supervision);
     if (limits_are_enough(context, image_needs(&request), &plan->rlimits))
         launch(&request);
 }

@@ -34,7 +34,6 @@ struct beside {
      */
     bool adopts_orphans;
     uint8_t *stack;
-    int error; /* the errno with which the standby process failed to start */
 };
 
 /* Each process of the sandbox runs the image, also in the middle of an execve, and the kernel grants no write
@@ -129,19 +128,15 @@ static int stand_by(void *argument)
 static int start_standby(void *argument)
 {
     struct beside *beside = argument;
-    if (clone(stand_by, beside->stack + STACK_SIZE, CLONE_VM, beside) < 0)
-        beside->error = errno;
-    return 0;
+    return clone(stand_by, beside->stack + STACK_SIZE, CLONE_VM, beside);
 }
 
 /* A starter process, which exits at once, makes the standby process an orphan. It has no exit signal, so no
- * SIGCHLD is left pending for the program. */
-static void start_orphan(struct beside *beside)
+ * SIGCHLD is left pending for the program. If it fails, the monitor finds the rendezvous closed. */
+static pid_t start_orphan(struct beside *beside)
 {
-    const pid_t starter =
-        clone(start_standby, beside->stack + STARTER_STACK_SIZE, CLONE_VM | CLONE_FILES | CLONE_FS, beside);
-    if (starter < 0 || waitpid(starter, NULL, __WCLONE) < 0)
-        beside->error = errno;
+    return beside->collector->supervision->starter =
+               clone(start_standby, beside->stack + STARTER_STACK_SIZE, CLONE_VM, beside);
 }
 
 bool beside_start(struct context *context, struct collector *collector)
@@ -159,11 +154,7 @@ bool beside_start(struct context *context, struct collector *collector)
         (collector->supervision->image = image_file_create()) < 0 ||
         pipe2(beside->launched, O_CLOEXEC) != 0 || sigprocmask(SIG_SETMASK, &all, &mask) != 0)
         return false;
-    if (beside->adopts_orphans)
-        start_standby(beside);
-    else
-        start_orphan(beside);
+    const pid_t child = beside->adopts_orphans ? start_standby(beside) : start_orphan(beside);
     sigprocmask(SIG_SETMASK, &mask, NULL);
-    errno = beside->error;
-    return beside->error == 0;
+    return child >= 0;
 }

@@ -4,6 +4,7 @@
 #include "cli/supervisor/parent.h"
 
 #include <fcntl.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 /* Otherwise a socket or the ring could become descriptor 2, and get messages. The program finds it closed. */
@@ -41,4 +42,10 @@ bool supervisor_start(struct context *context, struct supervision *supervision)
     /* A run that wants only messages can do without: each monitor then writes its own. */
     supervision->rendezvous.name[0] = '\0';
     return !is_needed || collector_failed(context);
+}
+
+void supervisor_settle(const struct supervision *supervision)
+{
+    if (supervision->starter > 0)
+        waitpid(supervision->starter, NULL, __WCLONE);
 }

@@ -22,12 +22,16 @@ struct supervision {
 
     /* What supervisor_start gives the launch. */
     struct rendezvous rendezvous;
-    int image; /* the empty file that must become the monitor's image, or -1 for any */
+    int image;     /* the empty file that must become the monitor's image, or -1 for any */
+    pid_t starter; /* a short-lived child that supervisor_settle reaps, if above 0 */
 };
 
 /* Starts a supervisor if the run needs one, and returns in the process that is to become the program. The
  * supervisor may share this process's memory until its execve. So from here on the caller must free nothing
  * that `supervision` refers to, and after a failure it must end with _exit. */
 bool supervisor_start(struct context *context, struct supervision *supervision);
+
+/* Call this just before the launch. The work in between spares the command most of the wait. */
+void supervisor_settle(const struct supervision *supervision);
 
 #endif
