@@ -102,12 +102,14 @@ static int64_t send_message(struct socket *socket, uint64_t message, uint32_t fl
     const int32_t length = (int32_t)header->msg_namelen;
     ADDRESS(address, sending(flags), &checked->address,
             length < 0 ? length : (int32_t)lesser(length, sizeof checked->address));
-    int64_t result = header->msg_controllen != 0 ? check_control(socket, checked) : 0;
-    if (result == 0 && header->msg_name != NULL) {
+    int64_t result = 0;
+    if (header->msg_name != NULL) {
         result = address_check(&address, socket, (uint64_t)header->msg_name);
         header->msg_name = address.copy;
         header->msg_namelen = address.length;
     }
+    if (result == 0 && header->msg_controllen != 0) /* last, since the address may have taken descriptors */
+        result = check_control(socket, checked);
     if (result < 0)
         return result;
     return address_outcome(

@@ -226,17 +226,27 @@ int64_t sys_setsockopt(const struct call *call)
     return result;
 }
 
+/* To the program a descriptor of the monitor's is not open, so the kernel is to answer EBADF. */
+static void hide_own_descriptors(int32_t *passed, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (passed[i] >= 0 && pins_first_own(passed[i], passed[i]) == passed[i])
+            passed[i] = -1;
+}
+
 /* The kernel stops at a malformed message, as this does, and fails the call. */
-int64_t socket_check_control(struct socket *socket, const uint8_t *control, size_t size)
+int64_t socket_check_control(struct socket *socket, uint8_t *control, size_t size)
 {
     int64_t result = 0;
     for (size_t at = 0; result == 0 && at + sizeof(struct cmsghdr) <= size;) {
-        const struct cmsghdr *item = (const struct cmsghdr *)(control + at);
+        struct cmsghdr *item = (struct cmsghdr *)(control + at);
         if (item->cmsg_len < sizeof *item || item->cmsg_len > size - at)
             break;
         const struct setting setting = {effect_of(messages, item->cmsg_level, item->cmsg_type),
                                         item->cmsg_level, item->cmsg_type, CMSG_DATA(item),
                                         item->cmsg_len - sizeof *item};
+        if (item->cmsg_level == SOL_SOCKET && item->cmsg_type == SCM_RIGHTS)
+            hide_own_descriptors((int32_t *)CMSG_DATA(item), setting.size / sizeof(int32_t));
         if (setting.effect != HARMLESS)
             result = check_setting(socket, &setting, EINVAL);
         at += CMSG_ALIGN(item->cmsg_len);

@@ -9,7 +9,7 @@
 #include "monitor/calls/socket.h"
 
 /* Checks the control messages of a sendmsg, which the program must no longer be able to change. It may hold
- * the socket. Returns 0 or a negative errno. */
-int64_t socket_check_control(struct socket *socket, const uint8_t *control, size_t size);
+ * the socket, and change the descriptors that are passed. Returns 0 or a negative errno. */
+int64_t socket_check_control(struct socket *socket, uint8_t *control, size_t size);
 
 #endif
