@@ -353,6 +353,8 @@ CASE(listen_while_the_address_is_lost)
         OPTION(fd, IPPROTO_IP, IP_BIND_ADDRESS_NO_PORT, ON);
         MUST(bind_ipv4(fd, "127.0.0.1", 0));
         contested = fd;
+        if (!sandboxed) /* the other thread may have no processor of its own */
+            usleep(1000);
         const bool listens = syscall(SYS_listen, fd, 1) == 0;
         contested = -1;
         MUST(getsockname(fd, (struct sockaddr *)&name, &(socklen_t){sizeof name}));
