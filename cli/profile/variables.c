@@ -9,6 +9,8 @@
 #include <string.h>
 
 #define MAX_VARIABLES 1024U
+#define FROM_ENVIRONMENT "${env:"
+#define OR_ELSE ":-"
 
 struct variable {
     struct entry entry;
@@ -136,12 +138,9 @@ struct expander {
     const char *folder;
 };
 
-static bool insert(struct expander *expander, const char *name)
+static bool insert_value(struct expander *expander, const char *name, struct expansion value)
 {
     struct context *context = expander->context;
-    struct expansion value = {0};
-    if (!look_up(context, expander->variables, name, expander->origin, &value))
-        return false;
     const bool is_glob = (expander->mode & EXPAND_GLOB) != 0;
     if (expander->text.count == 0) {
         /* "${EMPTY}/" would be the root. */
@@ -155,6 +154,35 @@ static bool insert(struct expander *expander, const char *name)
     return true;
 }
 
+static bool insert(struct expander *expander, const char *name)
+{
+    struct expansion value = {0};
+    return look_up(expander->context, expander->variables, name, expander->origin, &value) &&
+           insert_value(expander, name, value);
+}
+
+/* Expands the "NAME:-DEFAULT}" at the start of `text`. Returns what is left, or NULL on an error. */
+static const char *insert_from_environment(struct expander *expander, const char *text)
+{
+    struct context *context = expander->context;
+    const char *name = copy_text(context, text, name_length(text));
+    const char *rest = text + strlen(name);
+    const char *end = rest + strcspn(rest, "{}");
+    if (*name == '\0' || strncmp(rest, OR_ELSE, strlen(OR_ELSE)) != 0 || *end != '}') {
+        set_error(context, expander->origin,
+                  "an environment variable is written ${env:NAME:-DEFAULT}, with no variable in DEFAULT");
+        return NULL;
+    }
+    rest += strlen(OR_ELSE);
+    struct expansion value = {.text = getenv(name)};
+    const bool is_set = value.text != NULL && *value.text != '\0';
+    return (is_set || variables_expand(context, expander->variables, copy_text(context, rest, end - rest),
+                                       expander->origin, EXPAND_TILDE, &value)) &&
+                   insert_value(expander, name, value)
+               ? end + 1
+               : NULL;
+}
+
 /* Returns what is left of the text, or NULL on an error. */
 static const char *expand_next(struct expander *expander, const char *text)
 {
@@ -166,6 +194,8 @@ static const char *expand_next(struct expander *expander, const char *text)
         append_text(expander->context, &expander->text, text, 1);
         return text + 1;
     }
+    if (strncmp(text, FROM_ENVIRONMENT, strlen(FROM_ENVIRONMENT)) == 0)
+        return insert_from_environment(expander, text + strlen(FROM_ENVIRONMENT));
     const size_t length = name_length(text + 2);
     if (length == 0 || text[2 + length] != '}') {
         set_error(expander->context, expander->origin,
