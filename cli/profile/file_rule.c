@@ -101,8 +101,10 @@ void file_rule_mark_parents(struct context *context, struct rules *rules)
         const char *folder = has_pattern ? rule.path : path_parent(context, rule.path);
         add_at(context, folder, (struct path_rule){.grant_here = ACCESS_FILL, .subject = rule.subject},
                rules);
+        /* `mkdir -p` opens each folder that it has made. */
         for (; access(folder, F_OK) != 0 && errno == ENOENT; folder = path_parent(context, folder))
-            add_at(context, folder, (struct path_rule){.grant_here = ACCESS_MAKE, .subject = rule.subject},
+            add_at(context, folder,
+                   (struct path_rule){.grant_here = ACCESS_MAKE | ACCESS_LIST, .subject = rule.subject},
                    rules);
     }
 }

@@ -2,6 +2,7 @@
 
 #include "cli/profile/path.h"
 #include "cli/profile/redirect.h"
+#include "cli/profile/source.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -32,8 +33,11 @@ bool private_add(struct context *context, struct variables *variables, const str
                     folder.path);
     for (size_t i = 0; i < rules->privates.count; i++) {
         const char *other = rules->privates.items[i].source;
-        if (strcmp(other, folder.path) == 0)
+        if (strcmp(other, folder.path) == 0) {
+            if (!source_is_shipped(&entry->origin)) /* see gives_way */
+                rules->privates.items[i].origin = entry->origin;
             return true;
+        }
         if (is_inside(other, folder.path) || is_inside(folder.path, other))
             return FAIL(context, &entry->origin,
                         "%s and %s cannot both be private, since one lies in the other", folder.path, other);
@@ -93,6 +97,15 @@ static bool names_a_real_path(const struct path_rule *rule)
            (rule->grant != RIGHTS_EXEC || access(rule->path, F_OK) == 0);
 }
 
+/* A write rule lets the program make its missing parents, and they have to be made on the host. */
+static const char *with_missing_parents(struct context *context, const char *path, const char *source)
+{
+    for (const char *parent;
+         is_inside(parent = path_parent(context, path), source) && access(parent, F_OK) != 0;)
+        path = parent;
+    return path;
+}
+
 static void find_real_paths(struct context *context, const struct rules *rules, const char *working,
                             struct private_folder *folder)
 {
@@ -101,7 +114,10 @@ static void find_real_paths(struct context *context, const struct rules *rules, 
     for (const struct path_rule *rule = rules->paths.items; rule < rules->paths.items + rules->paths.count;
          rule++) {
         if (names_a_real_path(rule) && is_inside(rule->path, folder->source))
-            APPEND(context, &named, rule->path);
+            APPEND(context, &named,
+                   (rule->grant & ACCESS_WRITE) != 0
+                       ? with_missing_parents(context, rule->path, folder->source)
+                       : rule->path);
         for (size_t i = 0; rule->remove == 0 && i < rule->links.count; i++)
             APPEND(context, &named, rule->links.items[i]);
     }
@@ -162,8 +178,36 @@ static bool move_redirects(struct context *context, const struct private_folder 
     return true;
 }
 
+/* Nobody can take a rule out of a shipped profile. So its private folder must not hide a folder that the user
+ * has allowed or redirected as a whole, or has named a pattern in. */
+static bool gives_way(const struct rules *rules, const struct private_folder *folder)
+{
+    if (!source_is_shipped(&folder->origin) || access(folder->source, F_OK) != 0)
+        return false;
+    for (size_t i = 0; i < rules->redirects.count; i++)
+        if (path_below(folder->source, rules->redirects.items[i].source) != NULL)
+            return true;
+    for (const struct path_rule *rule = rules->paths.items; rule < rules->paths.items + rules->paths.count;
+         rule++) {
+        const bool covers =
+            rule->parts.count == 0
+                ? (rule->grant & ACCESS_READ) != 0 && path_below(folder->source, rule->path) != NULL
+                : (rule->grant & RIGHTS_ALL) != 0 && strcmp(folder->source, rule->path) == 0 &&
+                      !source_is_shipped(&rule->origin);
+        if (covers)
+            return true;
+    }
+    return false;
+}
+
 bool private_complete(struct context *context, bool make, struct rules *rules)
 {
+    size_t kept = 0;
+    for (size_t i = 0; i < rules->privates.count; i++)
+        if (!gives_way(rules, &rules->privates.items[i]))
+            rules->privates.items[kept++] = rules->privates.items[i];
+    rules->privates.count = kept;
+
     const size_t rule_count = rules->paths.count;
     const size_t redirect_count = rules->redirects.count;
     char working[PATH_MAX];

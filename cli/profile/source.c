@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #define SUFFIX ".yaml"
+#define SHIPPED_FOLDER "<built-in>/" /* how messages name the place of a shipped profile */
 
 static size_t stem_length(const char *name)
 {
@@ -58,7 +59,7 @@ static bool find_shipped(struct context *context, const char *name, const char *
     struct suggestion suggestion = {.wrong = stem};
     for (const struct shipped_profile *shipped = shipped_profiles; shipped->name != NULL; shipped++) {
         if (strcmp(shipped->name, stem) == 0) {
-            const char *label = format(context, "<built-in>/%s" SUFFIX, stem);
+            const char *label = format(context, SHIPPED_FOLDER "%s" SUFFIX, stem);
             *source = (struct source){
                 {.name = label, .folder = "/"}, NULL, label, shipped->text, strlen(shipped->text)};
             return true;
@@ -106,4 +107,9 @@ bool source_find(struct context *context, const char *name, const struct source 
     if (may_be_file && exists(path))
         return read_file(context, path, place, source);
     return find_named(context, name, from, place, source);
+}
+
+bool source_is_shipped(const struct origin *origin)
+{
+    return origin->line != 0 && strncmp(origin->name, SHIPPED_FOLDER, strlen(SHIPPED_FOLDER)) == 0;
 }

@@ -22,6 +22,8 @@ bool source_find(struct context *context, const char *name, const struct source 
 /* A name for the profile that `--profile name` finds, which holds in any working folder. */
 const char *source_lasting_name(struct context *context, const char *name);
 
+bool source_is_shipped(const struct origin *origin);
+
 struct shipped_profile {
     const char *name;
     const char *text;
