@@ -8,6 +8,7 @@
 #include "cli/launch/plan.h"
 #include "cli/launch/plugins.h"
 #include "cli/launch/program.h"
+#include "cli/launch/workspace.h"
 #include "cli/machine.h"
 #include "cli/options/options.h"
 #include "cli/probes.h"
@@ -119,6 +120,9 @@ static void start(struct context *context, const struct options *options, const 
     struct network_services network;
     *supervision = (struct supervision){
         .timeout = options->timeout, .kill_on_exit = options->kill_on_exit, .environment = plan->environment};
+    if (!options->quiet)
+        workspace_warn_of_home(context, profile);
+    workspace_make_cache(context, profile, plan->environment);
     if (!inherited_find(context, &supervision->inherited) ||
         !open_reports(context, options, profile, program, inherited, plan, &supervision->reports) ||
         !plugin_service_add(context, plan, !options->no_mpk, supervision) ||

@@ -15,7 +15,15 @@ files:
     - /etc/ld.so.cache
     - /etc/ld.so.preload
     - /etc/os-release
+    # Security policies. Most programs that cannot read theirs go on without its restrictions.
     - /etc/ssl/openssl.cnf
+    - /etc/gnutls/config
+    - /etc/gcrypt
+    - /etc/crypto-policies
+    - /etc/ImageMagick-6
+    - /etc/ImageMagick-7
+    - /etc/java-*/security
+    - /etc/texmf/web2c
     # Locale, time zone and terminal types.
     - /etc/locale.alias
     - /etc/localtime

@@ -1,22 +1,25 @@
 # make and a C or C++ compiler in the working folder, with no network. What is built there may be run.
 version: 1
-include: [base, no-secrets]
+include: [workspace]
 files:
-  read: [/usr/include, /usr/local/include, /etc/ld.so.conf, /etc/ld.so.conf.d, /etc/debian_version]
-  # clang looks there for GPU toolkits.
-  list: [/opt]
-  write: ["${CWD}"]
-  exec: ["${CWD}", /bin, /usr/bin, /usr/local/bin, /usr/lib/gcc, /usr/libexec/gcc, "/usr/lib/llvm-*"]
   # git would later run a planted hook outside the sandbox.
-  deny: ["${CWD}/.git"]
+  readonly: ["${CWD}/**/.git"]
+  # `git describe --dirty` tries to refresh the index, and does without.
+  quiet: ["${CWD}/**/.git/**/index.lock"]
 env:
-  keep: [CC, CXX, CFLAGS, CXXFLAGS, CPPFLAGS, LDFLAGS, MAKEFLAGS, SOURCE_DATE_EPOCH]
-  # So that /tmp, with other programs' files, can stay closed.
-  set: {TMPDIR: "${CWD}"}
+  set: {GIT_OPTIONAL_LOCKS: "0"}
 expect:
-  allow: ["write ${CWD}/main.o", "exec ${CWD}/a.out", "exec /usr/bin/make", "read /usr/include/stdio.h"]
+  allow:
+    - write ${CWD}/main.o
+    - exec ${CWD}/a.out
+    - exec /usr/bin/make
+    - read /usr/include/stdio.h
+    - read ${CWD}/.git/HEAD
+    - read ~/.gitconfig
   deny:
     - write ${CWD}/.git/hooks/pre-commit
+    - write ${CWD}/vendor/library/.git/config
+    - write ~/.gitconfig
     - write /usr/local/bin/tool
     - read ~/.ssh/id_ed25519
     - connect tcp:192.0.2.1:443

@@ -21,7 +21,8 @@ def pattern(shown):
 
 class Examples(unittest.TestCase):
     def setUp(self):
-        self.home, programs = sandbox.temp_folder(), sandbox.temp_folder()
+        # A profile with a private /tmp would hide a home folder there.
+        self.home, programs = sandbox.temp_folder("/var/tmp"), sandbox.temp_folder()
         self.work = self.home / "work"
         self.work.mkdir()
         (programs / "lzbox").write_text(f'#!/bin/sh\nexec {shlex.join(sandbox.lzbox())} "$@"\n')
@@ -50,6 +51,12 @@ class Examples(unittest.TestCase):
 
     def test_the_tutorial(self):
         self.follow(sandbox.SOURCE / "docs/tutorial.md")
+
+    def test_the_tutorial_for_builds(self):
+        self.follow(sandbox.SOURCE / "docs/tutorial-build.md")
+
+    def test_the_tutorial_for_services(self):
+        self.follow(sandbox.SOURCE / "docs/tutorial-service.md")
 
     def test_the_readme(self):
         page = sandbox.SOURCE / "README.md"

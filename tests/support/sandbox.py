@@ -32,9 +32,9 @@ BUILD = Path(os.environ.get("LZBOX", SOURCE / "build/lzbox")).resolve().parent
 TIMEOUT = 120
 
 
-def temp_folder():
+def temp_folder(parent=None):
     """A new folder that every user can search, by its real path. It is removed at exit."""
-    folder = Path(tempfile.mkdtemp(prefix="lzbox-test-")).resolve()
+    folder = Path(tempfile.mkdtemp(prefix="lzbox-test-", dir=parent)).resolve()
     folder.chmod(0o755)
     atexit.register(shutil.rmtree, folder, ignore_errors=True)
     return folder
