@@ -48,7 +48,7 @@ class Paths(Family, unittest.TestCase):
         "beneath_inherited_folder": "EACCES",
         "o_path_reopened": "EACCES",
         "o_path_chowned": "EACCES",
-        "o_path_linked": "EXDEV",
+        "o_path_linked": Expect("EXDEV", lacking="ENOENT"),  # before Linux 6.10 it needs a capability
         "o_path_linked_by_name": "EXDEV",
         "execute_readable": "EACCES",
         "execute_as_interpreter": "EACCES",

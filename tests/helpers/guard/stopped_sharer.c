@@ -11,6 +11,7 @@ enum { STACK_SIZE = 65536, LONG_WAIT = 50000 };
 
 static uint8_t *pages;
 static _Atomic pid_t sharer;
+static atomic_bool started;
 
 static void make_calls(uint8_t *page)
 {
@@ -27,9 +28,10 @@ static int be_sharer(void *unused)
     return 1;
 }
 
-/* It makes free calls only, which wait for nobody. */
+/* Its calls wait for nobody: they are free, or their site is rewritten already. */
 static void *let_go_on(void *unused)
 {
+    started = true;
     do
         pause_for(LONG_WAIT);
     while (sharer <= 0 || kill(sharer, SIGCONT) == 0);
@@ -43,7 +45,12 @@ int main(int argc, char **argv)
     pages = map_memory(3 * PAGE, MAP_PRIVATE);
     /* hidepid hides a process that is not dumpable even from its parent. */
     REQUIRE(argc == 2 && prctl(PR_SET_DUMPABLE, 0) == 0);
+    /* Where Landlock has no scope, kill is mediated, and counting its first traps takes a lock. */
+    for (int i = 0; i < HOT; i++)
+        REQUIRE(kill(getpid(), 0) == 0);
     start_thread(let_go_on, NULL);
+    while (!started) /* the calls with which a thread starts could wait for the child too */
+        pause_for(100);
     sharer = clone(be_sharer, stack + sizeof stack, CLONE_VM | SIGCHLD, NULL);
     for (long round = 0; round < strtol(argv[1], NULL, 10); round++) {
         pause_for(1000 + round * 37);
