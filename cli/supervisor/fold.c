@@ -167,7 +167,8 @@ static bool fold_to_patterns(struct folding *folding, struct siblings siblings, 
         const struct proposal *proposal = &siblings.first[i];
         const bool is_users =
             proposal->folded && (shared || !is_numbered(proposal)) && siblings.count < SERIES_LEAST;
-        forms[i] = proposal->has_wildcard || is_users ? NULL : form_of(context, basename(proposal->example));
+        const bool is_settled = proposal->has_wildcard && form_of != name_random_pattern;
+        forms[i] = is_settled || is_users ? NULL : form_of(context, basename(proposal->example));
         if (forms[i] != NULL)
             *tally_of(context, &counts, forms[i]) +=
                 form_of == name_series_pattern && is_numbered(proposal) ? least : 1;

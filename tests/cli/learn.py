@@ -143,7 +143,7 @@ class Tomorrow(Case):
         count = 300 if "LZBOX_EMULATED" in os.environ else 3000
         script = f"""/usr/bin/python3 -I -S -c 'if True:
             import random, string
-            open("beside/input")
+            open("beside/input"), open(f"beside/tmp{{random.getrandbits(67) | 1 << 67:x}}.blob", "w")
             for number in random.sample(range(10 ** 9), {count}):
                 word = "".join(random.choices(string.ascii_letters + string.digits, k=20))
                 for name in f"alone/{{word}}", f"beside/part-{{number}}.dat", f"beside/{{word}}.blob": open(name, "w")'"""
