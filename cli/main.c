@@ -208,31 +208,32 @@ static int run(struct context *context, const struct options *options)
 {
     const bool only_asks = options->check || options->explain_op != NULL || options->from != NULL;
     struct profile profile = PROFILE_DEFAULTS;
-    struct plan plan;
+    struct plan *plan = allocate(context, sizeof *plan); /* large, and the stack may be small */
     /* The limits are checked again once the image's size is known. This check is for the command's own work.
      */
-    const struct launch_request typical = {.gadgets = options->gadgets, .profile.size = TYPICAL_POLICY_SIZE};
-    if (!only_asks &&
-        !(process_is_native(context) && limits_are_enough(context, image_needs(&typical), NULL)))
+    struct launch_request *typical = allocate(context, sizeof *typical);
+    typical->gadgets = options->gadgets;
+    typical->profile.size = TYPICAL_POLICY_SIZE;
+    if (!only_asks && !(process_is_native(context) && limits_are_enough(context, image_needs(typical), NULL)))
         return EXIT_UNUSABLE;
-    if (!read_profile(context, options, &profile) || !plan_make(context, &profile, environ, &plan) ||
-        !plugins_plan(context, options, &plan) ||
-        (!only_asks && !machine_check(needs_of(options, &profile, &plan))))
+    if (!read_profile(context, options, &profile) || !plan_make(context, &profile, environ, plan) ||
+        !plugins_plan(context, options, plan) ||
+        (!only_asks && !machine_check(needs_of(options, &profile, plan))))
         return EXIT_UNUSABLE;
-    if (options->no_mpk && plan.domains.table.count > 0) {
+    if (options->no_mpk && plan->domains.table.count > 0) {
         set_error(context, NULL, "the profile has domains, which need protection keys; leave out --no-mpk");
         return EXIT_UNUSABLE;
     }
     const char *program = NULL;
     const char *name = options->command[0];
-    const int status = name != NULL ? program_find(context, name, plan.environment, &program) : 0;
+    const int status = name != NULL ? program_find(context, name, plan->environment, &program) : 0;
     if (status != 0)
         return status;
     if (options->from != NULL)
-        return learn_from_log(context, options, &profile, &plan);
+        return learn_from_log(context, options, &profile, plan);
     if (only_asks)
-        return answer(context, options, &plan, program);
-    start(context, options, &profile, &plan, program, allocate(context, sizeof(struct supervision)));
+        return answer(context, options, plan, program);
+    start(context, options, &profile, plan, program, allocate(context, sizeof(struct supervision)));
     if (context->error != NULL)
         report_error(context);
     _exit(EXIT_UNUSABLE); /* the supervisor may still need this memory as it is */

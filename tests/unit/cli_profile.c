@@ -6,7 +6,7 @@
 
 static const char *try_set(const char *profile, const char *name, const char *value)
 {
-    return try_profile(profile, &(struct entry){ENTRY_VARIABLE, name, value, {.name = "--set"}});
+    return try_profile(profile, &(struct entry){ENTRY_VARIABLE, name, value, .origin.name = "--set"});
 }
 
 TEST(every_shipped_profile_loads)
