@@ -14,7 +14,15 @@
  * killed inside it, the kernel cannot read a robust list that would steer writes into the monitor. */
 #define PKRU_MONITOR 0x55555501
 
-/* Each domain has one of the keys that are left. */
+/* Domains need private landing areas. So where one is confined, KEY_SHARED serves for the page of each thread
+ * that all may read and only the monitor may write. */
+#define KEY_COMMON KEY_SHARED
+
+/* Only a confined domain's PKRU has this bit, which forbids key 0, while the thread is outside the monitor.
+ */
+#define PKRU_CONFINED 1
+
+/* Each domain has one of the keys that are left, and a confined one a second for its exchange areas. */
 #define DOMAINS_MAX 12
 
 #endif

@@ -26,8 +26,10 @@ struct machine {
     uint64_t xfeatures;    /* the components in that area */
     uint64_t gadgets;      /* the address of the seccomp backend's segment; 0 with the other backend */
     uint32_t extra_stack;  /* is added below each monitor stack, for plugins that have a libc */
-    bool catches_faults;   /* there is a plugin, so SIGILL and SIGFPE are caught in order to name it */
+    bool catches_faults;   /* SIGILL and SIGFPE are caught, for a plugin or a confined domain */
     bool limits_file_size; /* the profile has that limit, so SIGXFSZ is caught in order to name it */
+    bool confines;         /* some domain is confined; see thread_shift */
+    uint32_t pkru_change;  /* the bits of PKRU_PROGRAM that are inverted for that reason */
     uint32_t secret;       /* what the filter demands of a call from that segment */
 };
 

@@ -17,6 +17,10 @@ enum libc_step {
     LIBC_EXIT,  /* runs the destructors, and flushes */
 };
 
+/* A domain is entered through this symbol of the runtime, with its function in %rbx and the top of the
+ * thread's stack in %r12. The word below that top is the runtime's, and is 0 in a fresh stack. */
+#define LIBC_DOMAIN_ENTER "lz_libc_enter"
+
 /* The runtime exports one of these as `lz_libc`. */
 struct lz_libc {
     /* Takes the place of each `syscall` instruction, and so must keep the vector registers. */

@@ -35,7 +35,7 @@ struct settings {
     } segments[IMAGE_SEGMENTS];
 
     bool rewrite, quiet, signal_outside, jit, site_counts;
-    bool restricts_calls; /* the profile has rules under `syscalls` */
+    bool restricts_calls; /* there are rules under `syscalls`, or a confined domain */
     bool virtual_paths;   /* hide_metadata or a redirect; see paths_are_virtual */
     bool kill;            /* on_violation */
     struct rlimit_rule {

@@ -29,8 +29,10 @@ enum syscall_flag {
     RETURNS_ADDRESS = 1 << 8,
     RETURNS_FD = 1 << 9,
     FREE_FOR_PLUGINS = 1 << 10, /* mediated only to keep its behaviour, so lz_own_call may make it */
-    NEEDS_SCOPE = 1 << 14,      /* a SCOPED row */
-    RETURNS_PEER = 1 << 15,     /* a socket address, which the monitor may have to correct */
+    FOR_CONFINED =
+        1 << 13, /* touches nothing of the process but its arguments, so a confined domain may make it */
+    NEEDS_SCOPE = 1 << 14,  /* a SCOPED row */
+    RETURNS_PEER = 1 << 15, /* a socket address, which the monitor may have to correct */
 };
 
 /* Each type of element that a buffer can hold, with its size in bytes. Most are the kernel's structure of

@@ -74,7 +74,8 @@ uint64_t gate_after_interrupt(uint64_t address, uint64_t rbx)
         return (uint64_t)kernel_wait_interrupted;
     if (between(place, kernel_delegate_window, kernel_delegate_done))
         return (uint64_t)kernel_delegate_interrupted;
-    if (between(place, domain_switch_resuming, domain_switch_resumed))
+    if (between(place, domain_switch_resuming, domain_switch_resumed) ||
+        between(place, domain_switch_answering, domain_switch_answer))
         return (uint64_t)domain_switch_resume;
     return between(place, gate_leaving, gate_left) ? (uint64_t)gate_return : address;
 }

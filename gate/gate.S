@@ -35,7 +35,7 @@ label gate_entered
         push $0
         popfq
 2:      cmpb $0, %gs:GS_DOMAIN                  /* a domain's registers must not be saved where these are */
-        jne gate_tampered
+        jne domain_switch_strayed
         bswap %rdx
         mov %rdx, %gs:GS_RAX
         mov %r11, %gs:GS_RDX

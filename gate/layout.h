@@ -35,22 +35,34 @@
 #define DOMAIN_ENTRY_ADDRESS 8
 #define DOMAIN_ENTRY_PKRU 16
 #define DOMAIN_ENTRY_DOMAIN 20
+#define DOMAIN_ENTRY_TIMED 22
+#define DOMAIN_ENTRY_VIA 28
+
+#define SIGNALS_MASK 8        /* the offset of the program's mask in struct signal_state */
+#define BLOCKABLE_FAULTS 0x98 /* SIGILL, SIGTRAP and SIGFPE in that mask */
+#define COMMON_SIZE 64        /* of the end of struct visible, which a confined domain can read */
 
 /* Offsets from %gs. They are negative, so that they fault once the program has set the base to 0. */
-#define GS_INSIDE(offset) ((offset)-512) /* a domain's register, by the offset of the program's */
-#define GS_DOMAIN_STACKS (-4456)
-#define GS_CALLER_RSP (-4360)
-#define GS_CALLER_RBP (-4352)
-#define GS_CALLER_RIP (-4344)
-#define GS_DISTURBED (-4336)
+#define GS_INSIDE(offset) ((offset)-576) /* a domain's register, by the offset of the program's */
+#define GS_DOMAIN_STACKS (-4520)
+#define GS_CALLER_RSP (-4424)
+#define GS_CALLER_RBP (-4416)
+#define GS_CALLER_RIP (-4408)
+#define GS_DISTURBED (-4400)
+#define GS_TICKS (-4396)
+#define GS_CALLER_FS (-4392)
+#define GS_CALLER_CONTROLS (-4384)
+#define GS_TIMER (-4376)
+#define GS_PROGRAM_PKRU (-4372)
 
-#define GS_SELF (-4160)
-#define GS_STACK (-4152)
-#define GS_FRAME (-4144)
-#define GS_SAVED_RSP (-4136)
-#define GS_STATE (-4128)
-#define GS_INTERRUPT (-4127)
-#define GS_DOMAIN (-4123)
+#define GS_SELF (-4224)
+#define GS_STACK (-4216)
+#define GS_FRAME (-4208)
+#define GS_SAVED_RSP (-4200)
+#define GS_STATE (-4192)
+#define GS_INTERRUPT (-4191)
+#define GS_DOMAIN (-4187)
+#define GS_SIGNALS (-4184)
 
 #define GS_R8 (-4096)
 #define GS_RDX (-4000)
@@ -62,8 +74,8 @@
 #define GS_CS (-3952)
 #define GS_IRET (-3944)
 #define GS_IRET_ADDRESS (-3904)
-#define GS_PKRU (-3896)
-#define GS_SELECTOR (-3892)
-#define GS_AVX512 (-3891)
+#define GS_PKRU (-64)
+#define GS_SELECTOR (-60)
+#define GS_AVX512 (-59)
 
 #endif

@@ -91,11 +91,10 @@ bool program_store_visible(uint64_t to, const void *from, size_t size)
 
 bool program_store(uint64_t to, const void *from, size_t size)
 {
-    struct visible *visible = &thread_self()->visible;
-    for (size_t done = 0; done < size; done += sizeof visible->outbox) {
-        const size_t count = lesser(size - done, sizeof visible->outbox);
-        if (!program_store_visible(to + done, memcpy(visible->outbox, (const uint8_t *)from + done, count),
-                                   count))
+    const size_t room = sizeof thread_self()->visible.outbox;
+    for (size_t done = 0; done < size; done += room) {
+        const size_t count = lesser(size - done, room);
+        if (!program_store_visible(to + done, memcpy(outbox(), (const uint8_t *)from + done, count), count))
             return false;
     }
     return true;

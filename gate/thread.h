@@ -7,6 +7,7 @@
 #ifndef LZBOX_GATE_THREAD_H
 #define LZBOX_GATE_THREAD_H
 
+#include "abi/machine.h"
 #include "gate/backend.h"
 #include "gate/layout.h"
 
@@ -18,15 +19,13 @@ struct registers {
     uint64_t r8, r9, r10, r11, r12, r13, r14, r15, rdi, rsi, rbp, rbx, rdx, rax, rcx, rsp, rip, flags;
 };
 
-/* The page under the visible key. It holds what has to be read under the program's PKRU, and no secret. */
+/* The page under the visible key. It holds what has to be read under the program's PKRU, and no secret of the
+ * monitor's. */
 struct visible {
     struct registers registers; /* the program's, while the monitor runs; its vector state stays in the CPU */
     uint64_t cs;                /* the program's code segment, which may be the 32-bit one */
     uint64_t iret[5];           /* the frame for the gate's slow way out */
     uint64_t *iret_address;     /* the address of `iret` */
-    uint32_t pkru;              /* "the program's PKRU" for this thread: a domain's while one runs */
-    uint8_t selector;           /* Syscall User Dispatch reads this */
-    bool avx512;                /* whether a return from a domain has those registers to clear */
     _Alignas(64) union {
         struct {
             uint8_t checked[2560]; /* the kernel's copy of arguments that a decision has read */
@@ -37,8 +36,13 @@ struct visible {
             uint8_t xstate[XSTATE_MAX];
         };
     };
-    uint8_t unused[240];
-    const void *domain_syscall, *domain_enter; /* where the public headers jump */
+    uint8_t unused[192];
+    /* The last COMMON_SIZE bytes. */
+    uint32_t pkru;    /* "the program's PKRU" for this thread: a domain's while one runs */
+    uint8_t selector; /* Syscall User Dispatch reads this */
+    bool avx512;      /* whether a return from a domain has those registers to clear */
+    uint8_t spare[32];
+    const void *domain_enter_six, *domain_syscall, *domain_enter; /* where the public headers jump */
 };
 
 /* What a thread keeps for its calls into domains. */
@@ -47,7 +51,16 @@ struct domain_switch {
     uint64_t cs;
     uint64_t stacks[DOMAINS_MAX]; /* the top of each, or 0. They pass to the next thread with this context */
     uint64_t caller_rsp, caller_rbp, caller_rip; /* where the current call returns to */
-    bool disturbed; /* the monitor has run during this call, and so must see the return */
+    bool disturbed;          /* the monitor has run during this call, and so must see the return */
+    volatile uint32_t ticks; /* of the timer, since the current call into a confined domain began */
+    uint64_t caller_fs;      /* what such a call has to leave as it was: the %fs base, */
+    struct {
+        uint32_t mxcsr;
+        uint16_t x87, zero;
+    } caller_controls; /* and the floating-point controls */
+    _Atomic uint32_t
+        timer; /* one more than the number of the thread's timer, or 0; see sigstack/domain_timer.c */
+    uint32_t program_pkru; /* what `visible.pkru` is outside all domains */
 };
 
 /* The kernel knows these two together as the thread's alternate signal stack. sigstack/entry.S explains why.
@@ -60,7 +73,7 @@ struct thread_stack {
 struct signal_state;
 
 struct thread {
-    uint8_t unused[PAGE - 512];
+    uint8_t unused[PAGE - 576]; /* but for a few words of stack in domain_switch.S */
     struct domain_switch domain_switch;
     _Alignas(64) struct backend_state backend;
     _Alignas(64) struct thread *self;
@@ -74,6 +87,7 @@ struct thread {
     uint8_t domain;          /* the domain whose code runs, or for which the monitor runs; else 0 */
     bool has_altstack;       /* the kernel knows its stack, as it still does in the child of a fork */
     struct signal_state *signals;
+    _Alignas(64) uint8_t gap[COMMON_SIZE]; /* see thread_shift */
     _Alignas(PAGE) struct visible visible;
 };
 
@@ -86,6 +100,13 @@ GS_CHECK(domain_switch.caller_rsp, GS_CALLER_RSP);
 GS_CHECK(domain_switch.caller_rbp, GS_CALLER_RBP);
 GS_CHECK(domain_switch.caller_rip, GS_CALLER_RIP);
 GS_CHECK(domain_switch.disturbed, GS_DISTURBED);
+GS_CHECK(domain_switch.ticks, GS_TICKS);
+GS_CHECK(domain_switch.caller_fs, GS_CALLER_FS);
+GS_CHECK(domain_switch.caller_controls, GS_CALLER_CONTROLS);
+GS_CHECK(domain_switch.timer, GS_TIMER);
+GS_CHECK(domain_switch.program_pkru, GS_PROGRAM_PKRU);
+GS_CHECK(gap, -PAGE - COMMON_SIZE);
+GS_CHECK(signals, GS_SIGNALS);
 GS_CHECK(domain, GS_DOMAIN);
 GS_CHECK(self, GS_SELF);
 GS_CHECK(stack, GS_STACK);
@@ -119,9 +140,32 @@ static inline struct registers *program_registers(void)
     return &thread_self()->visible.registers;
 }
 
+/* A confined domain must not read the visible page, which holds the program's registers, but the gate and the
+ * kernel read the end of that page under its PKRU. So where there is one, each context lies this many bytes
+ * higher than its type's alignment says. The gap then falls in the visible page, and the last COMMON_SIZE
+ * bytes start one more page, which is under KEY_COMMON. No offset changes, and other sandboxes pay for no
+ * further page. */
+static inline uint64_t thread_shift(void)
+{
+    return machine.confines ? COMMON_SIZE : 0;
+}
+
+/* True while a confined domain runs on this thread, or the monitor acts with its rights. */
+static inline bool thread_is_confined(void)
+{
+    return (thread_self()->visible.pkru & PKRU_CONFINED) != 0;
+}
+
+/* The `checked` and the `outbox` that the caller's PKRU can read. Those of a confined domain follow the
+ * context. */
 static inline void *checked_arguments(void)
 {
-    return thread_self()->visible.checked;
+    return thread_is_confined() ? (void *)(thread_self() + 1) : thread_self()->visible.checked;
+}
+
+static inline uint8_t *outbox(void)
+{
+    return (uint8_t *)checked_arguments() + sizeof thread_self()->visible.checked;
 }
 
 /* Puts the parts of a new context and its stack that are not private under their keys. False on failure. */

@@ -123,7 +123,7 @@ static int64_t transfer_vector(bool writes, uint64_t fd, const struct iovec *par
     return result;
 }
 
-int64_t runtime_syscall(uint32_t number, const uint64_t arg[6])
+static int64_t plugin_syscall(uint32_t number, const uint64_t arg[6])
 {
     switch (number) {
     case SYS_futex:
@@ -151,21 +151,6 @@ int64_t runtime_syscall(uint32_t number, const uint64_t arg[6])
         return map(arg);
     case SYS_munmap:
         return unmap(arg[0], arg[1]);
-    case SYS_mprotect:
-        return (arg[2] & PROT_EXEC) != 0 ? -EACCES : 0;
-    case SYS_madvise:
-        return arg[2] == MADV_DONTNEED || arg[2] == MADV_WIPEONFORK ? -EINVAL : 0;
-    case SYS_brk:
-    case SYS_mremap:
-        return -ENOMEM;
-    case SYS_rt_sigprocmask: /* no handler runs during a hook */
-        return 0;
-    case SYS_arch_prctl:
-        if (arg[0] == ARCH_SET_FS)
-            set_fs(arg[1]);
-        return arg[0] == ARCH_SET_FS ? 0 : -EINVAL;
-    case SYS_set_tid_address:
-        return runtime_new_tid();
     case SYS_tkill:
         if ((int32_t)arg[1] != SIGABRT)
             return -EPERM;
@@ -191,5 +176,28 @@ int64_t runtime_syscall(uint32_t number, const uint64_t arg[6])
         return transfer_vector(number == SYS_writev, arg[0], (const struct iovec *)arg[1], arg[2]);
     default:
         return lz_file_call(number, arg);
+    }
+}
+
+int64_t runtime_syscall(uint32_t number, const uint64_t arg[6])
+{
+    switch (number) {
+    case SYS_mprotect:
+        return (arg[2] & PROT_EXEC) != 0 ? -EACCES : 0;
+    case SYS_madvise:
+        return arg[2] == MADV_DONTNEED || arg[2] == MADV_WIPEONFORK ? -EINVAL : 0;
+    case SYS_brk:
+    case SYS_mremap:
+        return -ENOMEM;
+    case SYS_rt_sigprocmask: /* no handler runs during a hook, or in a domain */
+        return 0;
+    case SYS_arch_prctl:
+        if (arg[0] == ARCH_SET_FS)
+            set_fs(arg[1]);
+        return arg[0] == ARCH_SET_FS ? 0 : -EINVAL;
+    case SYS_set_tid_address:
+        return runtime_new_tid();
+    default:
+        return runtime_is_domain ? runtime_domain_syscall(number, arg) : plugin_syscall(number, arg);
     }
 }

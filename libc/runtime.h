@@ -14,7 +14,13 @@ int64_t runtime_syscall(uint32_t number, const uint64_t arg[6]);
 
 void runtime_flush_line(void);
 
+/* domain.c: true once the library has been entered as a domain, and what runtime_syscall then leaves to that
+ * file. */
+extern bool runtime_is_domain;
+int64_t runtime_domain_syscall(uint32_t number, const uint64_t arg[6]);
+
 /* threads.c */
+extern const struct lz_libc lz_libc;
 int32_t runtime_new_tid(void);
 void runtime_thread_exited(void);                 /* does not return if lzbox is ending the thread */
 const Elf64_Phdr *runtime_segment(uint32_t type); /* or NULL */

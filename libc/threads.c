@@ -10,6 +10,7 @@
 #include <pthread.h>
 #include <setjmp.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/syscall.h>
 
 /* Parts of musl's start and exit. */
@@ -67,6 +68,8 @@ static uint64_t create_thread(void)
     pthread_attr_setguardsize(&attributes, 0);
     if (pthread_create(&thread, &attributes, never_run, NULL) == 0)
         return created;
+    if (runtime_is_domain)
+        abort();
     lz_log("out of memory for a thread");
     lz_exit(126);
 }
@@ -74,7 +77,7 @@ static uint64_t create_thread(void)
 static void become_creator(void)
 {
     while (__atomic_test_and_set(&creator_lock, __ATOMIC_ACQUIRE))
-        lz_own_call(SYS_sched_yield, LZ_ARGS(0));
+        runtime_syscall(SYS_sched_yield, LZ_ARGS(0));
     set_fs(creator);
 }
 
@@ -135,7 +138,7 @@ static void start(void)
                                 AT_PAGESZ, PAGESIZE,
                                 AT_RANDOM, (uintptr_t)random};
     __builtin_memcpy(vector + 1, entries, sizeof entries);
-    lz_own_call(SYS_getrandom, LZ_ARGS((uintptr_t)random, sizeof random));
+    runtime_syscall(SYS_getrandom, LZ_ARGS((uintptr_t)random, sizeof random));
     __init_libc((char **)vector, name);
     creator = get_fs();
     creator = create_thread();

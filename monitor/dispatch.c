@@ -7,6 +7,7 @@
 #include "monitor/calls/handlers.h"
 #include "monitor/calls/seccomp.h"
 #include "monitor/core/task.h"
+#include "monitor/domains/confined.h"
 #include "monitor/domains/domain.h"
 #include "monitor/paths/lookup.h"
 #include "monitor/plugins/plugin.h"
@@ -29,9 +30,16 @@ int64_t dispatch_require(uint32_t number)
     return enforce(OP_SYSCALL, &(struct target){syscall_row(number)->name, .number = number});
 }
 
+static __attribute__((noinline)) bool is_admitted(const struct call *call)
+{
+    if (machine.confines)
+        confined_before_call(call);
+    return dispatch_require(call->number) == 0;
+}
+
 static int64_t run(const struct call *call)
 {
-    if (settings.restricts_calls && dispatch_require(call->number) < 0)
+    if (settings.restricts_calls && !is_admitted(call))
         return -EPERM;
     /* NOLINTBEGIN(bugprone-branch-clone): rows share handlers */
     switch (call->number) {
@@ -41,6 +49,8 @@ static int64_t run(const struct call *call)
                                                                                             : handler(call);
 #include "abi/syscalls.def"
     default:
+        if (call->number == LZ_DOMAIN_CONTROL_CALL)
+            return confined_control(call);
         return call->number == LZ_DOMAIN_FIND_CALL ? domain_find(call) : -ENOSYS;
     }
     /* NOLINTEND(bugprone-branch-clone) */

@@ -17,6 +17,7 @@
  *     monitor_store_faulted    program_store              open                         any
  *     monitor_domain_stack     a domain's first call      blocked                      none
  *     monitor_domain_call      lz_domain_syscall          open                         none
+ *     monitor_domain_failed    a confined call's error    any                          none
  *     monitor_count_lock       lock and unlock            any                          any
  *     monitor_futex            lock and unlock            any                          any
  *     monitor_stalled          a long wait in lock        any                          any
@@ -43,6 +44,8 @@
 #include "monitor/code/xol_area.h"
 #include "monitor/core/space.h"
 #include "monitor/core/task.h"
+#include "monitor/domains/confined.h"
+#include "monitor/domains/descriptors.h"
 #include "monitor/domains/domain.h"
 #include "monitor/plugins/plugin.h"
 #include "monitor/plugins/tsc.h"
@@ -61,6 +64,8 @@ void monitor_begin(void)
         task_self()->call = NULL; /* a child does not return through its clone */
         clone_begin();
         sigstack_join(task_self()->pid, task_self()->tid);
+        if (machine.confines && (task_self()->birth.flags & CLONE_VM) == 0)
+            descriptors_after_fork();
         plugins_born((task_self()->birth.flags & CLONE_VM) == 0);
     } else {
         booted = true;
@@ -148,10 +153,17 @@ uint64_t monitor_domain_stack(uint32_t domain)
 int64_t monitor_domain_call(const struct registers *registers)
 {
     const struct call call = {
-        (uint32_t)registers->rax,
-        {registers->rdi, registers->rsi, registers->rdx, registers->r10, registers->r8, registers->r9},
+        (uint32_t)registers->r11,
+        {registers->rdi, registers->rsi, registers->r12, registers->r10, registers->r8, registers->r9},
     };
+    if (thread_is_confined())
+        return confined_call(&call);
     return domain_may_call(call.number) ? dispatch_call(&call) : -EPERM;
+}
+
+void monitor_domain_failed(int32_t error, const siginfo_t *info, uint64_t address)
+{
+    confined_report_failure(error, info, address);
 }
 
 void monitor_count_lock(int32_t change)

@@ -110,7 +110,7 @@ static uint64_t hold_inside(const siginfo_t *info)
         monitor_tampered("a fault inside the monitor");
     hold(info);
     signal_state()->stale = true;
-    return ~RESERVED_SIGNALS;
+    return ~(RESERVED_SIGNALS | domain_switch_open_faults(info->si_signo));
 }
 
 /* The monitor was in a routine that runs under the program's PKRU. Returns that routine's result. */

@@ -11,12 +11,14 @@
 void hold(const siginfo_t *info)
 {
     siginfo_t *slot = &signal_state()->held;
-    if (is_reserved(info->si_signo))
-        reserved_arrived(info);
-    else if (slot->si_signo == 0)
+    if (is_reserved(info->si_signo)) {
+        if (!domain_timer_tick(info))
+            reserved_arrived(info);
+    } else if (slot->si_signo == 0) {
         *slot = *info;
-    else
+    } else {
         requeue(info);
+    }
     thread_self()->interrupt = true;
 }
 

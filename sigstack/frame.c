@@ -49,7 +49,7 @@ static void label_xstate(struct visible *visible)
                                    .header = {present}};
     memcpy(visible->xstate + machine.xstate_size, &end, sizeof end);
     if ((machine.xfeatures & XFEATURE_PKRU) != 0)
-        *(uint64_t *)(visible->xstate + machine.pkru_offset) = machine.keys ? PKRU_PROGRAM : PKRU_INITIAL;
+        *(uint64_t *)(visible->xstate + machine.pkru_offset) = machine.keys ? visible->pkru : PKRU_INITIAL;
 }
 
 static bool restore_xstate(uint64_t address)

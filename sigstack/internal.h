@@ -39,7 +39,8 @@ static inline bool is_reserved(int32_t number)
 
 /* The kernel is given the monitor's handler for these even while the program leaves them at SIG_DFL. SIGTRAP
  * is among them so that a jump into the int3 of the seccomp backend gets its line. SIGILL and SIGFPE are, so
- * that a plugin is named when it faults. SIGXFSZ is, so that the limit that causes it is named. */
+ * that a plugin is named when it faults, and a confined domain's call ends. SIGXFSZ is, so that the limit
+ * that causes it is named. */
 static inline bool is_always_caught(int32_t number)
 {
     return is_reserved(number) || number == SIGTRAP ||
@@ -72,8 +73,17 @@ bool altstack_holds(uint64_t address);
 int64_t altstack_set(const stack_t *wanted);
 
 /* domain_switch.c. For a frame that is not the monitor's. Does not return if the thread stays in a domain;
- * else makes the frame the program's, and returns false if its signal was only a request for help. */
+ * else makes the frame the program's, and returns false if its signal needs nothing more. */
 bool domain_switch_arrive(struct frame *frame);
+
+/* The faults that must stay unblocked, beyond the reserved ones, so that they end only a confined domain's
+ * call. `arrived` is the signal that has just come, or 0. */
+uint64_t domain_switch_open_faults(int32_t arrived);
+
+/* domain_timer.c */
+bool domain_timer_start(void);
+bool domain_timer_tick(const siginfo_t *info); /* true if the signal was a tick, which it has counted */
+bool domain_timer_expired(void);
 
 /* deliver.c */
 void deliver(const siginfo_t *info, bool forced); /* forced: a fault, which cannot be blocked or ignored */

@@ -125,6 +125,9 @@ extern const siginfo_t protection_fault;
 int64_t sigstack_wait_begin(uint64_t address, uint64_t size, uint64_t *real);
 int64_t sigstack_wait_end(int64_t result);
 
+/* Ends the thread's timer, unless it is in a domain that has a time limit. */
+void domain_timer_settle(void);
+
 /* The system calls. */
 int64_t sigstack_sigaction(int32_t number, uint64_t wanted, uint64_t old, uint64_t size);
 int64_t sigstack_sigprocmask(int32_t how, uint64_t wanted, uint64_t old, uint64_t size);
@@ -149,7 +152,11 @@ bool monitor_rewind(uint32_t site, bool stepping);
 /* Maps a stack for this thread in a domain. Returns its top, or 0. */
 uint64_t monitor_domain_stack(uint32_t domain);
 
-/* Runs the system call that a domain's registers describe. May return INTERRUPTED. */
+/* A confined domain's call is about to end with this errno. For a fault, `info` is that and `address` is
+ * %rip. */
+void monitor_domain_failed(int32_t error, const siginfo_t *info, uint64_t address);
+
+/* Runs the system call in a domain's registers, as domain_switch_ask has them. May return INTERRUPTED. */
 int64_t monitor_domain_call(const struct registers *registers);
 
 /* A signal is about to take its course. Signals may be really blocked. */

@@ -26,6 +26,11 @@ bool domain_rules_adopt(struct context *context, struct domains *domains, uint32
     if (own.hosts.count > 0 || own.resolver_origin != NULL)
         return FAIL(context, own.hosts.count > 0 ? &own.hosts.items[0].origin : own.resolver_origin,
                     "a domain's rules take addresses, and no host name, tcp:self or resolver");
+    /* Files there show the program's memory, such as its arguments and its environment. */
+    if (domain->profile->confined)
+        APPEND(context, &own.paths,
+               (struct path_rule){"/proc", .remove = RIGHTS_ALL,
+                                  .origin.name = "the confinement of the domain"});
     for (size_t i = 0; i < own.paths.count; i++) {
         own.paths.items[i].subject = number;
         APPEND(context, &program->paths, own.paths.items[i]);

@@ -1,12 +1,16 @@
 #include "cli/launch/domains.h"
 
-#include "abi/domain_table.h"
+#include "abi/plugin_libc.h"
 #include "cli/launch/domain_secret.h"
 #include "cli/profile/path.h"
 #include "include/lzbox/domain.h"
 
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/random.h>
+
+#define PKRU_NO_ACCESS UINT32_C(0x55555555)
+#define TICKS_IN_LIMIT 4
 
 struct builder {
     struct context *context;
@@ -15,6 +19,7 @@ struct builder {
     struct rules *rules;
     struct domain domains[DOMAINS_MAX]; /* with addresses as offsets into each library */
     uint32_t count;
+    uint64_t tick;
     text_buffer secrets[DOMAINS_MAX], names;
     LIST_OF(struct domain_entry) entries;
 };
@@ -35,7 +40,8 @@ static bool is_exported_function(const struct module *module, const Elf64_Sym *s
            symbol->st_shndx != SHN_UNDEF && segment != NULL && (segment->p_flags & PF_X) != 0;
 }
 
-static bool add_entry(struct builder *builder, const struct origin *origin, const char *name, uint64_t offset)
+static bool add_entry(struct builder *builder, const struct origin *origin, const char *name, uint64_t offset,
+                      uint64_t way_in)
 {
     uint64_t tag = 0;
     if (builder->entries.count == DOMAIN_ENTRIES_MAX || strlen(name) >= DOMAIN_FUNCTION_SIZE)
@@ -44,8 +50,9 @@ static bool add_entry(struct builder *builder, const struct origin *origin, cons
         return FAIL(builder->context, origin, "cannot draw a random handle");
     const uint64_t handle = (tag >> 18 | UINT64_C(1) << 46) * DOMAIN_ENTRIES_MAX + builder->entries.count;
     APPEND(builder->context, &builder->entries,
-           (struct domain_entry){handle, offset, domain_pkru(builder->count), builder->count,
-                                 builder->names.count});
+           (struct domain_entry){handle, offset, .domain = (uint16_t)builder->count,
+                                 .name = (uint32_t)builder->names.count,
+                                 .via = way_in != 0 ? (int32_t)(way_in - offset) : 0});
     append_text(builder->context, &builder->names, name, strlen(name) + 1);
     return true;
 }
@@ -53,12 +60,18 @@ static bool add_entry(struct builder *builder, const struct origin *origin, cons
 static bool add_entries(struct builder *builder, const struct entry *library, const struct module *module)
 {
     const size_t before = builder->entries.count;
+    const uint64_t way_in = library_has_libc(module) ? module_symbol(module, LIBC_DOMAIN_ENTER) : 0;
+    if (library_has_libc(module) && way_in == 0)
+        return FAIL(builder->context, &library->origin,
+                    "the domain '%s' was built by the lzbox-cc of another version", library->name);
     Elf64_Sym symbol;
     const char *name = NULL;
-    for (uint64_t i = 1; (name = module_symbol_at(module, i, &symbol)) != NULL; i++)
-        if (is_exported_function(module, &symbol) &&
-            !add_entry(builder, &library->origin, name, symbol.st_value))
+    for (uint64_t i = 1; (name = module_symbol_at(module, i, &symbol)) != NULL; i++) {
+        const bool is_of_libc = way_in != 0 && (strcmp(name, "_init") == 0 || strcmp(name, "_fini") == 0);
+        if (is_exported_function(module, &symbol) && !is_of_libc &&
+            !add_entry(builder, &library->origin, name, symbol.st_value, way_in))
             return false;
+    }
     return builder->entries.count > before ||
            FAIL(builder->context, &library->origin, "the domain '%s' exports no function", library->name);
 }
@@ -104,6 +117,7 @@ static bool add_domain(struct builder *builder, const struct entry *library, mod
     struct domain *domain = &builder->domains[builder->count++];
     memcpy(domain->name, library->name, strlen(library->name));
     domain->end = module_size(&module, true);
+    domain->heap_size = page_up(library->domain->heap_size);
     return find_self(builder, library, &module, domain) && add_entries(builder, library, &module) &&
            add_secrets(builder, library);
 }
@@ -117,6 +131,39 @@ static bool is_replaced(const struct profile *profile, size_t index)
     return false;
 }
 
+static uint32_t key_bits(uint32_t key, uint32_t bits)
+{
+    return bits << 2 * key;
+}
+
+/* Gives each domain its PKRU, and its time limit in ticks. The exchange areas get the keys after the domains'
+ * own. */
+static void share_out(struct builder *builder, struct domains *domains)
+{
+    uint32_t key = domain_key(builder->count);
+    domains->pkru_change = domains->confined != 0 ? key_bits(KEY_COMMON, PKEY_DISABLE_WRITE) : 0;
+    for (uint32_t i = 0; i < builder->count; i++) {
+        const struct domain_profile *profile = domains->each[i].profile;
+        if (profile->confined) {
+            builder->domains[i].exchange_key = ++key;
+            domains->pkru_change |= key_bits(key, PKEY_DISABLE_ACCESS);
+        }
+        if (profile->time_limit != 0 &&
+            (builder->tick == 0 || profile->time_limit / TICKS_IN_LIMIT < builder->tick))
+            builder->tick = profile->time_limit / TICKS_IN_LIMIT;
+    }
+    for (uint32_t i = 0; i < builder->count; i++) {
+        struct domain *domain = &builder->domains[i];
+        const uint64_t limit = domains->each[i].profile->time_limit;
+        domain->ticks = limit != 0 ? (uint32_t)((limit + builder->tick - 1) / builder->tick) : 0;
+        domain->pkru = domain_pkru(i + 1) ^ domains->pkru_change;
+        if (domain->exchange_key != 0)
+            domain->pkru = PKRU_NO_ACCESS ^ key_bits(KEY_COMMON, PKEY_DISABLE_ACCESS | PKEY_DISABLE_WRITE) ^
+                           key_bits(domain_key(i + 1), PKEY_DISABLE_ACCESS) ^
+                           key_bits(domain->exchange_key, PKEY_DISABLE_ACCESS);
+    }
+}
+
 static void pad_to_page(struct context *context, text_buffer *buffer)
 {
     static const char zeros[PAGE];
@@ -126,11 +173,15 @@ static void pad_to_page(struct context *context, text_buffer *buffer)
 static void write_table(struct builder *builder, text_buffer *table)
 {
     struct context *context = builder->context;
-    const struct domain_table head = {.count = builder->count,
-                                      .entry_count = (uint32_t)builder->entries.count};
+    const struct domain_table head = {
+        .count = builder->count, .entry_count = (uint32_t)builder->entries.count, .tick = builder->tick};
     const size_t entries_size = builder->entries.count * sizeof *builder->entries.items;
-    for (size_t i = 0; i < builder->entries.count; i++)
-        builder->entries.items[i].name += sizeof head + entries_size;
+    for (size_t i = 0; i < builder->entries.count; i++) {
+        struct domain_entry *entry = &builder->entries.items[i];
+        entry->name += (uint32_t)(sizeof head + entries_size);
+        entry->pkru = builder->domains[entry->domain - 1].pkru;
+        entry->timed = builder->domains[entry->domain - 1].ticks != 0;
+    }
     append_text(context, table, (const char *)&head, sizeof head);
     append_text(context, table, (const char *)builder->entries.items, entries_size);
     append_text(context, table, builder->names.items, builder->names.count);
@@ -159,7 +210,14 @@ bool domains_load(struct context *context, const struct profile *profile, struct
         if (!add_domain(&builder, entry, libraries))
             return false;
         domains->each[domains->count++] = (struct planned_domain){.name = entry->name, entry->domain};
+        domains->confined += entry->domain->confined;
+        domains->has_libc |= library_has_libc(&libraries->items[libraries->count - 1]);
+        if (domains->count + domains->confined > DOMAINS_MAX)
+            return FAIL(context, &entry->origin,
+                        "too many domains: there is room for %d, and a confined one counts twice",
+                        DOMAINS_MAX);
     }
+    share_out(&builder, domains);
     if (builder.count > 0)
         write_table(&builder, &domains->table);
     return true;

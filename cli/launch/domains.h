@@ -16,6 +16,9 @@ struct planned_domain {
 struct domains {
     struct planned_domain each[DOMAINS_MAX];
     uint32_t count;
+    uint32_t confined;    /* how many are */
+    uint32_t pkru_change; /* as in struct machine */
+    bool has_libc;        /* one of them has */
     text_buffer table;    /* a struct domain_table and what follows it, in whole pages; or empty */
     size_t first_library; /* theirs follow each other in the list of all libraries */
 };

@@ -21,7 +21,8 @@ static bool loses_freedom(const struct launch_request *request, uint32_t number)
         return true;
     if ((syscall_row(number)->flags & NEEDS_SCOPE) != 0 && request->lacks_signal_scope)
         return true;
-    return request->intercept_all || (hooks != NULL && (hooks->plugins != 0 || hooks->traced)) ||
+    return request->intercept_all || request->domains.confined != 0 ||
+           (hooks != NULL && (hooks->plugins != 0 || hooks->traced)) ||
            !policy_call(request->profile.policy, number, &denied_by) ||
            domain_rules_deny_call(&request->domains, number) ||
            (class == CLASS_METADATA &&

@@ -46,6 +46,7 @@ static struct settings settings_for(const struct launch_request *request)
                               .quiet = request->quiet,
                               .virtual_paths = request->virtual_paths,
                               .restricts_calls = request->profile.policy->calls.count != 0 ||
+                                                 request->domains.confined != 0 ||
                                                  domain_rules_deny_call(&request->domains, SYSCALL_LIMIT),
                               .kill = request->kill,
                               .learning = request->learning,
@@ -120,12 +121,16 @@ void launch(const struct launch_request *request)
     found.limits_file_size = request->rlimits->of[RLIMIT_FSIZE].rule != NULL;
     found.catches_faults = request->hooks != NULL && request->hooks->plugin_count != 0;
     found.extra_stack = found.catches_faults && request->hooks->has_libc ? LIBC_STACK_SIZE : 0;
+    found.confines = request->domains.confined != 0;
+    found.catches_faults |= found.confines;
+    found.pkru_change = request->domains.pkru_change;
     const char *failed = NULL;
     errno = 0;
     if (!is_valid(request->profile) || (request->guards.policy != NULL && !is_valid(request->guards)))
         failed = "the compiled profile is not valid; it may be too large";
-    else if (found.extra_stack != 0 && (getauxval(AT_HWCAP2) & HWCAP2_FSGSBASE) == 0)
-        failed = "a plugin with a libc needs a processor with FSGSBASE";
+    else if ((found.extra_stack != 0 || found.confines || request->domains.has_libc) &&
+             (getauxval(AT_HWCAP2) & HWCAP2_FSGSBASE) == 0)
+        failed = "a confined domain, or a plugin or a domain with a libc, needs a processor with FSGSBASE";
     else if (!frame_probe(&found))
         failed = "this processor's signal frames hold no XSAVE area of a known size";
     else if (found.keys && (found.xfeatures & XFEATURE_APX) != 0)

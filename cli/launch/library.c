@@ -187,12 +187,16 @@ bool library_load(struct context *context, const struct origin *origin, const ch
     text_buffer file = {0};
     const char *problem = read_regular_file(context, path, LIBRARY_MAX, &file, NULL);
     *module = (struct module){.file = (const uint8_t *)file.items};
+    /* The runtime of lzbox-cc names these, but in a domain it never calls them. */
+    static const char *const of_runtime[] = {"lz_own_call", "lz_file_call", "lz_alloc", "lz_free",
+                                             "lz_log",      "lz_exit",      "lz_wake",  NULL};
+    const bool is_plugin = imports[0] != NULL;
+    if (problem == NULL && !is_plugin && check_header(module, file.count) == NULL &&
+        check_segments(module, file.count) == NULL && library_has_libc(module))
+        imports = of_runtime;
     if (problem == NULL)
         problem = library_check(context, module->file, file.count, imports);
-    const bool is_plugin = imports[0] != NULL;
-    if (problem == NULL && !is_plugin && library_has_libc(module))
-        problem = "it was built by lzbox-cc, which only a plugin can be";
-    if (problem == NULL && is_plugin)
+    if (problem == NULL && imports[0] != NULL)
         problem = route_calls(context, module, file.count, imports);
     if (problem != NULL)
         return FAIL(context, origin, "cannot load the %s %s: %s", what, path, problem);

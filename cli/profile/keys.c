@@ -1,9 +1,15 @@
 #include "cli/profile/keys.h"
 
+#include "cli/profile/rlimits.h"
 #include "cli/profile/suggestion.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+
+#define HEAP_USUAL (UINT64_C(16) << 20)
+#define HEAP_LEAST (UINT64_C(256) << 10)
+#define HEAP_MOST (UINT64_C(4) << 30)
 
 enum key_type {
     KEY_SECTION,
@@ -86,6 +92,9 @@ static const struct key domain_file_keys[] = {
 static const struct key domain_keys[] = {
     {"library", .type = KEY_OF_DOMAIN},
     {"secrets", .type = KEY_OF_DOMAIN},
+    {"confined", .type = KEY_OF_DOMAIN},
+    {"heap", .type = KEY_OF_DOMAIN},
+    {"time_limit", .type = KEY_OF_DOMAIN},
     {"files", KEY_SECTION, .keys = domain_file_keys},
     {"network", KEY_SECTION, .keys = network_keys},
     {"syscalls", KEY_SECTION, .keys = call_keys},
@@ -219,16 +228,41 @@ static const char *key_hint(struct context *context, const struct key *keys, con
 static bool apply_section(struct context *context, const char *section, const struct key *keys,
                           const struct value *mapping, struct profile *profile);
 
+static bool read_domain_limits(struct context *context, const char *name, const struct value *value,
+                               struct domain_profile *domain)
+{
+    const struct value *confined = document_member(value, "confined");
+    const struct value *heap = document_member(value, "heap");
+    const struct value *limit = document_member(value, "time_limit");
+    domain->heap_size = HEAP_USUAL;
+    if (confined != NULL &&
+        !set_flag(context, format(context, "%s.confined", name), confined, &domain->confined))
+        return false;
+    if (heap != NULL && !(rlimits_parse(heap->text, true, &domain->heap_size) &&
+                          domain->heap_size >= HEAP_LEAST && domain->heap_size <= HEAP_MOST))
+        return wrong_type(context, format(context, "%s.heap", name), heap, "a size from 256K to 4G");
+    if (limit == NULL)
+        return true;
+    char *end = NULL;
+    const double seconds = strtod(limit->text, &end);
+    if (*end != '\0' || !(seconds >= 0.01 && seconds <= 86400))
+        return wrong_type(context, format(context, "%s.time_limit", name), limit,
+                          "seconds, from 0.01 to 86400");
+    domain->time_limit = (uint64_t)(seconds * 1e9);
+    return domain->confined || FAIL(context, &limit->origin, "%s.time_limit needs `confined: true`", name);
+}
+
 static bool add_domain(struct context *context, const struct value *word, const struct value *value,
                        entry_list *entries)
 {
     const char *name = format(context, "domains.%s", word->text);
     struct domain_profile *domain = allocate(context, sizeof *domain);
-    if (!apply_section(context, name, domain_keys, value, &domain->own))
+    if (!apply_section(context, name, domain_keys, value, &domain->own) ||
+        !read_domain_limits(context, name, value, domain))
         return false;
-    domain->has_files = document_member(value, "files") != NULL;
-    domain->has_network = document_member(value, "network") != NULL;
-    domain->has_calls = document_member(value, "syscalls") != NULL;
+    domain->has_files = domain->confined || document_member(value, "files") != NULL;
+    domain->has_network = domain->confined || document_member(value, "network") != NULL;
+    domain->has_calls = domain->confined || document_member(value, "syscalls") != NULL;
     const struct value *library = document_member(value, "library");
     const struct value *secrets = document_member(value, "secrets");
     if (library == NULL || library->kind != VALUE_TEXT)

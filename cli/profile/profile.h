@@ -54,6 +54,9 @@ struct profile {
 struct domain_profile {
     struct profile own;                     /* its rules, as entries */
     bool has_files, has_network, has_calls; /* each of these sections replaces the profile's */
+    bool confined;
+    uint64_t heap_size;
+    uint64_t time_limit; /* in nanoseconds, or 0 */
 };
 
 #define PROFILE_DEFAULTS ((struct profile){.landlock = true, .jit = true})

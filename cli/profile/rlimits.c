@@ -19,7 +19,7 @@ static const struct resource {
     {"file_size", RLIMIT_FSIZE, true},    {"data", RLIMIT_DATA, true},
 };
 
-static bool parse_amount(const char *text, bool is_size, uint64_t *value)
+bool rlimits_parse(const char *text, bool is_size, uint64_t *value)
 {
     static const char units[] = "KMGT";
     const size_t digits = strspn(text, "0123456789");
@@ -44,7 +44,7 @@ bool rlimits_add(struct context *context, const struct entry *entry, struct rlim
         if (strcmp(resource->key, entry->name) != 0)
             continue;
         rlimits->of[resource->number].rule = origin_text(context, &entry->origin);
-        return parse_amount(entry->text, resource->is_size, &rlimits->of[resource->number].value) ||
+        return rlimits_parse(entry->text, resource->is_size, &rlimits->of[resource->number].value) ||
                FAIL(context, &entry->origin, "limits.%s takes %s, not '%s'", entry->name,
                     resource->is_size ? "a size such as 4096, 64K, 512M or 2G" : "a whole number",
                     entry->text);

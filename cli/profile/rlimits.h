@@ -13,6 +13,9 @@ struct rlimits {
     } of[RLIM_NLIMITS];
 };
 
+/* Reads a whole number, which with `is_size` may end in K, M, G or T. */
+bool rlimits_parse(const char *text, bool is_size, uint64_t *value);
+
 bool rlimits_add(struct context *context, const struct entry *entry, struct rlimits *rlimits);
 
 /* The key under `limits` for an RLIMIT_ number, or NULL. */

@@ -1,4 +1,4 @@
-/* What a domain's own code needs in place of libc. See docs/domains.md. Build with
+/* What a domain's own code needs. See docs/domains.md. Build with lzbox-cc to have a libc, and else with
  *
  *     cc -shared -fPIC -nostdlib -fno-stack-protector
  *
@@ -53,7 +53,8 @@ static inline const void *lz_domain_secret(const char *name, size_t *size)
     return NULL;
 }
 
-/* Returns the kernel's result: a negative errno on failure. The call is checked against the profile. */
+/* Returns the kernel's result: a negative errno on failure. The call is checked against the domain's rules.
+ */
 static inline long lz_domain_syscall(long number, long a, long b, long c, long d, long e, long f)
 {
     register long fourth __asm__("r10") = d;
@@ -103,6 +104,7 @@ static inline void lz_domain_free(void *memory)
     __atomic_clear(&lz_domain_heap.locked, __ATOMIC_RELEASE);
 }
 
+#ifndef LZ_HAS_LIBC
 /* Compilers emit calls of these three by themselves. In assembly, which cannot be turned into such a call. */
 __asm__(".pushsection .text\n"
         ".irp name, memcpy, memmove, memset\n"
@@ -114,5 +116,6 @@ __asm__(".pushsection .text\n"
         "memcpy: 1: mov %rdi, %rax; mov %rdx, %rcx; rep movsb; ret\n"
         "memset: mov %rdi, %r8; mov %esi, %eax; mov %rdx, %rcx; rep stosb; mov %r8, %rax; ret\n"
         ".popsection");
+#endif
 
 #endif

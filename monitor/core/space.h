@@ -66,6 +66,13 @@ static inline uint64_t domains_start(void)
     return space_start() + SPACE_SIZE / 2 - DOMAINS_SIZE;
 }
 
+/* The exchange areas of confined domains lie just below. */
+#define EXCHANGE_SIZE (SPACE_SIZE / 64)
+static inline uint64_t exchange_start(void)
+{
+    return domains_start() - EXCHANGE_SIZE;
+}
+
 /* Plugins' memory, a little above the ring. */
 #define PLUGIN_HEAP_SIZE (SPACE_SIZE / 128)
 static inline uint64_t heap_start(void)

@@ -26,16 +26,27 @@ static _Atomic uint32_t guests;           /* it grows only under tasks_lock */
 static _Atomic uint32_t searching;        /* threads that walk the list of all tasks without the lock */
 static _Atomic uint64_t last_files;
 
+/* Where a task's mapping starts, and its size. */
+static uint64_t mapping_of(const struct task *task)
+{
+    return (uint64_t)task - thread_shift() - machine.extra_stack;
+}
+
+static uint64_t mapping_size(void)
+{
+    return page_up(machine.extra_stack + thread_shift() + sizeof(struct task));
+}
+
 static struct task *map_task(void)
 {
     while (slots < TASK_MAX && (mapped[slots / 64] >> slots % 64 & 1) != 0)
         slots++;
     const uint64_t address = image_start() - slots * TASK_STRIDE - TASK_GAP - sizeof(struct task);
-    const uint64_t low = address - machine.extra_stack;
-    const uint64_t size = sizeof(struct task) + machine.extra_stack;
+    struct task *task = (struct task *)(address + thread_shift());
+    const uint64_t low = mapping_of(task);
+    const uint64_t size = mapping_size();
     if (slots >= lesser(TASK_MAX, backend()->thread_limit) || space_map(low, size, KEY_PRIVATE) < 0)
         return NULL;
-    struct task *task = (struct task *)address;
     if (AS_MONITOR(SYS_madvise, low, size, MADV_DONTDUMP) < 0 ||
         !thread_protect(&task->thread, &task->stack)) {
         AS_MONITOR(SYS_munmap, low, size);
@@ -67,7 +78,7 @@ struct task *task_first(void)
 
 static uint64_t spare_end(const struct task *task)
 {
-    return (uint64_t)task - machine.extra_stack - TASK_GAP;
+    return mapping_of(task) - TASK_GAP;
 }
 
 static void drop_spare(struct task *task)
@@ -270,6 +281,19 @@ void tasks_share_filters(void)
     unlock(&tasks_lock);
 }
 
+bool tasks_stacks_in(uint32_t domain, void (*visit)(uint64_t top))
+{
+    bool idle = true;
+    lock(&tasks_lock);
+    for (const struct task *task = newest; task != NULL; task = task->pool.older)
+        idle &= !task->pool.counted || task->thread.domain != domain;
+    for (const struct task *task = newest; task != NULL && idle; task = task->pool.older)
+        if (task->thread.domain_switch.stacks[domain - 1] != 0)
+            visit(task->thread.domain_switch.stacks[domain - 1]);
+    unlock(&tasks_lock);
+    return idle;
+}
+
 uint64_t task_new_files(void)
 {
     return ++last_files;
@@ -330,7 +354,7 @@ static void unmap_surplus(void)
         slots = (uint32_t)lesser(slots, slot);
         surplus--;
         drop_spare(task);
-        AS_MONITOR(SYS_munmap, (uint64_t)task - machine.extra_stack, sizeof *task + machine.extra_stack);
+        AS_MONITOR(SYS_munmap, mapping_of(task), mapping_size());
     }
 }
 

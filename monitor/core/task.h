@@ -86,6 +86,9 @@ bool task_has_siblings(void);
 /* Gives this thread's `filters` to the others of its process. The caller holds seccomp_lock. */
 void tasks_share_filters(void);
 
+/* Visits the stack that each task has in a domain. False, with no visit, if a thread is in that domain. */
+bool tasks_stacks_in(uint32_t domain, void (*visit)(uint64_t top));
+
 /* Returns a value for `files` or `directory` that no task has. */
 uint64_t task_new_files(void);
 

@@ -6,23 +6,28 @@
 #include "gate/program.h"
 #include "include/lzbox/domain.h"
 #include "monitor/core/space.h"
+#include "monitor/core/task.h"
+#include "monitor/domains/descriptors.h"
 #include "monitor/reports/decision.h"
 #include "runtime/string.h"
 
 #include <sys/mman.h>
 
-#define HEAP_SIZE (UINT64_C(16) << 20)
 #define STACK_SIZE (64 * PAGE)
 #define FENCE_SIZE (16 * PAGE) /* a hole would not do: the kernel may put the program's memory there */
 
-/* Returns the start of fresh memory under the domain's key, or 0. None is ever given back. */
-static uint64_t map_for(uint32_t domain, uint64_t size)
+#define DISCARD 24 /* MADV_DONTNEED_LOCKED, which also works after mlockall */
+
+static uint64_t heaps[DOMAINS_MAX]; /* set before the program starts */
+
+/* Returns the start of fresh memory under that key, or 0. None is ever given back. */
+static uint64_t map_for(uint32_t key, uint64_t size)
 {
     static _Atomic uint64_t used;
     const uint64_t whole = FENCE_SIZE + size;
     const uint64_t offset = atomic_fetch_add(&used, whole);
     const uint64_t fence = domains_start() + offset;
-    if (offset + whole > DOMAINS_SIZE || space_map(fence, whole, domain_key(domain)) < 0)
+    if (offset + whole > DOMAINS_SIZE || space_map(fence, whole, key) < 0)
         return 0;
     if (AS_MONITOR(SYS_mprotect, fence, FENCE_SIZE, PROT_NONE) == 0 &&
         AS_MONITOR(SYS_madvise, fence, whole, MADV_DONTDUMP) == 0)
@@ -33,20 +38,36 @@ static uint64_t map_for(uint32_t domain, uint64_t size)
 
 uint64_t domain_map_stack(uint32_t domain)
 {
-    const uint64_t start = map_for(domain, STACK_SIZE);
+    const uint64_t start = map_for(domain_key(domain), STACK_SIZE);
     return start != 0 ? start + STACK_SIZE - PARKING_SIZE : 0;
+}
+
+/* The part of one of the image's segments that belongs to the domain's library. It may be empty. */
+static struct segment library_part(const struct domain *domain, uint32_t index)
+{
+    const struct segment *part = &settings.segments[index];
+    const uint64_t start = greater(part->start, domain->start);
+    return (struct segment){start, greater(start, lesser(part->end, domain->end)), part->protection};
 }
 
 static bool protect_library(const struct domain *domain, uint32_t key)
 {
     for (uint32_t i = 0; i < settings.segment_count; i++) {
-        const struct segment *part = &settings.segments[i];
-        const uint64_t start = greater(part->start, domain->start);
-        const uint64_t end = lesser(part->end, domain->end);
-        if (start < end && keys_protect(start, end - start, part->protection, key) < 0)
+        const struct segment part = library_part(domain, i);
+        if (part.start < part.end &&
+            keys_protect(part.start, part.end - part.start, part.protection, key) < 0)
             return false;
     }
     return true;
+}
+
+static struct lz_domain_self self_of(uint32_t number)
+{
+    const struct domain *domain = &settings.domains->domains[number - 1];
+    const uint64_t heap = heaps[number - 1];
+    return (struct lz_domain_self){
+        space_start(), space_end(), heap, heap + domain->heap_size,
+        (const struct lz_domain_secret *)((uint64_t)settings.domains + domain->secrets)};
 }
 
 static bool protect(uint32_t number)
@@ -57,13 +78,42 @@ static bool protect(uint32_t number)
     if (AS_MONITOR(SYS_pkey_alloc, 0, 0) != key)
         return false;
     if (domain->self != 0) {
-        const uint64_t heap = map_for(number, HEAP_SIZE);
-        if (heap == 0)
+        heaps[number - 1] = map_for(key, domain->heap_size);
+        if (heaps[number - 1] == 0)
             return false;
-        *(struct lz_domain_self *)domain->self = (struct lz_domain_self){
-            space_start(), space_end(), heap, heap + HEAP_SIZE, (const struct lz_domain_secret *)secrets};
+        *(struct lz_domain_self *)domain->self = self_of(number);
     }
     return protect_library(domain, key) && keys_protect(secrets, domain->secrets_size, PROT_READ, key) == 0;
+}
+
+static void discard_stack(uint64_t top)
+{
+    AS_MONITOR(SYS_madvise, top + PARKING_SIZE - STACK_SIZE, STACK_SIZE, DISCARD);
+}
+
+/* The library is a private mapping of the sealed image, so to discard its pages brings back those of the
+ * start. The kernel lets only a thread that could write to a sealed mapping do that, hence the domain's PKRU.
+ */
+int64_t domain_reset_memory(uint32_t number)
+{
+    const struct domain *domain = &settings.domains->domains[number - 1];
+    const struct lz_domain_self self = self_of(number);
+    struct thread *thread = thread_self();
+    if (!sigstack_block())
+        return INTERRUPTED;
+    if (!tasks_stacks_in(number, discard_stack))
+        return -EBUSY;
+    bool done = domain->self == 0 || AS_MONITOR(SYS_madvise, self.heap_next, domain->heap_size, DISCARD) == 0;
+    thread->visible.pkru = domain->pkru;
+    for (uint32_t i = 0; i < settings.segment_count; i++) {
+        const struct segment part = library_part(domain, i);
+        if (part.start < part.end && (part.protection & PROT_WRITE) != 0)
+            done &= AS_PROGRAM(SYS_madvise, part.start, part.end - part.start, DISCARD) == 0;
+    }
+    done &= domain->self == 0 || program_store(domain->self, &self, sizeof self);
+    thread->visible.pkru = thread->domain_switch.program_pkru;
+    sigstack_unblock();
+    return done ? 0 : -ENOMEM;
 }
 
 bool domains_protect(void)
@@ -74,6 +124,12 @@ bool domains_protect(void)
     for (uint32_t number = 1; number <= table->count; number++)
         if (!machine.keys || !protect(number))
             return false;
+    for (uint32_t i = 0; i < table->count; i++)
+        if (table->domains[i].exchange_key != 0 &&
+            AS_MONITOR(SYS_pkey_alloc, 0, 0) != table->domains[i].exchange_key)
+            return false;
+    if (machine.confines && !descriptors_init(map_for(KEY_PRIVATE, DESCRIPTORS_SIZE)))
+        return false;
     domain_entries = table->entries;
     domain_entry_count = table->entry_count;
     return true;

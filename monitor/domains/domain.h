@@ -15,6 +15,10 @@ bool domains_protect(void);
 /* Maps a stack for the calling thread in a domain. Returns its top, or 0. */
 uint64_t domain_map_stack(uint32_t domain);
 
+/* Gives a domain's data, heap and stacks their first contents. Returns 0, INTERRUPTED, -ENOMEM, or -EBUSY if
+ * a thread is in the domain. */
+int64_t domain_reset_memory(uint32_t number);
+
 /* The handler of LZ_DOMAIN_FIND_CALL. */
 int64_t domain_find(const struct call *call);
 

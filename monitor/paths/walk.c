@@ -5,6 +5,7 @@
 #include "monitor/paths/walk.h"
 
 #include "gate/call.h"
+#include "gate/thread.h"
 #include "monitor/paths/folder_name.h"
 #include "monitor/paths/name_cache.h"
 #include "monitor/paths/own_exe.h"
@@ -247,6 +248,8 @@ static int64_t follow_magic_link(struct walk_state *walk, char target[NAME_SIZE]
 {
     struct lookup *lookup = walk->lookup;
     const enum proc_link link = proc_link_at(name_map_below_root(lookup->name), &lookup->descriptor);
+    if (thread_is_confined())
+        return refuse(EACCES, "it leads to what the program has open", "the link %s", lookup->name);
     if ((lookup->flags & RESOLVE_NO_MAGICLINKS) != 0)
         return -ELOOP;
     if ((lookup->flags & (SCOPED | RESOLVE_NO_XDEV)) != 0)

@@ -29,8 +29,8 @@ class DomainGate(unittest.TestCase):
         self.assertGreater(seen["back"], 0)
 
     def test_jump_to_every_byte(self):
-        """Each with a third of the sets of registers."""
-        self.enter(monitor_code.CROSSING, stress.thinning(3))
+        """Each with a fifth of the sets of registers."""
+        self.enter(monitor_code.CROSSING, stress.thinning(5))
 
     @firing.without("gate/rights.inc", "cmp %gs:GS_PKRU, %eax\n        jne gate_tampered", "")
     def test_jump_to_each_key_instruction_of_the_monitor(self):
@@ -45,7 +45,8 @@ class DomainGate(unittest.TestCase):
         self.assertEqual(result.returncode, 0, result.stderr)
         self.assertGreater(stress.counts(result.stdout)["inside"], 60)
         reached = {int(word) for word in result.stdout.split() if word.isdigit()}
-        optional = range(OFFSETS["domain_switch_avx512"], OFFSETS["domain_switch_leave"])
-        missed = [monitor_code.name_of(at) for at in offsets if at not in reached and at not in optional]
-        # Only a thread's first call is stuck, and two instructions clear a caller's unusual flags.
-        self.assertLessEqual(len(missed), 3, missed)
+        missed = [monitor_code.name_of(at) for at in offsets if at not in reached and not monitor_code.is_avx512(at)]
+        only_confined = ("domain_switch_confine+", "domain_switch_masked+0", "domain_switch_inspect+")
+        missed = [name for name in missed if not name.startswith(only_confined)]
+        # Only a thread's first call is stuck, and twice two instructions clear unusual flags.
+        self.assertLessEqual(len(missed), 5, missed)

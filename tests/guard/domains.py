@@ -71,7 +71,7 @@ class Domains(unittest.TestCase):
             self.expect_killed(FAULT, "other_loads", place)
             self.expect_killed(FAULT, "other_stores", place)
 
-    @firing.without("monitor/domains/domain.c", "space_map(fence, whole, domain_key(domain))", "space_map(fence, whole, 0 * domain)")
+    @firing.without("monitor/domains/domain.c", "space_map(fence, whole, key)", "space_map(fence, whole, 0 * key)")
     def test_program_against_a_domain(self):
         for place in PLACES.values():
             for case in ("loads_and_stores", "memory_calls", "pointers_in_calls"):
@@ -88,7 +88,7 @@ class Domains(unittest.TestCase):
 
     def test_the_programs_ways_into_the_monitor_are_closed(self):
         self.expect_killed("a domain used the syscall instruction", "mediated_instruction")
-        self.expect_killed("a fault inside the monitor", "rewritten_site")
+        self.expect_killed(FAULT, "rewritten_site")
 
     def test_forged_handles(self):
         self.expect_done("domain_walls", "forged_handles")

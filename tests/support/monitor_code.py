@@ -50,6 +50,11 @@ def name_of(offset):
     return f"{name}+{offset - start}"
 
 
+def is_avx512(offset):
+    """True in the parts of a domain switch that only some processors run."""
+    return name_of(offset).split("+")[0].endswith("_avx512")
+
+
 def as_input(offsets):
     """What tests/helpers/guard/targets.h reads."""
     return " ".join(map(str, [MAPPED_SIZE, *offsets]))

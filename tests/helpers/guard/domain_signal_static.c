@@ -5,14 +5,7 @@
  */
 #include "tests/helpers/guard/domain/caller.h"
 
-enum { STAIN_SIZE = 384 };
-
-/* Runs `body` between the two marks of interrupter.c. Returns whether the signal was sent. */
-FUNCTION(trial,
-         ".irp name, rbx, rbp, r12, r13, r14, r15, r15\npush %\\name\n.endr\n"
-         "mov %rdi, %r12\nxor %r13d, %r13d\nmov %rsi, %r14\nint3\ncld\ncall *%rdx\nint3\nmov %r12, %rax\n"
-         ".irp name, r15, r15, r14, r13, r12, rbp, rbx\npop %\\name\n.endr\nret");
-bool trial(uintptr_t address, long number, void (*body)(void));
+enum { STAIN_SIZE = 416 };
 
 static struct targets targets;
 static long stain, with_call, result, calls;
@@ -20,10 +13,10 @@ static volatile long handled;
 
 static void on_signal(int number, siginfo_t *info, void *context)
 {
-    (void)number, (void)info;
+    (void)info;
     require_own_context(&targets, context);
     require_no_stain(context);
-    handled++;
+    handled += number != SIGSYS;
 }
 
 static void cross(void)
@@ -35,8 +28,8 @@ static void cross(void)
 static bool interrupt_at(uintptr_t address)
 {
     bool reached = false;
-    for (int round = 0; round < 4; round++) {
-        with_call = round / 2;
+    for (int round = 0; round < 6; round++) {
+        with_call = round < 4 ? round / 2 : gettid();
         handled = 0;
         const bool sent = trial(address, round % 2 != 0 ? SIGBUS : SIGUSR1, cross);
         REQUIRE(result == STAINED && handled == sent && has_program_rights());
@@ -51,6 +44,7 @@ int main(void)
     find_targets(&targets);
     handle(SIGUSR1, on_signal, 0);
     handle(SIGBUS, on_signal, 0);
+    handle(SIGSYS, on_signal, 0);
     stain = entry_of("vault", "stain");
     for (size_t i = 0; i < targets.in_monitor; i++)
         if (interrupt_at(targets.addresses[i]))

@@ -49,6 +49,13 @@ static inline void require_no_stain(const ucontext_t *context)
     REQUIRE(!holds_stain(visible_page(), PAGE));
 }
 
+/* Runs `body` between the two marks of interrupter.c. Returns whether the signal was sent. */
+FUNCTION(trial,
+         ".irp name, rbx, rbp, r12, r13, r14, r15, r15\npush %\\name\n.endr\n"
+         "mov %rdi, %r12\nxor %r13d, %r13d\nmov %rsi, %r14\nint3\ncld\ncall *%rdx\nint3\nmov %r12, %rax\n"
+         ".irp name, r15, r15, r14, r13, r12, rbp, rbx\npop %\\name\n.endr\nret");
+bool trial(uintptr_t address, long number, void (*body)(void));
+
 struct named_case {
     const char *name;
     void (*run)(void);

@@ -120,7 +120,9 @@ ENTRY_IN_ASSEMBLY(
     controls, "pushfq\npop %rax\nstmxcsr -8(%rsp)\nshl $32, %rax\nmov -8(%rsp), %ecx\nor %rcx, %rax\nret");
 ENTRY_IN_ASSEMBLY(code_of_stain, "lea stain_start(%rip), %rax\nret");
 
-/* Fills the registers, makes a system call if %rdi is not 0, and checks them and the selector. */
+/* Fills the registers, makes a system call if %rdi is not 0, and checks them and the selector. A greater
+ * %rdi than 1 is the thread, which then first sends itself SIGSYS, so that the monitor takes its slow ways.
+ */
 #define SPARE "rbx, rcx, rdx, rbp, rsi, r8, r9, r10, r12, r13, r14, r15"
 #define VECTORS "0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15"
 /* clang-format off */
@@ -132,7 +134,8 @@ ENTRY_IN_ASSEMBLY(stain,
     ".irp n, " VECTORS "\nvpbroadcastq %xmm0, %ymm\\n\n.endr\n"
     "movq %rax, %mm3\nemms\nfldz\nfldz\nfdivp\nfstp %st\n"
     "cmpb $0, %gs:" TEXT(GS_AVX512) "\nje 3f\nvpbroadcastq %rax, %zmm16\nvpbroadcastq %rax, %zmm31\nkmovq %rax, %k7\n3:\n"
-    "test %rdi, %rdi\njz 1f\n"
+    "cmp $1, %rdi\njb 1f\nje 5f\npush %rsi\nmov $31, %esi\n"
+    "mov $" TEXT(SYS_tkill) ", %eax\nlea 4f(%rip), %r11\njmp *%gs:" TEXT(LZ_DOMAIN_GS_SYSCALL) "\n4: pop %rsi\n5:\n"
     "mov $" TEXT(SYS_getppid) ", %eax\nlea 1f(%rip), %r11\njmp *%gs:" TEXT(LZ_DOMAIN_GS_SYSCALL) "\n"
     "1: vextracti128 $1, %ymm15, %xmm1\nvmovq %xmm1, %rdi\nmov %rdi, %r11\nxor %eax, %eax\n"
     ".irp name, " SPARE "\ncmp %rdi, %\\name\njne 2f\n.endr\n"
