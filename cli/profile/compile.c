@@ -101,6 +101,9 @@ static void add_path_rule(struct builder *builder, const struct path_rule *rule)
     const struct policy_effect effect = effect_of(builder, rule);
     if ((rule->grant & ACCESS_WRITE) != 0)
         node->effect.grant_here |= MARK_WRITE_ROOT;
+    /* `mkdir -p` opens each folder that it has made. */
+    for (uint32_t i = 0, above = index; i < rule->missing; i++, above = builder->nodes.items[above].parent)
+        builder->nodes.items[above].effect.grant_here |= ACCESS_MAKE | ACCESS_LIST;
     if (rule->parts.count == 0) {
         effect_add(&node->effect, &effect, true);
         return;

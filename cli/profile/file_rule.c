@@ -5,6 +5,8 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <limits.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -15,23 +17,43 @@ static void add_at(struct context *context, const char *path, struct path_rule r
     APPEND(context, &rules->paths, rule);
 }
 
+static const char *keep(struct context *context, const char *text)
+{
+    return copy_text(context, text, strlen(text));
+}
+
+static string_list keep_all(struct context *context, const string_list *texts)
+{
+    string_list kept = {0};
+    for (size_t i = 0; i < texts->count; i++)
+        APPEND(context, &kept, keep(context, texts->items[i]));
+    return kept;
+}
+
+/* Working out a rule takes many times the memory of its result. That comes from `scratch`, as does an error,
+ * and only the result goes to `context`. */
+static bool add_resolved(struct context *context, struct context *scratch, const char *path,
+                         struct path_rule rule, struct rules *rules)
+{
+    struct resolved resolved;
+    if (!path_resolve(scratch, path, rules->last_real, &resolved))
+        return FAIL(scratch, &rule.origin, "too many levels of symbolic links in %s", path);
+    rules->last_real = keep(context, resolved.real);
+    if (path_below(resolved.real, "/proc/thread-self") != NULL)
+        return FAIL(scratch, &rule.origin, "a rule cannot name /proc/thread-self; use /proc/self/task/*");
+
+    for (size_t i = 0; rule.remove != 0 && i < resolved.spellings.count; i++)
+        add_at(context, keep(context, resolved.spellings.items[i]), rule, rules);
+    rule.links = keep_all(context, &resolved.links);
+    if (!path_is_descriptor(resolved.real))
+        add_at(context, rules->last_real, rule, rules);
+    return true;
+}
+
 bool file_rule_add_literal(struct context *context, const char *path, struct path_rule rule,
                            struct rules *rules)
 {
-
-    struct resolved resolved;
-    if (!path_resolve(context, path, rules->last_real, &resolved))
-        return FAIL(context, &rule.origin, "too many levels of symbolic links in %s", path);
-    rules->last_real = resolved.real;
-    if (path_below(resolved.real, "/proc/thread-self") != NULL)
-        return FAIL(context, &rule.origin, "a rule cannot name /proc/thread-self; use /proc/self/task/*");
-
-    for (size_t i = 0; rule.remove != 0 && i < resolved.spellings.count; i++)
-        add_at(context, resolved.spellings.items[i], rule, rules);
-    rule.links = resolved.links;
-    if (!path_is_descriptor(resolved.real))
-        add_at(context, resolved.real, rule, rules);
-    return true;
+    return add_resolved(context, context, path, rule, rules);
 }
 
 static bool starts_with_quote(const char *text)
@@ -57,21 +79,32 @@ static const char *likely_slip(const char *text)
     return NULL;
 }
 
-bool file_rule_add(struct context *context, struct variables *variables, const char *text,
-                   struct path_rule rule, struct rules *rules)
+static bool add_written(struct context *context, struct context *scratch, struct variables *variables,
+                        const char *text, struct path_rule rule, struct rules *rules)
 {
     const struct origin *origin = &rule.origin;
     struct expansion expansion;
     struct pattern pattern;
     const char *slip = likely_slip(text);
     if (slip != NULL)
-        return FAIL(context, origin, "doubtful path '%s': %s", text, slip);
-    if (!variables_expand(context, variables, text, origin, EXPAND_TILDE | EXPAND_GLOB, &expansion) ||
-        !pattern_parse(context, expansion.text, origin, &pattern))
+        return FAIL(scratch, origin, "doubtful path '%s': %s", text, slip);
+    if (!variables_expand(scratch, variables, text, origin, EXPAND_TILDE | EXPAND_GLOB, &expansion) ||
+        !pattern_parse(scratch, expansion.text, origin, &pattern))
         return false;
-    const char *path = path_absolute(context, origin, expansion.folder, pattern.prefix);
-    rule.parts = pattern.parts;
-    return path != NULL && file_rule_add_literal(context, path, rule, rules);
+    const char *path = path_absolute(scratch, origin, expansion.folder, pattern.prefix);
+    rule.parts = keep_all(context, &pattern.parts);
+    return path != NULL && add_resolved(context, scratch, path, rule, rules);
+}
+
+bool file_rule_add(struct context *context, struct variables *variables, const char *text,
+                   struct path_rule rule, struct rules *rules)
+{
+    struct context scratch = {0};
+    const bool added = add_written(context, &scratch, variables, text, rule, rules);
+    if (!added)
+        context->error = keep(context, scratch.error);
+    context_free(&scratch);
+    return added;
 }
 
 void file_rule_protect(struct context *context, const char *path, const char *reason, struct rules *rules)
@@ -88,6 +121,20 @@ void file_rule_protect(struct context *context, const char *path, const char *re
         add_at(context, folder, (struct path_rule){.grant_here = MARK_WRITE_ROOT, .guard = true}, rules);
 }
 
+/* How many components at the end of a real path do not exist. */
+static uint32_t count_missing(const char *path)
+{
+    char prefix[PATH_MAX];
+    uint32_t missing = 0;
+    for (size_t length = 0; path[length] != '\0';) {
+        length += 1 + strcspn(path + length + 1, "/");
+        if (missing > 0 || (snprintf(prefix, sizeof prefix, "%.*s", (int)length, path) < PATH_MAX &&
+                            access(prefix, F_OK) != 0 && errno == ENOENT))
+            missing++;
+    }
+    return missing;
+}
+
 void file_rule_mark_parents(struct context *context, struct rules *rules)
 {
     for (size_t i = 0, count = rules->paths.count; i < count; i++) {
@@ -99,13 +146,10 @@ void file_rule_mark_parents(struct context *context, struct rules *rules)
             (!has_pattern && stat(rule.path, &status) == 0 && S_ISDIR(status.st_mode)))
             continue;
         const char *folder = has_pattern ? rule.path : path_parent(context, rule.path);
-        add_at(context, folder, (struct path_rule){.grant_here = ACCESS_FILL, .subject = rule.subject},
+        add_at(context, folder,
+               (struct path_rule){
+                   .grant_here = ACCESS_FILL, .missing = count_missing(folder), .subject = rule.subject},
                rules);
-        /* `mkdir -p` opens each folder that it has made. */
-        for (; access(folder, F_OK) != 0 && errno == ENOENT; folder = path_parent(context, folder))
-            add_at(context, folder,
-                   (struct path_rule){.grant_here = ACCESS_MAKE | ACCESS_LIST, .subject = rule.subject},
-                   rules);
     }
 }
 

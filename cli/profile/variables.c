@@ -54,7 +54,7 @@ static bool define(struct context *context, struct variables *variables, const s
 
 bool variables_collect(struct context *context, const struct profile *profile, struct variables *variables)
 {
-    *variables = (struct variables){0};
+    *variables = (struct variables){.context = context};
     for (size_t i = 0; i < profile->entries.count; i++) {
         const struct entry *entry = &profile->entries.items[i];
         if (entry->kind == ENTRY_VARIABLE && !define(context, variables, entry))
@@ -98,7 +98,10 @@ static bool evaluate(struct context *context, struct variables *variables, struc
     if (variable->expanding)
         return FAIL(context, &entry->origin, "the variable '%s' is defined by itself", entry->name);
     variable->expanding = true;
-    return variables_expand(context, variables, entry->text, &entry->origin, EXPAND_TILDE, &variable->value);
+    if (!variables_expand(context, variables, entry->text, &entry->origin, EXPAND_TILDE, &variable->value))
+        return false;
+    variable->value.text = copy_text(variables->context, variable->value.text, strlen(variable->value.text));
+    return true;
 }
 
 static bool look_up(struct context *context, struct variables *variables, const char *name,

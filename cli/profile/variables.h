@@ -7,6 +7,7 @@
 #define EXPANSION_MAX_LENGTH 65536U
 
 struct variables {
+    struct context *context; /* holds the values, which may outlive the expansion that first needs them */
     LIST_OF(struct variable) defined;
 };
 

@@ -25,6 +25,16 @@ class Check(unittest.TestCase):
         result = sandbox.run(sandbox.lzbox("--profile", "p.yaml", *arguments), cwd=self.folder)
         return result.returncode, result.stdout + result.stderr
 
+    def test_a_long_variable_costs_each_rule_little_more_than_its_value(self):
+        """2,000 rules of 4 KB are 8 MB. The limit on data leaves room for a few copies of that."""
+        value = self.folder / ("folder/" * 540)
+        for key in ("read", "write", "deny"):
+            rules = ", ".join(f'"${{V}}/{i}/file"' for i in range(2000))
+            sandbox.write_profile(self.folder, f"vars: {{V: {value}}}\nfiles: {{{key}: [{rules}]}}\n", "p.yaml")
+            result = sandbox.run(["prlimit", f"--data={48 << 20}", *sandbox.lzbox("--profile", "p.yaml", "--check")],
+                                 cwd=self.folder)
+            self.assertEqual(result.returncode, 0, result.stderr[-300:])
+
     def test_explain_names_the_rule_or_the_missing_line(self):
         (self.folder / "link").symlink_to("www/page")
         for question, status, ending in [
