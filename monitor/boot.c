@@ -100,7 +100,8 @@ static void begin_program(void)
     stub_init(startup.stack, startup.vdso);
     const struct own_exe_range file = own_exe_keep(startup.fd, startup.filename);
     regions_set(&(struct region){file.start, file.end, .kind = REGION_STUBS});
-    const int64_t result = load_program(startup.fd, startup.stack, startup.random, &loaded);
+    const int64_t result =
+        load_program(startup.fd, startup.loader_fd, startup.stack, startup.random, &loaded);
     if (result < 0)
         cannot_run(result);
     AS_MONITOR(SYS_close, startup.fd);

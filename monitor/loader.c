@@ -110,12 +110,14 @@ static int64_t place_program(const struct elf_file *elf, bool has_loader, bool r
     return result < 0 ? result : 0;
 }
 
-int64_t load_program(int32_t fd, uint64_t stack, bool random, struct loaded *loaded)
+int64_t load_program(int32_t fd, int32_t loader_fd, uint64_t stack, bool random, struct loaded *loaded)
 {
     struct executable program;
     struct executable loader;
     uint64_t bias = 0;
     PIN(pin);
+    if (loader_fd >= 0)
+        pin = (struct pin){PIN_OWN, .fd = loader_fd}; /* a thread that is alone lists no pin */
     int64_t result = executable_parse(&program, fd) ? exec_open_loader(&program, &pin, &loader) : -ENOEXEC;
     if (result == 0)
         result = place_program(&program.elf, pin.kind != PIN_NONE, random, &bias);

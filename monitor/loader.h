@@ -14,8 +14,9 @@ struct loaded {
     uint64_t low, high;                    /* the program's span */
 };
 
-/* `random` says that the process has ASLR. Also sets program_heap. Returns 0 or a negative errno. The process
- * is alone, and ends if this fails. */
-int64_t load_program(int32_t fd, uint64_t stack, bool random, struct loaded *loaded);
+/* `loader_fd` is the loader if that is open already, or -1, and is closed here. `random` says that the
+ * process has ASLR. Also sets program_heap. Returns 0 or a negative errno. The process is alone, and ends if
+ * this fails. */
+int64_t load_program(int32_t fd, int32_t loader_fd, uint64_t stack, bool random, struct loaded *loaded);
 
 #endif

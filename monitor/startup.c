@@ -43,6 +43,7 @@ bool startup_read(struct startup *startup, uint64_t *stack)
     if (format(startup->filename, sizeof startup->filename, "%s", path) != strlen(path))
         return false;
     startup->fd = handover.fd;
+    startup->loader_fd = handover.loader_fd;
     startup->named_by_file = handover.named_by_file != 0;
     startup->random = layout_is_random((uint64_t)monitor_name);
     mdwe_flags = (uint32_t)handover.mdwe;

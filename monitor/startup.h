@@ -20,6 +20,7 @@ struct startup {
     uint64_t filename_address;             /* of `filename` on the stack, for AT_EXECFN */
     char filename[PATH_MAX + 32];          /* the program, as execve was given it */
     int32_t fd;                            /* the open program, HANDOVER_FIRST or HANDOVER_RETRY */
+    int32_t loader_fd;                     /* its open loader, or -1 */
     bool named_by_file;
     char root[PATH_MAX]; /* what chroot has set, or empty */
     struct exec_signals saved_signals;

@@ -90,23 +90,24 @@ int64_t exec_open_loader(const struct executable *program, struct pin *pin, stru
 {
     char path[PATH_MAX];
     const int32_t length = elf_interpreter(&program->elf, path, sizeof path);
-    if (length <= 0)
+    if (length <= 0) {
+        pin_drop(pin);
         return length;
+    }
     /* It is mapped as code, like any library, and so needs no more than they do. */
-    const int64_t result = open_program(pin, AT_FDCWD, path, 0, OP_READ);
+    const int64_t result = pin->kind == PIN_NONE ? open_program(pin, AT_FDCWD, path, 0, OP_READ) : 0;
     if (result < 0 || executable_parse(loader, pin->fd))
         return result;
     return reader_exact(&loader->reader, 0, path, sizeof(Elf64_Ehdr)) ? -ELIBBAD : -EIO;
 }
 
-static int64_t check_elf(int32_t fd)
+static int64_t check_elf(int32_t fd, struct pin *loader_pin)
 {
     struct executable program = {0};
     struct executable loader;
-    PIN(pin);
     const bool valid = executable_parse(&program, fd);
     obstacles_explain(fd, &program.elf);
-    return valid ? exec_open_loader(&program, &pin, &loader) : -ENOEXEC;
+    return valid ? exec_open_loader(&program, loader_pin, &loader) : -ENOEXEC;
 }
 
 static bool is_blank(char letter)
@@ -139,14 +140,16 @@ static char *parse_script(char head[SCRIPT_HEAD + 1], char **argument)
     return name;
 }
 
-/* Follows `#!` lines until `pin` holds an ELF file, and puts the interpreters in front of `*argv`. */
-static int64_t follow_scripts(struct pin *pin, struct vectors *vectors, uint64_t **argv, bool reachable)
+/* Follows `#!` lines until `pin` holds an ELF file and `loader` its loader, and puts the interpreters in
+ * front of `*argv`. */
+static int64_t follow_scripts(struct pin *pin, struct pin *loader, struct vectors *vectors, uint64_t **argv,
+                              bool reachable)
 {
     for (size_t depth = 0;; depth++) {
         char *head = memset(vectors->heads[depth], 0, sizeof vectors->heads[depth]);
         const int64_t length = AS_MONITOR(SYS_pread64, pin->fd, head, SCRIPT_HEAD, 0);
         if (length < 2 || head[0] != '#' || head[1] != '!')
-            return length < 0 ? length : check_elf(pin->fd);
+            return length < 0 ? length : check_elf(pin->fd, loader);
         char *argument = NULL;
         const char *interpreter = parse_script(head, &argument);
         if (interpreter == NULL || !reachable)
@@ -197,7 +200,8 @@ static int64_t ask_kernel(int32_t fd)
     return AS_MONITOR(SYS_execveat, fd, "", arguments, arguments + 1, AT_EMPTY_PATH | EXECVE_CHECK);
 }
 
-static int64_t hand_over(int32_t fd, struct vectors *vectors, const uint64_t *argv, const uint64_t *envp)
+static int64_t hand_over(int32_t fd, int32_t loader_fd, struct vectors *vectors, const uint64_t *argv,
+                         const uint64_t *envp)
 {
     if (obstacles_check_limits() < 0)
         return -ENOMEM;
@@ -205,8 +209,12 @@ static int64_t hand_over(int32_t fd, struct vectors *vectors, const uint64_t *ar
     if (!sigstack_block())
         return INTERRUPTED;
     plugins_exec(vectors->filename);
-    struct handover handover = {fd, .lineage = task_self()->lineage, .named_by_file = vectors->named_by_file,
-                                .mdwe = mdwe_inherited(), .signals = sigstack_save_for_exec()};
+    struct handover handover = {fd,
+                                loader_fd,
+                                .lineage = task_self()->lineage,
+                                .named_by_file = vectors->named_by_file,
+                                .mdwe = mdwe_inherited(),
+                                .signals = sigstack_save_for_exec()};
     if (vectors->filters != NULL) {
         handover.filters = vectors->filters->words;
         handover.filters_size = filters_size(vectors->filters);
@@ -214,6 +222,8 @@ static int64_t hand_over(int32_t fd, struct vectors *vectors, const uint64_t *ar
     handover_write(vectors->variable, name_map_root(), vectors->filename, &handover);
     format(vectors->monitor, sizeof vectors->monitor, IMAGE_PATH);
     int64_t result = fd >= 0 ? AS_MONITOR(SYS_fcntl, fd, F_SETFD, 0) : 0;
+    if (result == 0 && loader_fd >= 0)
+        result = AS_MONITOR(SYS_fcntl, loader_fd, F_SETFD, 0);
     robust_show();
     file_limit_freeze(true);
     if (result == 0)
@@ -237,6 +247,7 @@ static bool name_program(char filename[FILENAME_SIZE], int32_t dir, const char *
 int64_t exec_program(int32_t dir, const char *text, uint64_t argv, uint64_t envp, uint32_t flags, bool fresh)
 {
     PIN(pin);
+    PIN(loader);
     const bool may_retry = !fresh && flags == 0 && (dir == AT_FDCWD || text[0] == '/');
     int64_t result = open_program(&pin, dir, text, flags, OP_EXEC);
     if (result < 0 && (result != -EMFILE || !may_retry))
@@ -269,19 +280,19 @@ int64_t exec_program(int32_t dir, const char *text, uint64_t argv, uint64_t envp
     const uint64_t own_name = arguments[0];
     const bool reachable = name_program(vectors->filename, dir, text);
     if (result == 0)
-        result = follow_scripts(&pin, vectors, &arguments, reachable);
+        result = follow_scripts(&pin, &loader, vectors, &arguments, reachable);
     if (result == 0 && fresh && given > 0 && arguments == vectors->pointers) {
         pin.kind = PIN_NONE; /* a thread that is alone lists no pin */
         return pin.fd;
     }
     if (result == 0)
-        return hand_over(pin.fd, vectors, arguments, environment);
+        return hand_over(pin.fd, loader.kind == PIN_NONE ? -1 : loader.fd, vectors, arguments, environment);
     if (result != -EMFILE || !may_retry)
         return result;
     pin_drop(&pin);
     vectors->pointers[0] = own_name;
     result = paths_are_virtual() ? 0 : AS_MONITOR(SYS_faccessat2, AT_FDCWD, text, X_OK, AT_EACCESS);
-    return result < 0 ? result : hand_over(HANDOVER_RETRY, vectors, vectors->pointers, environment);
+    return result < 0 ? result : hand_over(HANDOVER_RETRY, -1, vectors, vectors->pointers, environment);
 }
 
 static int64_t check_only(int32_t dir, const char *text, uint32_t flags)

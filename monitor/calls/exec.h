@@ -19,8 +19,8 @@ struct executable {
 
 bool executable_parse(struct executable *executable, int32_t fd);
 
-/* Opens and parses the ELF loader that a program names. Returns 0 or a negative errno; if the program names
- * none, `pin` stays empty. */
+/* Opens the ELF loader that a program names, unless `pin` holds it already, and parses it. Returns 0 or a
+ * negative errno; if the program names none, `pin` is left empty. */
 int64_t exec_open_loader(const struct executable *program, struct pin *pin, struct executable *loader);
 
 #endif

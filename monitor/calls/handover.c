@@ -36,6 +36,7 @@ const char *handover_read(char *start, char *end, struct handover *handover)
 {
     char *colon = end - 1;
     handover->fd = HANDOVER_FIRST;
+    handover->loader_fd = -1;
     if (*colon != ':') {
         decode((uint8_t *)handover, end - ENCODED_SIZE, sizeof *handover);
         colon -= ENCODED_SIZE + 2 * handover->filters_size;

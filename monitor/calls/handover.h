@@ -21,6 +21,7 @@
 
 struct handover {
     int32_t fd;                        /* the program, which has been checked; or one of the above */
+    int32_t loader_fd;                 /* its ELF loader, which has been checked too; or -1 */
     uint32_t path_length, root_length; /* the root is what chroot has set, and is mostly empty */
     uint32_t named_by_file;            /* the process takes its name from the file, and not from the path */
     const void *filters; /* the program's own seccomp filters; handover_read decodes them in place */
