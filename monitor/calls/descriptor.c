@@ -30,7 +30,7 @@ int64_t sys_close(const struct call *call)
     PIN(copy); /* it must end after `pin` */
     PIN(pin);
     copy_if_lingering(&copy, fd);
-    const int64_t result = fd < 0 ? -EBADF : pin_replace(&pin, fd, fd, false);
+    const int64_t result = fd < 0 ? -EBADF : pin_replace(&pin, fd, fd, PIN_UNTIL_SIGNAL);
     return result == 0 ? AS_MONITOR_WAIT(SYS_close, fd) : result == -EBUSY ? -EBADF : result;
 }
 
@@ -42,11 +42,12 @@ int64_t sys_dup(const struct call *call)
     PIN(copy);
     PIN(pin);
     copy_if_lingering(&copy, target);
-    int64_t result = target < 0 ? 0 : pin_replace(&pin, target, target, false);
+    int64_t result = target < 0 ? 0 : pin_replace(&pin, target, target, PIN_UNTIL_SIGNAL);
     if (result == -EBUSY) {
         AS_MONITOR(SYS_getrlimit, RLIMIT_NOFILE, &limit);
         pin_drop(&pin);
-        result = (uint64_t)target >= limit.rlim_cur ? -EBADF : pin_replace(&pin, target, target, true);
+        result =
+            (uint64_t)target >= limit.rlim_cur ? -EBADF : pin_replace(&pin, target, target, PIN_FOR_OWN_TOO);
     }
     return result < 0 ? result : AS_MONITOR_WAIT(call->number, call->arg[0], target, call->arg[2]);
 }
@@ -55,7 +56,7 @@ int64_t sys_dup(const struct call *call)
 static int64_t close_between(int32_t first, int32_t last)
 {
     PIN(pin);
-    int64_t result = pin_replace(&pin, first, last, false);
+    int64_t result = pin_replace(&pin, first, last, PIN_UNTIL_SIGNAL);
     for (int64_t from = first, own = 0; result == 0 && from <= last; from = own + 1) {
         own = pins_first_own(from, last);
         result = own > from ? AS_MONITOR(SYS_close_range, from, own - 1, 0) : 0;
@@ -84,7 +85,7 @@ int64_t sys_chdir(const struct call *call)
     const bool by_descriptor = paths_are_virtual() && call->number == SYS_chdir;
     int64_t result = by_descriptor ? held_load(&folder, AT_FDCWD, call->arg[0], 0) : 0;
     if (result == 0)
-        result = pin_replace(&pin, AT_FDCWD, AT_FDCWD, false);
+        result = pin_replace(&pin, AT_FDCWD, AT_FDCWD, PIN_UNTIL_SIGNAL);
     return result < 0 ? result : by_descriptor ? AS_MONITOR(SYS_fchdir, folder.pin.fd) : pass(call);
 }
 

@@ -92,6 +92,7 @@ static int64_t open_unless_procfs(const struct lookup *lookup, const struct open
         return result;
     if (on_procfs(parent.fd))
         return enforce(OP_READ, &(struct target){lookup->name, lookup->length, .on_procfs = true});
+    pin_drop(lookup->anchor); /* the open may sleep */
     return pin_open(&parent, last_component(lookup->path, strlen(lookup->path)), how);
 }
 
@@ -194,8 +195,10 @@ static int64_t open_and_remember(const struct lookup *lookup, const struct open_
 
 static int64_t open_found(const struct lookup *lookup, struct open_how how)
 {
-    if (lookup->found == FOUND_DESCRIPTOR || lookup->found == FOUND_OWN_EXE)
+    if (lookup->found == FOUND_DESCRIPTOR || lookup->found == FOUND_OWN_EXE) {
+        pin_drop(lookup->anchor); /* the open may sleep */
         return lookup->found == FOUND_DESCRIPTOR ? reopen(lookup->descriptor, &how) : open_own_exe(&how);
+    }
     const uint64_t asked = how.flags;
     const struct target target = lookup_target(lookup);
     lookup_confine(lookup, &how);

@@ -44,6 +44,6 @@ void own_maps_replace(const char *name, int32_t fd, uint64_t flags)
         return;
     PIN(snapshot);
     PIN(number);
-    if (take_snapshot(&snapshot, fd) && pin_replace(&number, fd, fd, false) == 0)
+    if (take_snapshot(&snapshot, fd) && pin_replace(&number, fd, fd, PIN_DESPITE_SIGNALS) == 0)
         AS_MONITOR(SYS_dup3, snapshot.fd, fd, flags & O_CLOEXEC);
 }

@@ -131,12 +131,15 @@ static int64_t renumber(int32_t fd, uint64_t flags)
 {
     struct rlimit limit = {0};
     PIN(pin);
-    if (pin_replace(&pin, fd, fd, false) < 0 || may_be_locked(fd))
+    if (pin_replace(&pin, fd, fd, PIN_DESPITE_SIGNALS) < 0 || may_be_locked(fd))
         return fd;
     const int64_t lowest = AS_MONITOR(SYS_fcntl, fd, flags & O_CLOEXEC ? F_DUPFD_CLOEXEC : F_DUPFD, 0);
     if (lowest < 0 && (AS_MONITOR(SYS_getrlimit, RLIMIT_NOFILE, &limit) < 0 || (uint64_t)fd < limit.rlim_cur))
         return fd;
-    AS_MONITOR(SYS_close, lowest > fd ? lowest : fd);
+    if (lowest > fd) /* the copy is a number of the program's too, which another thread may have pinned */
+        pin_drop(&pin);
+    if (lowest <= fd || pin_replace(&pin, (int32_t)lowest, (int32_t)lowest, PIN_DESPITE_SIGNALS) == 0)
+        AS_MONITOR(SYS_close, lowest > fd ? lowest : fd);
     return lowest > fd ? fd : lowest;
 }
 

@@ -11,11 +11,14 @@
 
 #define BUCKETS 256
 #define RANGES BUCKETS /* the bucket for pins on more than one number */
+#define LATER_COPIES 8 /* for each lookup that has met a chdir */
 
 static struct lock pins_lock;                       /* guards all of these, and every listed pin */
 static struct pin *lists[PIN_REPLACE][BUCKETS + 1]; /* by kind and by number, the newest first */
 static _Atomic uint32_t dropped[PIN_REPLACE];       /* by kind: the futex for those who wait for a pin */
 static uint64_t last_ticket;
+static _Atomic uint32_t chdirs;    /* how many PIN_REPLACE are listed for a working directory */
+static _Atomic int64_t copies_due; /* how many more lookups are to copy the working directory; no lock */
 
 _Atomic uint64_t pins_replaced[PIN_SLOTS];
 
@@ -36,6 +39,8 @@ static void list(struct pin *pin)
         pin->next->link = &pin->next;
     *pin->link = pin;
     self->pins.used += pin->kind == PIN_USE;
+    if (pin->kind == PIN_REPLACE && pin->fd == AT_FDCWD)
+        chdirs++;
 }
 
 static void wake_waiters(struct pin *pin)
@@ -51,6 +56,8 @@ static void unlist(struct pin *pin)
     if (pin->next != NULL)
         pin->next->link = pin->link;
     pin->owner->pins.used -= pin->kind == PIN_USE;
+    if (pin->kind == PIN_REPLACE && pin->fd == AT_FDCWD)
+        chdirs--;
     pin->owner = NULL;
     wake_waiters(pin);
 }
@@ -88,7 +95,7 @@ static void wait_for(struct pin *rival)
 
 /* Returns 0 once the pin is granted, or INTERRUPTED. Unless the pin is for the working directory, the thread
  * has the program's turn after 0, and after -EBUSY, which says that the number is the monitor's. */
-static int64_t acquire(struct pin *pin, bool patient)
+static int64_t acquire(struct pin *pin, enum pin_wait how)
 {
     const bool holds_more = task_self()->pins.used != 0 || thread_self()->locks != 0;
     int64_t result = 0;
@@ -105,7 +112,8 @@ static int64_t acquire(struct pin *pin, bool patient)
             turn_take(task_self(), TURN_PROGRAM);
             lock(&pins_lock);
             rival = pin->fd == pin->last ? find(pin, PIN_OWN, 0) : NULL;
-            if (rival == NULL || rival->state == PIN_LASTING || (rival->state == PIN_BRIEF && !patient)) {
+            if (rival == NULL || rival->state == PIN_LASTING ||
+                (rival->state == PIN_BRIEF && how != PIN_FOR_OWN_TOO)) {
                 result = rival == NULL ? 0 : -EBUSY;
                 break;
             }
@@ -113,7 +121,7 @@ static int64_t acquire(struct pin *pin, bool patient)
             pin->state = PIN_WAITING;
             wake_waiters(pin);
         }
-        if (pin->kind == PIN_REPLACE && thread_self()->interrupt) {
+        if (how != PIN_DESPITE_SIGNALS && thread_self()->interrupt) {
             result = INTERRUPTED;
             break;
         }
@@ -130,11 +138,20 @@ int64_t pin_use(struct pin *pin, int32_t fd)
     if (!task_shares_files())
         return fd >= 0 && fd == task_self()->pins.hidden - 1 ? -EBADF : 0;
     const bool usable =
-        acquire(pin, false) == 0 && (fd == AT_FDCWD || AS_MONITOR(SYS_fcntl, fd, F_GETFD) >= 0);
+        acquire(pin, PIN_DESPITE_SIGNALS) == 0 && (fd == AT_FDCWD || AS_MONITOR(SYS_fcntl, fd, F_GETFD) >= 0);
     turn_give(task_self());
     if (!usable)
         pin_drop(pin);
     return usable ? 0 : -EBADF;
+}
+
+int64_t pin_use_or_copy(struct pin *pin, int32_t fd)
+{
+    const bool shared = fd == AT_FDCWD && task_shares_files();
+    if (shared && chdirs != 0)
+        copies_due += 1 + LATER_COPIES;
+    const bool copies = shared && copies_due > 0 && copies_due-- > 0;
+    return copies && open_own(pin, fd, ".", (struct open_how){.flags = O_PATH}) == 0 ? 0 : pin_use(pin, fd);
 }
 
 void pin_hide(const struct pin *pin)
@@ -148,10 +165,10 @@ void pins_count_all_replaced(void)
         pins_replaced[slot]++;
 }
 
-int64_t pin_replace(struct pin *pin, int32_t first, int32_t last, bool patient)
+int64_t pin_replace(struct pin *pin, int32_t first, int32_t last, enum pin_wait how)
 {
     *pin = (struct pin){PIN_REPLACE, first, last, .state = PIN_WAITING};
-    const int64_t result = task_shares_files() ? acquire(pin, patient) : 0;
+    const int64_t result = task_shares_files() ? acquire(pin, how) : 0;
     if (first == last)
         pins_replaced[pin_slot(first)]++;
     else

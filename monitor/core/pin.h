@@ -47,6 +47,11 @@ void pin_drop(struct pin *pin);
  * thread that is alone gets 0 either way. */
 int64_t pin_use(struct pin *pin, int32_t fd);
 
+/* As pin_use, for the folder that a path starts from. All threads pin the same working directory, so a chdir
+ * would stop and wake every one of them. A lookup that meets a chdir gets a private copy instead. So do
+ * several later ones, which spares the next chdir its wait. Use `pin->fd` afterwards. */
+int64_t pin_use_or_copy(struct pin *pin, int32_t fd);
+
 /* For a call that goes on to look at another number of the program's. Until the pin is dropped, pin_use takes
  * its descriptor for closed, also in a thread that is alone. */
 void pin_hide(const struct pin *pin);
@@ -75,10 +80,15 @@ void pins_expect_locks(void);
 
 /* The rest is for the calls that replace descriptors and for those that copy the table. */
 
+enum pin_wait {
+    PIN_UNTIL_SIGNAL,
+    PIN_FOR_OWN_TOO, /* also for a descriptor of the monitor's, unless it is held across a sleeping call */
+    PIN_DESPITE_SIGNALS, /* for a step that cannot be repeated */
+};
+
 /* Waits until the numbers may be closed or replaced, and keeps the monitor from making descriptors. Returns
- * 0, INTERRUPTED, or for a single number -EBUSY if it is the monitor's. With `patient` it first waits for
- * such a descriptor, unless that is held across a sleeping call. */
-int64_t pin_replace(struct pin *pin, int32_t first, int32_t last, bool patient);
+ * 0, INTERRUPTED, or for a single number -EBUSY if it is the monitor's. */
+int64_t pin_replace(struct pin *pin, int32_t first, int32_t last, enum pin_wait how);
 
 /* How often a number in each slot has been granted to a PIN_REPLACE. For a pinned number the count moves only
  * on account of other numbers, so an equal count shows that the number has kept its file. */

@@ -69,9 +69,11 @@ int64_t lookup_pin_parent(const struct lookup *lookup, struct pin *pin)
         (lookup->flags & LOOKUP_PARENT) != 0 && is_dots(lookup->last, component_length(lookup->last));
     while (!is_parent && length > 0 && lookup->path[length - 1] != '/')
         length--;
-    /* The first try holds its folder pinned, and that is the program's own descriptor. */
-    if (length == 0 && !lookup->exact)
+    /* The first try holds its folder pinned. If that is the program's own descriptor, it needs no copy. */
+    if (length == 0 && !lookup->exact && lookup->anchor->kind == PIN_USE)
         return pin_use(pin, lookup->dir);
+    if (length >= sizeof parent)
+        return -ENAMETOOLONG;
     memcpy(parent, lookup->path, length);
     parent[length] = '\0';
     return lookup_outcome(open_own(pin, lookup->dir, length > 0 ? parent : ".",

@@ -79,8 +79,9 @@ static int64_t name_anchor(struct lookup *lookup)
 {
     lookup->dir = lookup->anchor->fd;
     lookup->steady = false;
-    const int64_t length = lookup->exact ? folder_name(lookup->dir, lookup->name)
-                                         : name_cache_descriptor(lookup->dir, lookup->name, &lookup->as_of);
+    const int64_t length = lookup->exact || lookup->anchor->kind == PIN_OWN
+                               ? folder_name(lookup->dir, lookup->name)
+                               : name_cache_descriptor(lookup->dir, lookup->name, &lookup->as_of);
     if (length < 0 || lookup->name[0] != '/')
         return length < 0 ? length : -ENOTDIR;
     lookup->base = lookup->length = length == 1 ? 0 : length;
@@ -92,7 +93,7 @@ static int64_t name_anchor(struct lookup *lookup)
 static int64_t anchor_at(struct lookup *lookup, int32_t fd)
 {
     pin_drop(lookup->anchor);
-    const int64_t result = pin_use(lookup->anchor, fd);
+    const int64_t result = pin_use_or_copy(lookup->anchor, fd);
     return result < 0 ? result : name_anchor(lookup);
 }
 
@@ -122,7 +123,8 @@ static int64_t check_searchable(struct lookup *lookup, bool by_absolute_name)
 {
     char unused;
     lookup->steady = lookup->steady && is_steady(lookup);
-    append(lookup, ".", 1); /* there is always room for this */
+    memcpy(lookup->name + lookup->length, "/.", sizeof "/."); /* `append` has left room for this */
+    lookup->length += strlen("/.");
     const int64_t result =
         AS_MONITOR(SYS_readlinkat, lookup->dir, by_absolute_name ? lookup->name : reach(lookup), &unused, 1);
     pop(lookup);

@@ -93,6 +93,15 @@ static long sleep_in_reopen(void)
     return close(open(path, O_WRONLY));
 }
 
+static long sleep_in_reopen_by_link(void)
+{
+    char path[32];
+    snprintf(path, sizeof path, "/proc/self/fd/%d", used);
+    unlink("link");
+    CHECK(symlink(path, "link") == 0);
+    return close(open("link", O_WRONLY));
+}
+
 static void open_reader(void)
 {
     peer = open("file", O_RDONLY | O_NONBLOCK);
@@ -157,6 +166,7 @@ static const struct row {
     {"openat of a FIFO", make_fifo, sleep_in_openat, open_reader, true},
     {"open of a FIFO", make_fifo, sleep_in_open, open_reader, true},
     {"reopening a FIFO", hold_fifo_for_writing, sleep_in_reopen, open_reader, true},
+    {"reopening a FIFO by a link", hold_fifo_for_writing, sleep_in_reopen_by_link, open_reader, true},
     {"open under a lease", take_lease, sleep_in_openat, end_lease, true},
     {"truncate under a lease", take_lease, sleep_in_truncate, end_lease, false},
     {"a lingering close", leave_data_unsent, sleep_in_close, reset_peer, false},
