@@ -7,7 +7,8 @@
 #include "abi/operation.h"
 #include "policy/policy.h"
 
-/* A rename may set its source aside under a name that starts so. The program can give no file such a name. */
+/* A rename may set its source aside under a name that starts so. The program can put no link at such a name.
+ */
 #define MOVING_PREFIX ".lzbox-moving-"
 
 /* What an operation acts on. Each operation reads only the fields that concern it. */

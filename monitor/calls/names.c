@@ -188,6 +188,19 @@ int64_t sys_linkat(const struct call *call)
     return make_link(int_arg(call, 0), call->arg[1], int_arg(call, 2), call->arg[3], int_arg(call, 4));
 }
 
+/* The files below a folder that is set aside must gain no right either, since the caller may be killed there.
+ */
+static __attribute__((noinline)) int64_t check_aside(const struct held_file *from, const char *aside)
+{
+    char name[NAME_SIZE + NAME_MAX];
+    format(name, sizeof name, "%.*s%s", (int32_t)(last_component(from->name, from->length) - from->name),
+           from->name, aside);
+    return policy_move_may_gain(policy_in_force(), from->name, name, true)
+               ? refuse(EXDEV, "it would pass through a name that has other rules", "rename of %s",
+                        from->name)
+               : 0;
+}
+
 /* Renames to a name where no symbolic link may be. Another process could put a link in the source's place
  * after a look at it. So the source first goes to a name where the sandbox can put nothing, and is looked at
  * there. */
@@ -195,7 +208,9 @@ static int64_t move_unless_symlink(const struct held_file *from, const struct he
 {
     char aside[sizeof MOVING_PREFIX + 16];
     format(aside, sizeof aside, MOVING_PREFIX "%d", task_self()->tid);
-    int64_t result = AS_MONITOR(SYS_renameat, from->pin.fd, from->last, from->pin.fd, aside);
+    int64_t result = check_aside(from, aside);
+    if (result == 0)
+        result = AS_MONITOR(SYS_renameat, from->pin.fd, from->last, from->pin.fd, aside);
     if (result < 0)
         return result;
     const bool refused = is_symlink(from->pin.fd, aside);

@@ -17,7 +17,8 @@ static int64_t read_name(struct held_file *file)
 {
     int64_t length = folder_name(file->pin.fd, file->name);
     /* A file that is too deep to name was writable by the rules if it is open for writing. */
-    if (length == -ENAMETOOLONG && (AS_MONITOR(SYS_fcntl, file->pin.fd, F_GETFL) & O_ACCMODE) != O_RDONLY)
+    const int64_t flags = length == -ENAMETOOLONG ? AS_MONITOR(SYS_fcntl, file->pin.fd, F_GETFL) : O_RDONLY;
+    if (flags >= 0 && (flags & O_ACCMODE) != O_RDONLY)
         length = (int64_t)format(file->name, sizeof file->name, "a very deep file");
     file->length = length;
     file->from_descriptor = true;

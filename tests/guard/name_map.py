@@ -24,6 +24,29 @@ class NameMap(probe.Case):
             outcome = self.outcomes([DESCEND % (far + names), "read('file')"])[1]
             self.assertEqual(outcome, "text\n" if names.count("y") == 2 else "EACCES", names[:4])
 
+    def test_a_working_folder_that_cannot_be_named_is_not_writable(self):
+        self.profile = "landlock: false\nfiles: {read: r, deny: '**/n*/secret'}\n"
+        self.addCleanup(sandbox.run, ["rm", "-rf", self.folder / "r"])
+        names = ["r", *["n" * 250] * 36]
+        steps = "; ".join(f"mkdir {name}; cd -P {name}" for name in names)
+        self.assertEqual(sandbox.run(["bash", "-ec", steps], cwd=self.folder).returncode, 0)
+        touch = "ctypes.CDLL(None).utimensat(-100, b'', None, 0x1000)"  # AT_FDCWD, AT_EMPTY_PATH
+        self.assertEqual(self.outcomes([DESCEND % names, touch]), [None, -1])
+
+    def test_a_dot_after_the_longest_name_is_that_folder(self):
+        self.profile = "files: {write: w, deny: '**/n*/secret'}\n"
+        self.make("w/keep")
+        self.addCleanup(sandbox.run, ["rm", "-rf", self.folder / "w"])
+        names = ["w", *["n" * 250] * 28]
+        self.outcomes([f"[os.makedirs(name, exist_ok=True) or os.chdir(name) for name in {names!r}]"])
+        middle = "/".join(["n" * 250] * 4)
+        inode = "os.fstat(os.open(%r, os.O_PATH)).st_ino"
+        attempts = [DESCEND % names]
+        for length in range(8188, 8192):  # the monitor's names hold twice PATH_MAX
+            path = f"{middle}/" + "n" * (length - len("/".join([str(self.folder), *names, middle, ""])))
+            attempts.append(f"os.makedirs({path!r}) or {inode % path} == {inode % (path + '/.')}")
+        self.assertEqual(self.outcomes(attempts), [None, *[True] * 4])
+
     def test_a_chroot_gives_no_right(self):
         if not sandbox.IS_ROOT:
             self.skipTest("chroot needs root")
