@@ -19,6 +19,14 @@ def attempt(function, *arguments):
         return errno.errorcode[error.errno]
     return errno.errorcode[ctypes.get_errno()] if failed else "ok"
 """
+# Installs a seccomp filter, whose instructions are given as 64-bit words.
+INSTALL = """
+ALLOW = 0x7FFF0000 << 32 | 6
+def install(words, flags=0):
+    code = (ctypes.c_uint64 * len(words))(*words)
+    libc.prctl(38, *map(ctypes.c_long, (1, 0, 0, 0)))
+    return attempt(libc.syscall, 317, 1, flags, (ctypes.c_uint64 * 2)(len(words), ctypes.addressof(code)))
+"""
 PROFILE = """
 version: 1
 include: [base]
@@ -45,9 +53,13 @@ class Differences(unittest.TestCase):
     def test_core_dumps_stay_off(self):
         self.assertEqual(unconfined.outcome([*unconfined.prefix(), "sh", "-c", "ulimit -Hc"]), (0, "0\n", ""))
 
-    def test_no_filter_of_its_own(self):
-        script = "print(attempt(libc.syscall, 317, 1, 0, None), attempt(libc.prctl, 22, 2, None))"
-        self.expect(script, "EFAULT EFAULT", "ENOSYS EINVAL")
+    def test_a_listener_for_its_own_filter(self):
+        self.expect(f"{INSTALL}print(install([ALLOW], flags=8))", "ok", "EINVAL")
+
+    def test_a_very_long_filter_is_not_validated(self):
+        """The last instruction is never reached, and is not a return."""
+        script = f"{INSTALL}print(*(install([ALLOW] * (length - 1) + [0]) for length in (4089, 4090)))"
+        self.expect(script, "EINVAL EINVAL", "EINVAL ok")
 
     def test_no_extended_state_on_request(self):
         script = "print(attempt(libc.syscall, 158, 0x1022, ctypes.byref(ctypes.c_uint64())))"

@@ -26,11 +26,11 @@ class HotSites(unittest.TestCase):
         self.assertGreaterEqual(self.count_traps("trapped", command), CALLS)
         self.assertLess(self.count_traps("rewritten", command), FEW)
 
-    def test_tcp_options_need_no_rewriting(self):
-        sandbox.require_free_calls()
-        for option, traps in (("SOL_TCP, TCP_CORK", 0), ("SOL_IP, IP_TOS", 1)):
-            command = ["/usr/bin/python3", "-c", f"from socket import *; socket().setsockopt({option}, 0)"]
-            self.assertEqual(self.count_traps("trapped", command, "setsockopt"), traps)
+    def test_a_server_that_corks_each_answer(self):
+        script = f"from socket import *; s = socket(); [s.setsockopt(SOL_TCP, TCP_CORK, 0) for _ in range({CALLS})]"
+        command = ["/usr/bin/python3", "-ISc", script]
+        self.assertEqual(self.count_traps("trapped", command, "setsockopt"), CALLS)
+        self.assertLess(self.count_traps("rewritten", command, "setsockopt"), FEW)
 
     def test_glibc(self):
         self.expect_rewritten(sandbox.helper("hot_calls"), "libc")
