@@ -69,6 +69,7 @@ label domain_switch_stuck                       /* the handle is bad, or the thr
 1:      mov %rsp, %gs:GS_CALLER_RSP
         mov %rbp, %gs:GS_CALLER_RBP
         mov %r11, %gs:GS_CALLER_RIP
+        stmxcsr %gs:GS_CALLER_CONTROLS
         mov DOMAIN_ENTRY_PKRU(%rbx), %eax
         mov %eax, %gs:GS_PKRU
         test $PKRU_CONFINED, %al
@@ -76,7 +77,6 @@ label domain_switch_stuck                       /* the handle is bad, or the thr
 label domain_switch_confine
         rdfsbase %rax
         mov %rax, %gs:GS_CALLER_FS
-        stmxcsr %gs:GS_CALLER_CONTROLS
         fnstcw %gs:GS_CALLER_CONTROLS + 4
         mov %edx, %gs:GS_TICKS
         mov %gs:GS_SIGNALS, %rax
@@ -102,9 +102,8 @@ label domain_switch_masked                      /* the kernel would kill the pro
         jz 2f
         push $0
         popfq
-2:      stmxcsr (%rsp)
-        movl $MXCSR_DEFAULT, 4(%rsp)
-        ldmxcsr 4(%rsp)
+2:      movl $MXCSR_DEFAULT, (%rsp)
+        ldmxcsr (%rsp)
         mov %r8, %rdx
         mov %r9, %rcx
         mov %r13, %r8
@@ -115,7 +114,6 @@ label domain_switch_masked                      /* the kernel would kill the pro
         .endr
         call *%r15
         mov %rax, %rsi
-        ldmxcsr (%rsp)
         scrub_vectors domain_switch_avx512
 
 /* The result is in %rsi. Up to domain_switch_syscall, a signal is delivered as if the call had returned. */
@@ -134,19 +132,16 @@ label domain_switch_inspect
         pushfq
         testl $FLAGS_UNSAFE, (%rsp)
         jnz domain_switch_owing
-        stmxcsr (%rsp)
-        fnstcw 4(%rsp)
-        mov (%rsp), %eax
-        xor %gs:GS_CALLER_CONTROLS, %eax
-        movzwl 4(%rsp), %ecx
-        xor %gs:GS_CALLER_CONTROLS + 4, %ecx
-        or %ecx, %eax
-        jnz domain_switch_owing
+        fnstcw (%rsp)
+        movzwl (%rsp), %eax
+        cmp %gs:GS_CALLER_CONTROLS + 4, %ax
+        jne domain_switch_owing
         rdfsbase %rax
         cmp %gs:GS_CALLER_FS, %rax
         jne domain_switch_owing
         emms
 label domain_switch_trusted
+        ldmxcsr %gs:GS_CALLER_CONTROLS
         mov %gs:GS_CALLER_RSP, %rsp
         mov %gs:GS_CALLER_RBP, %rbp
         mov %gs:GS_CALLER_RIP, %r11

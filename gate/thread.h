@@ -56,7 +56,7 @@ struct domain_switch {
     uint64_t caller_fs;      /* what such a call has to leave as it was: the %fs base, */
     struct {
         uint32_t mxcsr;
-        uint16_t x87, zero;
+        uint16_t x87;
     } caller_controls; /* and the floating-point controls */
     _Atomic uint32_t
         timer; /* one more than the number of the thread's timer, or 0; see sigstack/domain_timer.c */

@@ -50,11 +50,12 @@ static void roll_forward(struct registers *registers, int64_t result)
     const struct domain_switch *domain_switch = &thread_self()->domain_switch;
     if (thread_self()->domain != 0 && thread_is_confined()) {
         vector_reset();
-        __asm__ volatile("ldmxcsr %0; fldcw %1; wrfsbase %2"
+        __asm__ volatile("fldcw %0; wrfsbase %1"
                          :
-                         : "m"(domain_switch->caller_controls.mxcsr), "m"(domain_switch->caller_controls.x87),
-                           "r"(domain_switch->caller_fs));
+                         : "m"(domain_switch->caller_controls.x87), "r"(domain_switch->caller_fs));
     }
+    if (thread_self()->domain != 0)
+        __asm__ volatile("ldmxcsr %0" : : "m"(domain_switch->caller_controls.mxcsr));
     *registers = (struct registers){.rax = result,
                                     .rsp = domain_switch->caller_rsp,
                                     .rbp = domain_switch->caller_rbp,
