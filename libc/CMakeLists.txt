@@ -9,11 +9,11 @@ endif()
 
 execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=include OUTPUT_VARIABLE COMPILER_HEADERS
   OUTPUT_STRIP_TRAILING_WHITESPACE)
-add_library(libc_runtime OBJECT calls.c domain.c glibc.c threads.c)
+add_library(libc_runtime OBJECT calls.c copy.c domain.c glibc.c threads.c)
 target_link_libraries(libc_runtime PRIVATE strict)
 target_compile_options(libc_runtime PRIVATE -nostdinc "SHELL:-isystem ${MUSL_HEADERS}" "SHELL:-idirafter ${COMPILER_HEADERS}"
   -O2 -fPIE -fvisibility=hidden -ffunction-sections -U_FORTIFY_SOURCE -fno-stack-protector -fno-sanitize=all)
-set_source_files_properties(calls.c domain.c PROPERTIES COMPILE_OPTIONS -mgeneral-regs-only)
+set_source_files_properties(calls.c copy.c domain.c PROPERTIES COMPILE_OPTIONS -mgeneral-regs-only)
 add_custom_command(OUTPUT lzbox-libc.o COMMAND ${CMAKE_LINKER} -r -o lzbox-libc.o $<TARGET_OBJECTS:libc_runtime>
   DEPENDS libc_runtime $<TARGET_OBJECTS:libc_runtime> COMMAND_EXPAND_LISTS)
 

@@ -13,7 +13,7 @@ stress.require_keys()
 sandbox.require_private_frames()
 
 SOURCE = sandbox.SOURCE / "tests/helpers/programs/sources/libc_domain.c"
-COMMON = "fits=1\ntoo large=-12\nnumber=42\nhidden=-6\n1 2 3 4 5 6\n"
+COMMON = "fits=1\ntoo large=-12\nwrong=0\nnumber=42\nhidden=-6\n1 2 3 4 5 6\n"
 
 
 class DomainLibc(unittest.TestCase):

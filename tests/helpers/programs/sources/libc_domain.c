@@ -45,6 +45,23 @@ long say(long a, long b, long c, long d, long e, long f)
     return printf("%ld %ld %ld %ld %ld %ld\n", a, b, c, d, e, f);
 }
 
+/* The runtime has its own memmove. Returns how many sizes and overlaps it gets wrong. */
+long wrong_moves(void)
+{
+    void *(*const volatile move)(void *, const void *, size_t) = memmove;
+    long wrong = 0;
+    for (size_t size = 0; size < 100; size++)
+        for (size_t to = 0; to < 140; to++) {
+            unsigned char bytes[256];
+            for (size_t i = 0; i < sizeof bytes; i++)
+                bytes[i] = (unsigned char)i;
+            wrong += move(bytes + to, bytes + 40, size) != bytes + to;
+            for (size_t i = 0; i < sizeof bytes; i++)
+                wrong += bytes[i] != (i - to < size ? i - to + 40 : i);
+        }
+    return wrong;
+}
+
 long give_up(void)
 {
     abort();
@@ -80,6 +97,7 @@ int main(void)
         pthread_join(threads[i], NULL);
     printf("fits=%d\n", CALL("churn", 28 << 20) > 0 && CALL("churn", 28 << 20) > 0);
     printf("too large=%ld\n", CALL("churn", 33 << 20));
+    printf("wrong=%ld\n", CALL("wrong_moves", 0));
     printf("number=%ld\n", CALL("first_number", 0));
     printf("hidden=%ld\n", CALL("malloc", 0) + CALL("_init", 0) + CALL("lz_libc_enter", 0));
     lz_domain_lend(say, 1);
