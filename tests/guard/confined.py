@@ -50,18 +50,28 @@ class Confined(unittest.TestCase):
     def test_exchange_areas_and_six_arguments(self):
         self.expect_done("exchange")
 
-    @firing.without("gate/thread.c", "keys_protect(visible, PAGE, PROT_READ | PROT_WRITE, KEY_VISIBLE)", "keys_protect(visible, PAGE, PROT_READ | PROT_WRITE, KEY_COMMON)")
+    @firing.without(
+        "gate/thread.c",
+        "keys_protect(visible, PAGE, PROT_READ | PROT_WRITE, KEY_VISIBLE)",
+        "keys_protect(visible, PAGE, PROT_READ | PROT_WRITE, KEY_COMMON)",
+    )
     def test_loads_and_stores(self):
         self.expect_done("loads_and_stores")
 
-    @firing.without("gate/domain_switch.S", "        scrub_vectors domain_switch_confine_avx512\n", "label domain_switch_confine_avx512\n")
+    @firing.without(
+        "gate/domain_switch.S",
+        "        scrub_vectors domain_switch_confine_avx512\n",
+        "label domain_switch_confine_avx512\n",
+    )
     def test_it_sees_no_register_of_the_callers(self):
         self.expect_done("registers")
 
     @firing.without("gate/domain_switch.S", "test $BLOCKABLE_FAULTS, %edx", "test $0, %edx")
     def test_faults_end_only_the_call(self):
         said = self.expect_done("mishaps")
-        self.assertRegex(said, "after signal 8 at offset 0x[0-9a-f]+ in the domain cell .*: the call ends with an error")
+        self.assertRegex(
+            said, "after signal 8 at offset 0x[0-9a-f]+ in the domain cell .*: the call ends with an error"
+        )
 
     def test_reset(self):
         self.expect_done("reset")
@@ -80,7 +90,11 @@ class Confined(unittest.TestCase):
     def test_no_descriptor_is_closed_while_in_use(self):
         self.expect_done("close_while_in_use")
 
-    @firing.without("monitor/domains/confined.c", "if (!is_harmless(call))", "if (!is_harmless(call) && call->number != SYS_mprotect)")
+    @firing.without(
+        "monitor/domains/confined.c",
+        "if (!is_harmless(call))",
+        "if (!is_harmless(call) && call->number != SYS_mprotect)",
+    )
     def test_memory_calls_and_others(self):
         self.expect_done("other_calls")
         self.expect_done("other_calls", "--permissive")

@@ -125,7 +125,8 @@ endforeach()
 
 # The example has its own Makefile, and a test builds the sample. This only tells clang-tidy how they are compiled.
 find_sources(sources ${PROJECT_SOURCE_DIR}/examples/*/*.c)
-list(APPEND sources helpers/programs/sources/libc_plugin.c helpers/programs/sources/libc_domain.c)
+list(APPEND sources helpers/programs/sources/libc_plugin.c helpers/programs/sources/libc_domain.c
+  helpers/programs/sources/sweeper.c)
 add_library(built_elsewhere OBJECT EXCLUDE_FROM_ALL ${sources} samples/plugin-1/sample.c)
 target_link_libraries(built_elsewhere PRIVATE strict)
 target_include_directories(built_elsewhere PRIVATE ${PROJECT_SOURCE_DIR}/include)
