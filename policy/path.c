@@ -63,6 +63,29 @@ const char *policy_redirect_back(const struct policy *policy, const char *path, 
     return NULL;
 }
 
+static bool is_within(const char *path, const char *folder)
+{
+    const size_t length = strlen(folder);
+    return strncmp(path, folder, length) == 0 && (path[length] == '/' || path[length] == '\0');
+}
+
+bool policy_behind_private(const struct policy *policy, const char *path)
+{
+    const struct policy_redirect *redirects = POLICY_SECTION(policy, struct policy_redirect, redirects);
+    bool covered = false;
+    bool holds_target = false;
+    for (uint32_t i = 0; i < policy->redirects.count; i++) {
+        const char *target = policy_text(policy, redirects[i].target);
+        if (!redirects[i].both_ways)
+            continue;
+        if (is_within(path, target))
+            return false;
+        holds_target |= is_within(target, path);
+        covered |= is_within(path, policy_text(policy, redirects[i].source.first));
+    }
+    return covered && holds_target;
+}
+
 const char *policy_seen_name(const struct policy *policy, const char *path, char *seen, size_t size)
 {
     const struct policy_redirect *redirects = POLICY_SECTION(policy, struct policy_redirect, redirects);
@@ -70,8 +93,7 @@ const char *policy_seen_name(const struct policy *policy, const char *path, char
          entry++) {
         const char *target = policy_text(policy, entry->target);
         const size_t length = strlen(target);
-        if (!entry->both_ways || entry->is_real || strncmp(path, target, length) != 0 ||
-            (path[length] != '/' && path[length] != '\0'))
+        if (!entry->both_ways || entry->is_real || !is_within(path, target))
             continue;
         const size_t rest = strlen(path + length) + 1;
         if (entry->source.count + rest > size)

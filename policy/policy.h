@@ -43,6 +43,10 @@ const char *policy_redirect(const struct policy *policy, const char *path, size_
  * there. */
 const char *policy_redirect_back(const struct policy *policy, const char *path, size_t length);
 
+/* True for a folder that a private one covers, and that holds a private folder or a path which stays real.
+ * The path ends in a NUL. */
+bool policy_behind_private(const struct policy *policy, const char *path);
+
 /* Returns the name that the program sees for a path in a private folder, which it writes to `seen`, or else
  * `path` itself. The two may be the same buffer. */
 const char *policy_seen_name(const struct policy *policy, const char *path, char *seen, size_t size);

@@ -121,6 +121,9 @@ static void find_real_paths(struct context *context, const struct rules *rules, 
         for (size_t i = 0; rule->remove == 0 && i < rule->links.count; i++)
             APPEND(context, &named, rule->links.items[i]);
     }
+    /* Else ".." from such a target would lead into the folder that the private one covers. */
+    for (size_t i = 0; i < rules->redirects.count; i++)
+        APPEND(context, &named, rules->redirects.items[i].target);
     qsort(named.items, named.count, sizeof *named.items, compare_lengths);
     for (size_t i = 0; i < named.count; i++)
         if (is_inside(named.items[i], folder->source) && !stays_real(folder, named.items[i]))

@@ -2,6 +2,7 @@
  * no rename gives anything below a folder a right that it lacked. */
 #include "monitor/paths/folder_name.h"
 
+#include "abi/settings.h"
 #include "gate/call.h"
 #include "monitor/core/procfs.h"
 #include "monitor/paths/held_file.h"
@@ -123,5 +124,7 @@ int64_t folder_name(int32_t fd, char name[NAME_SIZE])
     int64_t length = descriptor_name(fd, name);
     if (length == -ENAMETOOLONG)
         length = name_below_ancestor(fd, name);
-    return length == -ENAMETOOLONG ? name_by_search(fd, name) : length;
+    if (length == -ENAMETOOLONG)
+        length = name_by_search(fd, name);
+    return length > 0 && policy_behind_private(settings.requested, name) ? -EACCES : length;
 }

@@ -11,7 +11,9 @@
 
 #include <stdint.h>
 
-/* As descriptor_name. What is too deep and is no folder gives -ENAMETOOLONG. */
+/* As descriptor_name. What is too deep and is no folder gives -ENAMETOOLONG. A folder behind a
+ * private one gives -EACCES: the monitor holds those at times, and another thread can copy its descriptor
+ * with dup, which is a free call. */
 int64_t folder_name(int32_t fd, char name[NAME_SIZE]);
 
 #endif

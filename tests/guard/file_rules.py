@@ -69,6 +69,12 @@ class FileRules(probe.Case):
         (self.folder / "shared").chmod(0o1777)
         self.assert_outcomes(attempts)
 
+    def test_a_redirect_into_a_private_folder(self):
+        self.make("shared/deep/target/file")
+        self.profile = "landlock: false\nfiles: {read: shared, private: shared, redirect: {source: shared/deep/target}}\n"
+        attempts = {"read('source/file')": "shared/deep/target/file", "read('source/../../secret')": "ENOENT"}
+        self.assert_outcomes(attempts)
+
     def test_races(self):
         for guarded, action in ("secret/.git/config", "write"), ("secret/.env", "read"), ("../shared/secret", "read"):
             for confined in True, False:
