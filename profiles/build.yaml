@@ -6,8 +6,14 @@ files:
   readonly: ["${CWD}/**/.git"]
   # `git describe --dirty` tries to refresh the index, and does without.
   quiet: ["${CWD}/**/.git/**/index.lock"]
+  read: ["~/.config/go/env"]
+  # The go command would count its own use there. It does without where it finds no folder.
+  redirect: {"~/.config/go/telemetry": /dev/null/telemetry}
 env:
-  set: {GIT_OPTIONAL_LOCKS: "0"}
+  set:
+    GIT_OPTIONAL_LOCKS: "0"
+    # Go builds nothing without a cache that it can write.
+    GOCACHE: ${BUILD_TMP}/go-build
 expect:
   allow:
     - write ${CWD}/main.o

@@ -5,7 +5,6 @@ vars:
   GOROOT: ${env:GOROOT:-/usr/local/go}
 files:
   read:
-    - ~/.config/go/env
     # A release that was unpacked in the home folder. ~/go/pkg/mod, with other projects' modules, stays closed.
     - ~/go/go.env
     - ~/go/VERSION
@@ -13,8 +12,6 @@ files:
     - ~/go/lib
     - ~/go/pkg/include
   exec: ["${GOROOT}", "/usr/lib/go-*", "~/sdk/go*", "~/.go", "~/.local/go", "~/go/bin", "~/go/pkg/tool"]
-  # The go command would count its own use there. It does without where it finds no folder.
-  redirect: {"~/.config/go/telemetry": /dev/null}
 env:
   # GO* would also keep GOOGLE_API_KEY.
   keep: [GOROOT, GOFLAGS, GOOS, GOARCH, GOAMD64, GOPROXY, GOPRIVATE, "GONO*", GOSUMDB, GOINSECURE, GOTOOLCHAIN, GOWORK,

@@ -32,6 +32,9 @@ class Build(workshop.Case):
         self.lzbox("--profile", "build", "sh", "-c", plant)
         self.assertEqual(list(self.project.rglob("a")), [])
 
+    def test_a_rule_for_the_home_folder_does_not_reach_a_redirects_target(self):
+        self.job("--deny", self.home / ".config", "sh", "-c", "echo >/dev/null")
+
     def test_temporary_folders_are_private(self):
         outside = self.enterContext(tempfile.NamedTemporaryFile(dir="/tmp")).name
         script = (

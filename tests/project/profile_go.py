@@ -29,3 +29,9 @@ class Go(workshop.Case):
         self.job("go", "mod", "tidy")
         self.job("go", "build")
         self.assert_contained("go", "generate")
+
+    def test_the_profile_build_serves_for_a_module_without_dependencies(self):
+        self.use("go")
+        self.PROFILE = "build"
+        workshop.write(self.project, {"go.mod": "module app\ngo 1.19\n", "app.go": "package app\n"})
+        self.assertEqual(self.job("--exec", self.natively("go", "env", "GOROOT").strip(), "go", "build"), "")

@@ -1,10 +1,11 @@
-"""The builds under the shipped profiles maven, go and pip that take too long for CI."""
+"""The builds under the shipped profiles maven, go and pip that take too long for CI, and ImageMagick."""
 
 import glob
 import os
 import unittest
 from pathlib import Path
 
+import sandbox
 import workshop
 
 DEBIAN = Path("/usr/share/maven-repo")
@@ -26,12 +27,12 @@ class Maven(workshop.Case):
     PROFILE = "maven"
 
     def test_build(self):
-        """Debian's own repository of jars is served from loopback."""
         self.use("mvn")
         plugins = glob.glob(f"{DEBIAN}/org/apache/maven/plugins/maven-compiler-plugin/*/*.jar")
         if not plugins:
             raise unittest.SkipTest("Maven's compiler plugin is not installed; run scripts/install-packages slow")
         goal = f"org.apache.maven.plugins:maven-compiler-plugin:{Path(plugins[0]).parent.name}:compile"
+        # Debian's own repository of jars is served from loopback.
         for name in os.listdir(DEBIAN):
             (self.served / name).symlink_to(DEBIAN / name)
         source = "class App { Object reader = org.apache.commons.io.IOUtils.class; }"
@@ -69,3 +70,11 @@ class Pip(workshop.Case):
         self.job("python3", "-m", "venv", ".venv")
         self.job(".venv/bin/pip", "install", "--index-url", self.url, "plain")
         self.assertEqual(self.job(".venv/bin/python", "-c", "import plain"), "imported\n")
+
+
+class ImageMagick(unittest.TestCase):
+    def test_its_policy_holds_under_base(self):
+        command = [sandbox.require_program("convert-im6"), "-list", "policy"]
+        native, confined = sandbox.run(command), sandbox.run(sandbox.lzbox(*command))
+        self.assertIn("/etc/ImageMagick-6/policy.xml", native.stdout)
+        self.assertEqual((confined.stdout, confined.stderr), (native.stdout, ""))
