@@ -148,6 +148,8 @@ def run(options: argparse.Namespace) -> int:
         machine.clear_environment()
         rows = measure_all(options, contenders, stage, notes)
         tables = targets.section(options.targets, rows, others(options)) if options.targets else report.sections(rows)
+        if options.all:
+            tables += targets.section(list(targets.TARGETS), rows, [])
         print(report.markdown(tables, rows, hardware, keys, notes))
         output.write(report.as_json(rows, hardware, keys, choose_effort(options), notes))
     print(f"wrote {json_path}", file=sys.stderr)
