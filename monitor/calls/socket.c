@@ -142,6 +142,9 @@ int64_t sys_socket(const struct call *call)
     socket.family = int_arg(call, 0);
     socket.type = int_arg(call, 1) & SOCKET_TYPE_MASK;
     socket.protocol = int_arg(call, 2);
+    if (socket.family == AF_INET &&
+        socket.type == SOCK_PACKET) /* an old spelling that the kernel still takes */
+        socket.family = AF_PACKET;
     socket.kind = kind_of(&socket);
     const int64_t result = socket.kind == NET_FAMILY ? socket_require_family(&socket) : 0;
     if (result < 0)

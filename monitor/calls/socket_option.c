@@ -229,9 +229,11 @@ int64_t sys_setsockopt(const struct call *call)
 /* To the program a descriptor of the monitor's is not open, so the kernel is to answer EBADF. */
 static void hide_own_descriptors(int32_t *passed, size_t count)
 {
-    for (size_t i = 0; i < count; i++)
-        if (passed[i] >= 0 && pins_first_own(passed[i], passed[i]) == passed[i])
+    for (size_t i = 0; i < count; i++) {
+        PIN(pin);
+        if (passed[i] >= 0 && pin_use(&pin, passed[i]) < 0)
             passed[i] = -1;
+    }
 }
 
 /* The kernel stops at a malformed message, as this does, and fails the call. */

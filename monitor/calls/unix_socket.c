@@ -45,6 +45,7 @@ static int64_t check_destination(struct address *address)
     }
     result = file->name[0] == '/' ? require_file(OP_CONNECT, file) : -ECONNREFUSED;
     pin_detach(&file->pin);
+    pin_hide(&file->pin); /* a message may name descriptors */
     descriptor_path(file->pin.fd, copy->sun_path);
     return result;
 }
@@ -110,17 +111,19 @@ static bool is_exposed(const struct socket *socket)
     return AS_MONITOR(SYS_getpeername, socket->fd, NULL, &(socklen_t){0}) < 0;
 }
 
+/* The program can keep the filter out, by locking its own or by using up the socket's option memory. The
+ * socket is then closed to all datagrams for good. */
 static void set_muted(const struct socket *socket, bool muted)
 {
     struct sock_filter drop = BPF_STMT(BPF_RET | BPF_K, 0);
     const struct sock_fprog program = {1, &drop};
     struct sock_filter present = {0};
-    if (muted)
-        AS_MONITOR(SYS_setsockopt, socket->fd, SOL_SOCKET, SO_ATTACH_FILTER, &program, sizeof program);
-    else if (AS_MONITOR(SYS_getsockopt, socket->fd, SOL_SOCKET, SO_GET_FILTER, &present, &(socklen_t){1}) ==
-                 0 &&
-             memcmp(&present, &drop, sizeof drop) == 0)
-        AS_MONITOR(SYS_setsockopt, socket->fd, SOL_SOCKET, SO_DETACH_FILTER, &program, sizeof program);
+    AS_MONITOR(SYS_getsockopt, socket->fd, SOL_SOCKET, SO_GET_FILTER, &present, &(socklen_t){1});
+    if (muted == (memcmp(&present, &drop, sizeof drop) == 0))
+        return;
+    const int32_t change = muted ? SO_ATTACH_FILTER : SO_DETACH_FILTER;
+    if (AS_MONITOR(SYS_setsockopt, socket->fd, SOL_SOCKET, change, &program, sizeof program) < 0 && muted)
+        AS_MONITOR(SYS_shutdown, socket->fd, SHUT_RD);
 }
 
 static bool may_be_muted(const struct socket *socket)

@@ -204,6 +204,17 @@ CASE(unix_named_for_pidfd)
     return pair_disconnected(SO_PASS_PIDFD);
 }
 
+/* A socket that is shut down polls as readable, so this also looks for the datagram. */
+CASE(unix_named_with_a_locked_filter)
+{
+    int pair[2];
+    MUST(socketpair(AF_UNIX, SOCK_DGRAM, 0, pair));
+    OPTION(pair[0], SOL_SOCKET, SO_LOCK_FILTER, ON);
+    MUST(write(with_credentials(pair[0], SO_PASSCRED), "x", 1));
+    disconnect(pair[0]);
+    return is_reached(pair[0], NULL) && recv(pair[0], &(char){0}, 1, MSG_DONTWAIT) == 1;
+}
+
 /* A rule allows the name, but nobody listens there. */
 static int named_by_failed_connect(int type)
 {
@@ -440,3 +451,4 @@ CASE(unknown_control_message)
 CALL_CASE(raw_socket, socket, AF_INET, SOCK_RAW, IPPROTO_TCP)
 CALL_CASE(raw_ipv6_socket, socket, AF_INET6, SOCK_RAW, IPPROTO_UDP)
 CALL_CASE(packet_socket, socket, AF_PACKET, SOCK_RAW, 0)
+CALL_CASE(packet_socket_of_old, socket, AF_INET, SOCK_PACKET, 0)

@@ -169,17 +169,18 @@ static void keeps_its_name(const char *text)
     SHOW(unlink(text) | unlink(server_name.sun_path) | close(server) | close(client));
 }
 
-/* Under a low limit, the monitor's own descriptors lie just above it. */
-static void pass_closed_descriptor(void)
+/* A lone thread's monitor takes the lowest free number. Among threads, under a low limit, it takes those just
+ * above the limit. */
+static void pass_closed_descriptor(int distance)
 {
     struct rlimit before;
     struct sockaddr_un name = {AF_UNIX, "receiver"};
-    const int fd = socket(AF_UNIX, SOCK_DGRAM, 0), closed = fd + 4;
+    const int fd = socket(AF_UNIX, SOCK_DGRAM, 0), closed = fd + distance;
     _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof closed)] = {0};
     *(struct cmsghdr *)control = (struct cmsghdr){CMSG_LEN(sizeof closed), SOL_SOCKET, SCM_RIGHTS};
     memcpy(control + CMSG_LEN(0), &closed, sizeof closed);
     SHOW(bind(fd, AT(name)) | getrlimit(RLIMIT_NOFILE, &before));
-    SHOW(setrlimit(RLIMIT_NOFILE, &(struct rlimit){(rlim_t)closed, before.rlim_max}));
+    SHOW(setrlimit(RLIMIT_NOFILE, &(struct rlimit){(rlim_t)fd + 4, before.rlim_max}));
     SHOW(sendmsg(fd, &(struct msghdr){AT(name), NULL, 0, control, sizeof control, 0}, 0));
     SHOW(setrlimit(RLIMIT_NOFILE, &before) | unlink(name.sun_path) | close(fd));
 }
@@ -196,7 +197,8 @@ static void *unix_names(void *unused)
     keeps_its_name(text);
     keeps_its_name(memset(memset(text, 0, sizeof text), 'n', sizeof((struct sockaddr_un *)0)->sun_path));
     SHOW(unlink("link") | rmdir("folder"));
-    pass_closed_descriptor();
+    for (int distance = 1; distance <= 5; distance++)
+        pass_closed_descriptor(distance);
     return unused;
 }
 
