@@ -4,6 +4,7 @@
 #include "abi/syscall_table.h"
 #include "cli/profile/calls.h"
 #include "cli/profile/compile.h"
+#include "cli/profile/datagram_filter.h"
 #include "cli/profile/valid.h"
 
 #include <string.h>
@@ -74,6 +75,8 @@ bool domain_rules_compile(struct context *context, struct domains *domains, cons
         if (domain_rules_operations(domain) == 0)
             continue;
         const struct rules rules = domain_rules_of(domains, i + 1, program);
+        if (!datagram_filter_check(context, &rules))
+            return false;
         const struct compiled compiled = compile_policy(context, &rules);
         if (compiled.size > UINT32_MAX || !policy_valid(compiled.policy, compiled.size))
             return FAIL(context, NULL, "the rules of the domain '%s' are too large", domain->name);

@@ -75,7 +75,7 @@ static uint64_t handled_for(const struct rules *rules, enum net_op op)
 {
     size_t ports = 0;
     for (size_t i = 0; i < rules_endpoint_count(rules); i++) {
-        const struct policy_address *address = rules_endpoint(rules, i);
+        const struct policy_address *address = &rules_endpoint(rules, i)->address;
         if (address->op == op && address->kind == NET_TCP)
             ports += address->high_port - address->low_port + 1U;
     }
@@ -105,7 +105,7 @@ static bool allow_port(const struct ruleset *ruleset, uint64_t right, uint32_t p
 static bool allow_ports(const struct ruleset *ruleset, const struct rules *rules)
 {
     for (size_t i = 0; i < rules_endpoint_count(rules); i++) {
-        const struct policy_address *address = rules_endpoint(rules, i);
+        const struct policy_address *address = &rules_endpoint(rules, i)->address;
         const uint64_t right = port_right(address->op) & ruleset->handled.network;
         if (address->kind != NET_TCP || right == 0)
             continue;

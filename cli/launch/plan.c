@@ -5,6 +5,7 @@
 #include "cli/launch/program.h"
 #include "cli/profile/aliases.h"
 #include "cli/profile/calls.h"
+#include "cli/profile/datagram_filter.h"
 #include "cli/profile/environment.h"
 #include "cli/profile/file_rule.h"
 #include "cli/profile/host_rule.h"
@@ -132,7 +133,7 @@ bool plan_make(struct context *context, const struct profile *profile, char *con
     for (size_t i = 0; i < profile->entries.count; i++)
         if (!add_entry(context, &variables, &profile->entries.items[i], plan))
             return false;
-    if (!host_rules_complete(context, &plan->rules) ||
+    if (!host_rules_complete(context, &plan->rules) || !datagram_filter_check(context, &plan->rules) ||
         !domains_load(context, profile, &variables, &plan->rules, &plan->libraries, &plan->domains) ||
         !add_domain_rules(context, &variables, plan))
         return false;

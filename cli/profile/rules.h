@@ -84,10 +84,10 @@ static inline size_t rules_endpoint_count(const struct rules *rules)
     return rules->addresses.count + rules->hosts.count;
 }
 
-static inline const struct policy_address *rules_endpoint(const struct rules *rules, size_t index)
+static inline const struct address_rule *rules_endpoint(const struct rules *rules, size_t index)
 {
-    return index < rules->addresses.count ? &rules->addresses.items[index].address
-                                          : &rules->hosts.items[index - rules->addresses.count].address;
+    return index < rules->addresses.count ? &rules->addresses.items[index]
+                                          : &rules->hosts.items[index - rules->addresses.count];
 }
 
 #endif

@@ -1,7 +1,9 @@
 """No socket is reached at an address that no rule allows, and no option gets a packet around the rules."""
 
 import contextlib
+import json
 import socket
+import subprocess
 import threading
 import unittest
 
@@ -56,6 +58,7 @@ class NoRules(Sockets, unittest.TestCase):
         "udp6_bound_by_write": "held",
         "udp_swapped_while_made": "held",
         "unix_named_for_credentials": "held",
+        "unix_named_with_a_locked_filter": "held",
         "unix_named_for_pidfd": Expect("held|ENOPROTOOPT", lacking=NEWER),
     }
 
@@ -125,6 +128,58 @@ class UnixNames(Sockets, unittest.TestCase):
     @firing.without("monitor/calls/unix_bind.c", "AS_MONITOR(SYS_landlock_restrict_self, ruleset, 0) < 0", "false")
     def test_landlock_confines_the_second_walk(self):
         self.expect_held("bind_while_a_folder_becomes_a_link")
+
+
+class InternetFamily(Sockets, unittest.TestCase):
+    network = {"connect": "family:inet"}
+    cases = {"packet_socket": PRIVILEGED, "packet_socket_of_old": PRIVILEGED}
+
+
+class ManyUdpRules(unittest.TestCase):
+    RECEIVER = """
+import socket
+receiver = socket.socket(socket.AF_INET6, socket.SOCK_DGRAM)
+receiver.settimeout(20)
+receiver.sendto(b"", ("::1", 4000))
+print(receiver.getsockname()[1], flush=True)
+while text := receiver.recv(64):
+    print(text.decode(), flush=True)
+"""
+
+    def command(self, rules):
+        profile = json.dumps({"version": 1, "include": "base", "network": {"connect": rules}})
+        path = sandbox.temp_folder() / "many.yaml"
+        path.write_text(profile)
+        return sandbox.lzbox("--profile", path, "/usr/bin/python3", "-ISc", self.RECEIVER)
+
+    def test_each_rule_admits_its_source_and_no_other(self):
+        hosts = [(f"127.1.{i // 100}.{2 * (i % 100) + 2}", 4000) for i in range(600)]
+        ports = [("127.0.0.1", 4000 + 2 * i) for i in range(400)]
+        pairs = [(f"127.2.0.{2 * i + 2}", 6000 + 2 * i) for i in range(100)]
+        ipv6 = [("::1", 4000 + 2 * i) for i in range(10)]
+        covered = hosts + ports + pairs + ipv6
+        rules = [f"udp:[{host}]:{port}" if ":" in host else f"udp:{host}:{port}" for host, port in covered]
+        with subprocess.Popen(map(str, self.command(rules)), stdout=subprocess.PIPE, text=True) as receiver:
+            own_port = int(receiver.stdout.readline())
+
+            def send(host, port, text):
+                with socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET, socket.SOCK_DGRAM) as sender:
+                    sender.bind((host, port))
+                    sender.sendto(text.encode(), ("::1" if ":" in host else "127.0.0.1", own_port))
+
+            try:
+                for host, port in covered:
+                    send(host, port + 1, "another port")
+                    send(host[:-1] + "3" if ":" not in host else "127.9.9.9", port, "another host")
+                    send(host, port, f"{host} {port}")
+                    self.assertEqual(receiver.stdout.readline(), f"{host} {port}\n")
+            finally:
+                send(*covered[0], "")
+
+    def test_more_than_a_filter_holds_is_an_error(self):
+        result = sandbox.run(self.command([f"udp:127.1.{i // 200}.{i % 200}:{4000 + i}" for i in range(400)]))
+        self.assertEqual(result.returncode, 125)
+        self.assertRegex(result.stderr, r"many.yaml:1:\d+: there are more udp: rules than")
 
 
 class BindAnywhere(Sockets, unittest.TestCase):
