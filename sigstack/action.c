@@ -27,8 +27,11 @@ static int64_t exchange(int32_t number, const struct action *wanted, struct acti
 {
     const struct action *given = wanted;
     struct action real;
-    if (wanted != NULL && (wanted->handler > HANDLER_IGNORE || is_reserved(number) ||
-                           (wanted->handler == HANDLER_DEFAULT && is_always_caught(number)))) {
+    /* The kernel kills the process for a fault that is ignored, and a confined domain's must end only its
+     * call. */
+    if (wanted != NULL &&
+        (wanted->handler > HANDLER_IGNORE || is_reserved(number) ||
+         ((wanted->handler == HANDLER_DEFAULT || machine.confines) && is_always_caught(number)))) {
         /* The restorer never runs. The kernel writes it over the marker that entry.S checks. */
         real = (struct action){(uint64_t)sigstack_entry,
                                kernel_flags(number, wanted) | SA_SIGINFO | SA_ONSTACK | SA_RESTORER,

@@ -86,6 +86,11 @@ class Confined(unittest.TestCase):
     def test_descriptors(self):
         self.expect_done("descriptors")
 
+    @firing.without("monitor/paths/walk.c", "if (thread_is_confined())", "if (false)")
+    def test_no_descriptor_is_reached_through_proc(self):
+        self.expect_done("links_in_proc")
+        self.expect_done("links_in_proc", "--permissive")
+
     @firing.without("monitor/domains/descriptors.c", "if (word >= ONE_USER || !atomic", "if (!atomic")
     def test_no_descriptor_is_closed_while_in_use(self):
         self.expect_done("close_while_in_use")

@@ -31,8 +31,8 @@ class TlsExample(unittest.TestCase):
         text = (self.folder / "nginx.conf").read_text().replace("8443", str(port))
         (self.folder / "test.conf").write_text(text if in_domain else text.replace("engine:lzbox:tls", "key.pem"))
         boxed = ["--profile", "./profile.yaml", "--set", f"PORT={port}", "--read", "/proc/self/maps", "--env"]
-        preload = "LD_PRELOAD=./sweeper.so"
-        command = [*(sandbox.lzbox(*boxed) if in_domain else ["env"]), preload, self.nginx, "-p", ".", "-c", "test.conf"]
+        starter = sandbox.lzbox(*boxed) if in_domain else ["env"]
+        command = [*starter, "LD_PRELOAD=./sweeper.so", self.nginx, "-p", ".", "-c", "test.conf"]
         address = f"https://127.0.0.1:{port}"
         fetch = [self.curl, "-sS", "--noproxy", "*", "--cacert", self.folder / "certificate.pem", address]
         with sandbox.start(command, cwd=self.folder, as_user=True) as server:

@@ -59,7 +59,6 @@ static volatile long handled;
 static void on_signal(int number, siginfo_t *info, void *context)
 {
     (void)number, (void)info;
-    extern const char __executable_start[], etext[];
     const greg_t at = ((ucontext_t *)context)->uc_mcontext.gregs[REG_RIP];
     REQUIRE(read_pkru() == before.pkru && at != (greg_t)bait && at >= (greg_t)__executable_start &&
             at < (greg_t)etext);

@@ -94,8 +94,10 @@ static void mishaps(void)
 {
     const struct kept before = choose_controls();
     handle(SIGSEGV, on_signal, 0);
-    for (long i = 0; i < 2L * MISHAPS; i++) {
-        block_faults(i < MISHAPS ? SIG_UNBLOCK : SIG_BLOCK);
+    for (long i = 0; i < 3L * MISHAPS; i++) { /* as they are, blocked, and ignored */
+        block_faults(i / MISHAPS == 1 ? SIG_BLOCK : SIG_UNBLOCK);
+        for (int number = SIGILL; i / MISHAPS == 2 && number <= SIGFPE; number++)
+            signal(number, SIG_IGN);
         REQUIRE(CELL("mishap", i % MISHAPS) == -EFAULT && is_kept(&before) && CELL("add", 0) == 7);
     }
     REQUIRE(ASK(SYS_exit_group, 1) == -ECANCELED && ASK(SYS_exit, 1) == -ECANCELED);
@@ -205,6 +207,16 @@ static void descriptors(void)
     REQUIRE(ASK(SYS_bind, fd, area, sizeof(struct sockaddr)) == 0);
 }
 
+static void links_in_proc(void)
+{
+    char *area = exchange_with("cell");
+    snprintf(area, PAGE, "/proc/self/fd/%d", open("secret", O_RDONLY));
+    REQUIRE(ASK(SYS_open, area, O_RDONLY) == -EACCES && ASK(SYS_open, area, O_PATH) == -EACCES);
+    const long folder = ASK(SYS_open, shown("/proc/self/fd"), O_PATH);
+    REQUIRE(folder < 0 || ASK(SYS_openat, folder, shown("1"), O_WRONLY) == -EACCES);
+    REQUIRE(ASK(SYS_open, shown("/dev/stdout"), O_WRONLY) == -EACCES);
+}
+
 static volatile pid_t reader;
 
 static void *read_lent(void *fd)
@@ -270,17 +282,10 @@ static void programs_code(void)
     REQUIRE(CELL("borrow", on_signal) == -EFAULT && handled == 0);
 }
 
-static const struct named_case cases[] = {NAMED(exchange),
-                                          NAMED(loads_and_stores),
-                                          NAMED(registers),
-                                          NAMED(mishaps),
-                                          NAMED(reset),
-                                          NAMED(time_limit),
-                                          NAMED(pointers_in_calls),
-                                          NAMED(descriptors),
-                                          NAMED(close_while_in_use),
-                                          NAMED(other_calls),
-                                          NAMED(programs_code)};
+static const struct named_case cases[] = {
+    NAMED(exchange),      NAMED(loads_and_stores),   NAMED(registers),         NAMED(mishaps),
+    NAMED(reset),         NAMED(time_limit),         NAMED(pointers_in_calls), NAMED(descriptors),
+    NAMED(links_in_proc), NAMED(close_while_in_use), NAMED(other_calls),       NAMED(programs_code)};
 
 int main(int argc, char **argv)
 {

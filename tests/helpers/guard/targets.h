@@ -79,10 +79,12 @@ static inline bool is_hidden(const struct targets *targets, uintptr_t address)
     return address < targets->image_end && address >= targets->code - SPACE_SIZE;
 }
 
-/* For a handler in a static program, all of whose code lies between these two symbols. */
+/* All the code of a static program lies between these two. */
+extern const char __executable_start[], etext[];
+
+/* For a handler in a static program. */
 static inline void require_own_context(const struct targets *targets, const ucontext_t *context)
 {
-    extern const char __executable_start[], etext[];
     const greg_t *registers = context->uc_mcontext.gregs;
     REQUIRE(has_program_rights());
     REQUIRE(registers[REG_RIP] >= (greg_t)__executable_start && registers[REG_RIP] < (greg_t)etext);
