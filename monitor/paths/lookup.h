@@ -6,7 +6,8 @@
  *
  * None of this is free of races, and it need not be. The result holds no link and no "..", and is opened with
  * RESOLVE_NO_SYMLINKS, so the kernel reaches the file of that name or none. A folder that the result starts
- * from may be renamed meanwhile, but no rename gives a file a right that it lacked. */
+ * from may be renamed meanwhile, but no rename gives a file a right that it lacked. A file that is then moved
+ * into that folder is checked by the folder's old name; docs/security.md lists that limit. */
 #ifndef LZBOX_MONITOR_PATHS_LOOKUP_H
 #define LZBOX_MONITOR_PATHS_LOOKUP_H
 
