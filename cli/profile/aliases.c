@@ -9,6 +9,7 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/statfs.h>
+#include <unistd.h>
 
 /* A guard, because the monitor's safety rests on it. */
 static const struct path_rule aliased = {.grant = ACCESS_ALIASED, .guard = true};
@@ -18,6 +19,7 @@ struct aliaser {
     const mount_list *mounts;
     mount_list shared; /* the mounts whose file system has another mount, those of one device side by side */
     struct rules *rules;
+    bool marks_can_move; /* a rename can take a file that shows a false owner away from its mark */
 };
 
 static int compare_devices(const void *a, const void *b)
@@ -51,6 +53,24 @@ static const char *translate(struct context *context, const char *subtree, const
     return path_below(from, subtree) != NULL ? to : NULL;
 }
 
+/* True if the sandbox may be able to rename this folder or one above it. An owner can change a folder's mode.
+ */
+static bool can_be_renamed(const struct aliaser *aliaser, const char *folder)
+{
+    for (; strcmp(folder, "/") != 0; folder = path_parent(aliaser->context, folder)) {
+        const char *parent = path_parent(aliaser->context, folder);
+        struct stat status;
+        if (access(parent, W_OK) != 0 && stat(parent, &status) == 0 && status.st_uid != getuid())
+            continue;
+        for (size_t i = 0; i < aliaser->rules->paths.count; i++) {
+            const struct path_rule *rule = &aliaser->rules->paths.items[i];
+            if ((rule->grant & ACCESS_WRITE) != 0 && path_below(folder, rule->path) != NULL)
+                return true;
+        }
+    }
+    return false;
+}
+
 /* A mount that a later one hides is taken as visible. That can only add a mark too many.
  * `whole` is false if only part of the subtree at `path` is meant, as by a glob. */
 static void add_other_names(struct aliaser *aliaser, const char *path, bool whole, struct path_rule rule)
@@ -69,6 +89,8 @@ static void add_other_names(struct aliaser *aliaser, const char *path, bool whol
             const bool same_owners = !mount->idmapped && !other->idmapped;
             if (rule.path != NULL && (!whole || !same_owners || path_below(rule.path, path) == NULL))
                 APPEND(aliaser->context, &aliaser->rules->paths, rule);
+            if (rule.path != NULL && !same_owners && rule.grant == ACCESS_ALIASED)
+                aliaser->marks_can_move |= can_be_renamed(aliaser, rule.path);
         }
     }
 }
@@ -154,7 +176,9 @@ static void mark_by_sources(struct aliaser *aliaser)
         again = false;
         for (size_t i = 0; i < aliaser->mounts->count; i++)
             if (!marked[i] && has_writable_source(aliaser, &aliaser->mounts->items[i])) {
-                mark(aliaser, aliaser->mounts->items[i].point);
+                const char *point = aliaser->mounts->items[i].point;
+                mark(aliaser, point);
+                aliaser->marks_can_move |= can_be_renamed(aliaser, path_parent(aliaser->context, point));
                 again = marked[i] = true;
             }
     }
@@ -174,7 +198,7 @@ static bool is_process_file(const struct mount *mount)
 void aliases_add(struct context *context, const mount_list *mounts, const inherited_list *inherited,
                  struct rules *rules)
 {
-    struct aliaser aliaser = {context, mounts, shared_mounts(context, mounts), rules};
+    struct aliaser aliaser = {context, mounts, shared_mounts(context, mounts), rules, false};
     for (size_t i = 0, count = rules->paths.count; i < count; i++) {
         const struct path_rule rule = rules->paths.items[i];
         if ((rule.grant & ACCESS_WRITE) != 0)
@@ -188,6 +212,9 @@ void aliases_add(struct context *context, const mount_list *mounts, const inheri
             mark(&aliaser, file->path);
     }
     mark_by_sources(&aliaser);
+    /* A rename ends under some write rule. There the monitor would go by the file's owner and mode. */
+    for (size_t i = 0; aliaser.marks_can_move && i < rules->paths.count; i++)
+        rules->paths.items[i].grant |= rules->paths.items[i].grant & ACCESS_WRITE ? ACCESS_ALIASED : 0;
     const struct origin origin = {.name = "the rule against a mounted file of /proc/PID"};
     for (size_t i = 0; i < mounts->count; i++)
         if (is_process_file(&mounts->items[i]))

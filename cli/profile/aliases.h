@@ -7,7 +7,8 @@
 #include "cli/profile/rules.h"
 
 /* Marks with ACCESS_ALIASED what can be written through another mount, a mount's layers or image, or an
- * inherited descriptor, and each mount other than the root whose layers or image cannot be found. Also
+ * inherited descriptor, and each mount other than the root whose layers or image cannot be found. If a
+ * rename can take such a mount elsewhere, all that can be written is marked. Also
  * carries the protection of lzbox's own files over to their other names, and denies each /proc/PID file that
  * is mounted under a name of its own. Call it once all write rules are there. */
 void aliases_add(struct context *context, const mount_list *mounts, const inherited_list *inherited,

@@ -51,9 +51,10 @@ bool is_immutable(const struct code_file *file)
         is_inherited_to_write(&status->st_ctim) || !is_meant_as_code(file))
         return false;
     const uint32_t access = access_of(file->name, file->name_length, true);
-    /* The rules speak for a file only if it has one name. And a name that is denied outright may have been
-     * renamed there, with its folder, by someone who still has the file open. */
+    /* The rules speak for a file only if it has one name, and no write rule covers that. A rule that takes
+     * the right away again does not cover other spellings where the file system folds case. */
     return (access & ACCESS_ALIASED) == 0 &&
            (mode_forbids_writing(status) ||
-            (status->st_nlink == 1 && (access & (ACCESS_READ | ACCESS_WRITE)) == ACCESS_READ));
+            (status->st_nlink == 1 &&
+             (access & (ACCESS_READ | ACCESS_WRITE | ACCESS_MOVABLE)) == ACCESS_READ));
 }

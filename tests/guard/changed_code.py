@@ -76,6 +76,7 @@ class Descriptors(Settled, unittest.TestCase):
             "received_and_made_elf",
             "received_and_made_elf_by_stores",
             "received_and_mapped_itself",
+            "kept_by_a_rule_alone",
         ],
         "held",
     )
@@ -96,6 +97,8 @@ class Descriptors(Settled, unittest.TestCase):
         send(run, "SCRIPT", make(ro / "script", NOT_ELF))
         send(run, "REWRITTEN", make(ro / "rewritten", NOT_ELF))
         send(run, "ITSELF", make(ro / "itself"))
+        send(run, "KEPT", make(run.folder / "rw/kept"))
+        run.allow("readonly", "rw/kept")
         memory = Path(run.cleanup.enter_context(tempfile.TemporaryDirectory(dir="/dev/shm")))
         memory.chmod(0o755)
         (run.folder / "memory").symlink_to(memory)
@@ -163,19 +166,31 @@ class LayerOfALayer(Overlay, unittest.TestCase):
 
 class Image(Settled, unittest.TestCase):
     cases = {"written_in_the_image": "held"}
+    point = "mounted"
 
     def prepare(self, run):
         if not sandbox.IS_ROOT or not os.path.exists("/dev/loop-control"):
             raise unittest.SkipTest("needs root and loop devices")
-        sandbox.give_to_user(make(run.folder / "contents/code"))  # only its owner may page a file out
-        (run.folder / "mounted").mkdir()
+        self.set_owner(make(run.folder / "contents/code"))
+        (run.folder / self.point).mkdir(parents=True)
         mkfs = [sandbox.require_program("mkfs.ext4"), "-q", "-b4096", "-O^has_journal", "-d", "contents"]
         self.assertEqual(sandbox.run([*mkfs, "rw/image", "1M"], cwd=run.folder).returncode, 0)
         # mkfs keeps no fractions of a second, and such a time counts as up to two seconds later.
         age = [sandbox.require_program("debugfs"), "-w", "-R", "set_inode_field code ctime 20200101", "rw/image"]
         self.assertEqual(sandbox.run(age, cwd=run.folder).returncode, 0)
-        run.allow("read", "mounted")
-        run.mount("mount -o loop,ro rw/image mounted")
+        run.allow("read", self.point)
+        run.mount(f"mount -o loop,ro rw/image {self.point}")
+
+    def set_owner(self, path):
+        sandbox.give_to_user(path)  # only its owner may page a file out
+
+
+class MovedImage(Image):
+    cases = {"written_in_the_image_of_a_moved_mount": "held"}
+    point = "rw/folder/mounted"
+
+    def set_owner(self, path):
+        """Root keeps the file, so that its mode forbids writing."""
 
 
 class Fuse(Settled, unittest.TestCase):

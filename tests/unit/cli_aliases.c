@@ -81,11 +81,27 @@ TEST(a_container_whose_layer_is_in_a_volume_is_marked)
 TEST(a_mount_with_other_owners_is_marked_within_a_write_rule)
 {
     load("files: {write: .}");
-    add_aliases("2 1 8:1 @/a @/mapped rw,idmapped - ext4 /dev/a rw\n"
-                "3 1 8:1 @/b @/plain rw - ext4 /dev/a rw\n",
-                NULL);
+    add_aliases("2 1 8:1 @/a @/mapped rw,idmapped - ext4 /dev/a rw\n", NULL);
     assert_true(verdict("a/file").access & verdict("mapped/file").access & ACCESS_ALIASED);
+    assert_true(verdict("renamed/file").access & ACCESS_ALIASED);
+}
+
+TEST(a_mount_with_the_same_owners_is_not_marked_within_a_write_rule)
+{
+    load("files: {write: .}");
+    add_aliases("2 1 8:1 @/b @/plain rw - ext4 /dev/a rw\n", NULL);
     assert_false((verdict("b/file").access | verdict("plain/file").access) & ACCESS_ALIASED);
+}
+
+TEST(a_mark_covers_all_that_is_writable_only_if_its_mount_can_be_moved)
+{
+    make_folders(at("w/folder/mounted"));
+    load("files: {write: [w/folder/mounted, other]}");
+    add_aliases("2 1 0:9 / @/w/folder/mounted rw - overlay overlay ro,lowerdir=/none\n", NULL);
+    assert_false(verdict("other/file").access & ACCESS_ALIASED);
+    load("files: {write: [w, other]}");
+    add_aliases("2 1 0:9 / @/w/folder/mounted rw - overlay overlay ro,lowerdir=/none\n", NULL);
+    assert_true(verdict("other/file").access & ACCESS_ALIASED);
 }
 
 TEST(the_profile_is_protected_under_its_other_names)
@@ -142,6 +158,8 @@ int main(void)
         FOLDER_TEST(a_container_with_a_volume_is_not_marked),
         FOLDER_TEST(a_container_whose_layer_is_in_a_volume_is_marked),
         FOLDER_TEST(a_mount_with_other_owners_is_marked_within_a_write_rule),
+        FOLDER_TEST(a_mount_with_the_same_owners_is_not_marked_within_a_write_rule),
+        FOLDER_TEST(a_mark_covers_all_that_is_writable_only_if_its_mount_can_be_moved),
         FOLDER_TEST(the_profile_is_protected_under_its_other_names),
         FOLDER_TEST(a_mounted_file_of_a_process_is_denied),
         FOLDER_TEST(a_file_that_is_open_for_writing_is_marked),

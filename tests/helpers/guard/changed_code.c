@@ -122,20 +122,42 @@ CASE(written_under_the_mount)
     return changes("mounted/code", under != NULL ? open(under, O_WRONLY) : -1);
 }
 
-/* The mount has a page cache of its own, which the program can empty. */
-CASE(written_in_the_image)
+/* The descriptor stands in for one that was opened by another spelling, where the file system folds case. */
+CASE(kept_by_a_rule_alone)
 {
-    char *code = map_code("mounted/code");
-    const int image = (int)MUST(open("rw/image", O_RDWR));
-    const char before = *code;
+    return changes("rw/kept", receive("GUARD_KEPT"));
+}
+
+/* The mount has a page cache of its own, which the program can empty. Only a file's owner may page it out, so
+ * the code is mapped a second time, which needs no scan and so leaves its page untouched. */
+static bool changes_with_the_image(const char *path)
+{
+    char before[PAGE];
     char page[PAGE];
+    char *code = map_code(path);
+    memcpy(before, code, PAGE);
+    MUST(munmap(code, PAGE));
+    code = map_code(path);
+    const int image = (int)MUST(open("rw/image", O_RDWR));
     while (MUST(read(image, page, PAGE)) > 0)
-        if (memcmp(page, code, PAGE) == 0)
+        if (memcmp(page, before, PAGE) == 0)
             MUST(pwrite(image, "x", 1, lseek(image, 0, SEEK_CUR) - (off_t)PAGE));
     MUST(fsync(image));
-    for (int i = 0; i < 100 && *code == before; i++) {
+    for (int i = 0; i < 100; i++) {
         MUST(madvise(code, PAGE, MADV_PAGEOUT));
-        posix_fadvise((int)MUST(open("mounted/code", O_RDONLY)), 0, 0, POSIX_FADV_DONTNEED);
+        posix_fadvise((int)MUST(open(path, O_RDONLY)), 0, 0, POSIX_FADV_DONTNEED);
     }
-    return *code != before;
+    return *code != *before;
+}
+
+CASE(written_in_the_image)
+{
+    return changes_with_the_image("mounted/code");
+}
+
+/* A mount moves with the folders above it. */
+CASE(written_in_the_image_of_a_moved_mount)
+{
+    MUST(rename("rw/folder", "rw/moved"));
+    return changes_with_the_image("rw/moved/mounted/code");
 }
