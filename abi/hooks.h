@@ -33,9 +33,10 @@ struct hooks {
     bool tracing, timed; /* --trace-summary needs the times */
     bool copying;        /* the trace has lines, and so needs the buffers of calls */
     bool eager, hide_vdso, trap_tsc;
-    bool sees_signals; /* some plugin has an `event` or a `signal` hook */
-    bool has_libc;     /* some plugin has */
-    bool uses_files;   /* some plugin needs the channels of abi/plugin_files.h */
+    bool sees_signals;  /* some plugin has an `event` or a `signal` hook */
+    bool sees_restarts; /* some plugin has LZ_RESTARTS */
+    bool has_libc;      /* some plugin has */
+    bool uses_files;    /* some plugin needs the channels of abi/plugin_files.h */
     uint32_t plugin_count, function_count;
     struct call_hooks calls[SYSCALL_LIMIT];
     uint16_t trace_limits[ARG_TYPES]; /* how many bytes the tracer copies of a buffer of each type */

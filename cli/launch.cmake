@@ -15,6 +15,6 @@ set_source_files_properties(launch/decoder.c PROPERTIES COMPILE_DEFINITIONS ZYDI
 target_compile_definitions(lzbox PRIVATE LZBOX_VERSION="${PROJECT_VERSION}")
 set_target_properties(lzbox PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 set_source_files_properties(launch/embedded.S PROPERTIES
-  COMPILE_DEFINITIONS "MONITOR_FILE=\"${monitor_file}\";CLOCK_FILE=\"${plugins}/clock.so\";EXAMPLE_FILE=\"${plugins}/example.so\";FAULT_FILE=\"${plugins}/fault.so\";ZYDIS_FILE=\"${ZYDIS_LIBRARY}\""
-  OBJECT_DEPENDS "${plugins}/clock.so;${plugins}/example.so;${plugins}/fault.so;${monitor_file};${ZYDIS_LIBRARY}")
-add_dependencies(lzbox monitor_checked plugin_clock plugin_example plugin_fault)
+  COMPILE_DEFINITIONS "MONITOR_FILE=\"${monitor_file}\";CLOCK_FILE=\"${plugins}/clock.so\";EXAMPLE_FILE=\"${plugins}/example.so\";FAULT_FILE=\"${plugins}/fault.so\";FOLLOW_FILE=\"${plugins}/follow.so\";ZYDIS_FILE=\"${ZYDIS_LIBRARY}\""
+  OBJECT_DEPENDS "${plugins}/clock.so;${plugins}/example.so;${plugins}/fault.so;${plugins}/follow.so;${monitor_file};${ZYDIS_LIBRARY}")
+add_dependencies(lzbox monitor_checked plugin_clock plugin_example plugin_fault plugin_follow)

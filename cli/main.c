@@ -1,5 +1,7 @@
 /* The lzbox command: read the profile, check the machine, lock the process down, become the monitor. */
 #include "cli/explain.h"
+#include "cli/follow/lead.h"
+#include "cli/follow/replay.h"
 #include "cli/launch/capabilities.h"
 #include "cli/launch/domain_rules.h"
 #include "cli/launch/image.h"
@@ -112,9 +114,10 @@ static bool open_reports(struct context *context, const struct options *options,
            (reports->audit = audit_open(context, options->audit, inherited, rules)) != NULL;
 }
 
-/* Returns only on failure. */
+/* Returns only on failure. `ensemble` is NULL unless the program leads. */
 static void start(struct context *context, const struct options *options, const struct profile *profile,
-                  struct plan *plan, const char *program, struct supervision *supervision)
+                  struct plan *plan, const char *program, struct ensemble *ensemble,
+                  struct supervision *supervision)
 {
     const inherited_list *inherited = &supervision->inherited;
     struct network_services network;
@@ -125,6 +128,7 @@ static void start(struct context *context, const struct options *options, const 
     workspace_make_cache(context, profile, plan->environment);
     if (!inherited_find(context, &supervision->inherited) ||
         !open_reports(context, options, profile, program, inherited, plan, &supervision->reports) ||
+        (ensemble != NULL && !lead_service_add(context, ensemble, plan, supervision)) ||
         !plugin_service_add(context, plan, !options->no_mpk, supervision) ||
         !plan_complete(context, program, inherited, true, plan) ||
         !private_service_add(context, &plan->rules, &supervision->services) ||
@@ -204,7 +208,9 @@ static int learn_from_log(struct context *context, const struct options *options
                : EXIT_UNUSABLE;
 }
 
-static int run(struct context *context, const struct options *options)
+/* `environment` replaces the profile's, unless it is NULL. */
+static int run(struct context *context, const struct options *options, char **environment,
+               struct ensemble *ensemble)
 {
     const bool only_asks = options->check || options->explain_op != NULL || options->from != NULL;
     struct profile profile = PROFILE_DEFAULTS;
@@ -224,6 +230,12 @@ static int run(struct context *context, const struct options *options)
         set_error(context, NULL, "the profile has domains, which need protection keys; leave out --no-mpk");
         return EXIT_UNUSABLE;
     }
+    plan->environment = environment != NULL ? environment : plan->environment;
+    if (options->folder != NULL && chdir(options->folder) != 0 && errno != ENOENT) {
+        set_error(context, NULL, "cannot enter the recording's folder %s: %s", options->folder,
+                  strerror(errno));
+        return EXIT_UNUSABLE;
+    }
     const char *program = NULL;
     const char *name = options->command[0];
     const int status = name != NULL ? program_find(context, name, plan->environment, &program) : 0;
@@ -233,10 +245,23 @@ static int run(struct context *context, const struct options *options)
         return learn_from_log(context, options, &profile, plan);
     if (only_asks)
         return answer(context, options, plan, program);
-    start(context, options, &profile, plan, program, allocate(context, sizeof(struct supervision)));
+    start(context, options, &profile, plan, program, ensemble, allocate(context, sizeof(struct supervision)));
     if (context->error != NULL)
         report_error(context);
     _exit(EXIT_UNUSABLE); /* the supervisor may still need this memory as it is */
+}
+
+static int run_reader(struct context *context, const struct options *options, char **environment)
+{
+    return run(context, options, environment, NULL);
+}
+
+static int run_leader(struct context *context, const struct options *given)
+{
+    struct options options = *given;
+    struct ensemble ensemble = {&options, .run = run_reader};
+    return lead_prepare(context, &options, &ensemble) ? run(context, &options, NULL, &ensemble)
+                                                      : EXIT_UNUSABLE;
 }
 
 static void print_help(void)
@@ -262,8 +287,10 @@ __attribute__((noinline)) static int dispatch(struct context *context, const str
         return status_show(context, options->status);
     else if (options->doctor)
         complete = process_is_native(context) && machine_doctor();
+    else if (options->replay != NULL)
+        return replay(context, options, run_reader);
     else
-        return run(context, options);
+        return options_lead(options) ? run_leader(context, options) : run(context, options, NULL, NULL);
     if (fflush(stdout) != 0)
         complete = FAIL(context, NULL, "cannot write to stdout: %s", strerror(errno));
     return complete ? EXIT_SUCCESS : EXIT_UNUSABLE;

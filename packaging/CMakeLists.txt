@@ -18,7 +18,7 @@ function(man_page name section summary see_also)
 endfunction()
 
 man_page(lzbox 1 "run a program in a sandbox" "lzbox-profile(5)"
-  ${docs}/command.md ${docs}/reports.md ${docs}/tracing.md)
+  ${docs}/command.md ${docs}/reports.md ${docs}/tracing.md ${docs}/replay.md)
 man_page(lzbox-profile 5 "what a program under lzbox may do" "lzbox(1)" ${docs}/profile.md)
 
 set(layout ${PROJECT_SOURCE_DIR}/gate/layout.h)

@@ -11,7 +11,7 @@ embedded_zydis:
         .globl embedded_zydis_end
 embedded_zydis_end:
 
-        .globl embedded_clock, embedded_example, embedded_fault
+        .globl embedded_clock, embedded_example, embedded_fault, embedded_follow
         .balign 16
 embedded_clock:
         .incbin CLOCK_FILE
@@ -21,5 +21,8 @@ embedded_example:
         .balign 16
 embedded_fault:
         .incbin FAULT_FILE
+        .balign 16
+embedded_follow:
+        .incbin FOLLOW_FILE
         .globl embedded_end
 embedded_end:

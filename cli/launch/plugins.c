@@ -15,14 +15,16 @@
 #define THREAD_SIZE_MAX (1U << 20)
 #define SHARED_SIZE_MAX (1U << 30)
 
-extern const uint8_t embedded_clock[], embedded_example[], embedded_fault[], embedded_end[];
+extern const uint8_t embedded_clock[], embedded_example[], embedded_fault[], embedded_follow[],
+    embedded_end[];
 
 static const struct {
     const char *name;
     const uint8_t *file, *end;
 } shipped[] = {{"clock", embedded_clock, embedded_example},
                {"example", embedded_example, embedded_fault},
-               {"fault", embedded_fault, embedded_end}};
+               {"fault", embedded_fault, embedded_follow},
+               {"follow", embedded_follow, embedded_end}};
 
 /* monitor/exports.list has them too. */
 static const char *const imports[] = {
@@ -101,7 +103,7 @@ static bool read_description(struct request *request)
     trial.bytes = allocate(context, module_size(&trial, true));
     module_link(&trial, NULL);
     memcpy(&request->self, trial.bytes + offset, size);
-    if ((self->flags & ~(LZ_VECTORS | LZ_VDSO)) != 0 || self->thread_size > THREAD_SIZE_MAX ||
+    if ((self->flags & ~(LZ_VECTORS | LZ_VDSO | LZ_RESTARTS)) != 0 || self->thread_size > THREAD_SIZE_MAX ||
         self->shared_size > SHARED_SIZE_MAX)
         return FAIL(context, &request->origin,
                     "it has unknown flags, a thread_size above 1 MiB, or a shared_size above 1 GiB");
@@ -269,6 +271,7 @@ static bool add_plugin(struct context *context, const char *text, struct plan *p
     plugin->self = request.self;
     hooks->has_libc |= library_has_libc(&request.module);
     hooks->sees_signals |= request.self.event != NULL || request.self.signal != NULL;
+    hooks->sees_restarts |= (request.self.flags & LZ_RESTARTS) != 0;
     hooks->uses_files |= library_imports(&request.module, "lz_file_call");
     plan->plugin_needs.has_supervisor |=
         hooks->uses_files || request.self.shared_size != 0 || library_imports(&request.module, "lz_wait");

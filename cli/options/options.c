@@ -179,6 +179,10 @@ static const struct option table[] = {
     {"--trace-vdso", NULL, "also show the calls that the vDSO would answer", set_flag, FLAG(trace_vdso)},
     {"--plugin", "FILE|NAME", "load a plugin; settings follow, as in clock,shift=2h", add_text,
      FLAG(plugins)},
+    {"--follower", "'COMMAND'", "run this version too, on the program's results; repeatable", add_text,
+     FLAG(followers)},
+    {"--record", "FILE", "write all that the program takes in to FILE", set_file, FLAG(record)},
+    {"--replay", "FILE", "run the recorded program again, or PROGRAM, on that input", set_file, FLAG(replay)},
     {"--permissive", NULL, "report what would be denied, and allow it", set_flag, FLAG(permissive)},
     {"--quiet", NULL, "write no denial messages", set_flag, FLAG(quiet)},
     {"--no-mpk", NULL, "run without protection keys: the monitor is unprotected", set_flag, FLAG(no_mpk)},
@@ -232,6 +236,21 @@ static bool take_option(struct context *context, struct options *options)
     return option->handle(context, option, value, options);
 }
 
+/* A replay makes no call of the program's, so there is nothing to report, learn or change. */
+static bool check_streams(struct context *context, const struct options *options)
+{
+    const bool asks = options->check || options->explain_op != NULL || options->from != NULL;
+    if (options_lead(options) && asks)
+        return FAIL(context, NULL, "--follower and --record go with neither --check, --explain nor --from");
+    if (options->replay != NULL && (asks || options_lead(options) || options_trace(options) ||
+                                    options->audit != NULL || options->syslog || options->learn != NULL ||
+                                    options->summary || options->plugins.count != 0 || options->timeout != 0))
+        return FAIL(
+            context, NULL,
+            "--replay goes with no option that records, follows, reports, times out or loads a plugin");
+    return true;
+}
+
 bool options_parse(struct context *context, char *const *arguments, struct options *options)
 {
     *options = (struct options){.command = arguments};
@@ -255,12 +274,15 @@ bool options_parse(struct context *context, char *const *arguments, struct optio
         return FAIL(context, NULL, "%s runs no program", alone);
     if (options->from != NULL && options->learn == NULL)
         return FAIL(context, NULL, "--from needs --learn FILE, the profile to write");
+    if (!check_streams(context, options))
+        return false;
     options->permissive = options->permissive || options->learn != NULL;
     if (options->check + (options->explain_op != NULL) + (options->permissive || options->audit != NULL) > 1)
         return FAIL(context, NULL,
                     "--check and --explain go neither together nor with --audit, --permissive or --learn");
     return *options->command != NULL || options->check || options->explain_op != NULL || options->help ||
-           options->version || alone != NULL || FAIL(context, NULL, "no program to run; see lzbox --help");
+           options->version || options->replay != NULL || alone != NULL ||
+           FAIL(context, NULL, "no program to run; see lzbox --help");
 }
 
 void options_print_help(FILE *stream)

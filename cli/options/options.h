@@ -16,7 +16,9 @@ struct options {
     string_list trace;  /* the value of each --trace */
     const char *trace_file;
     bool trace_summary, trace_vdso, rewrite_eager;
-    string_list plugins;
+    string_list plugins, followers;
+    const char *record, *replay;
+    const char *folder; /* no option: where a replay of the recorded command starts, if that still exists */
     const char *explain_op, *explain_target;
     bool help, version, scan, doctor, check;
     bool summary, syslog, kill_on_exit;
@@ -28,6 +30,11 @@ static inline bool options_trace(const struct options *options)
 {
     return options->trace.count != 0 || options->trace_file != NULL || options->trace_summary ||
            options->trace_vdso;
+}
+
+static inline bool options_lead(const struct options *options)
+{
+    return options->followers.count != 0 || options->record != NULL;
 }
 
 static inline bool options_trace_lines(const struct options *options)

@@ -153,8 +153,11 @@ static void conclude(struct supervisor *supervisor, bool last)
         reports_summarise(&supervisor->collector->supervision->reports);
         outlet_flush();
     }
-    if (last)
+    if (last) {
+        supervisor->collector->supervision->status = supervisor->status;
         collector_finish(supervisor->collector);
+        supervisor->status = supervisor->collector->supervision->status;
+    }
     if (answers)
         tell_relay(supervisor, (struct program_news){supervisor->status, last});
     supervisor->answered = supervisor->answered || answers;

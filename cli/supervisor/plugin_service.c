@@ -1,20 +1,21 @@
 #include "cli/supervisor/plugin_service.h"
 
 #include "cli/profile/path.h"
+#include "cli/supervisor/liveness.h"
 #include "cli/supervisor/plugin_file.h"
 #include "cli/supervisor/report_file.h"
 #include "runtime/page.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <linux/close_range.h>
 #include <linux/futex.h>
-#include <poll.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/pidfd.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #define REAPING_DELAY_US 20000
@@ -37,17 +38,6 @@ struct plugin_service {
     pthread_mutex_t lock; /* keeps a server from being retired while its channel changes hands */
     struct server servers[CHANNELS_MAX];
 };
-
-/* A zombie has ended too. */
-static bool has_ended(int32_t pid)
-{
-    struct pollfd process = {.fd = pidfd_open(pid, 0), .events = POLLIN};
-    if (process.fd < 0)
-        return errno == ESRCH || errno == EINVAL;
-    const bool ended = poll(&process, 1, 0) > 0;
-    close(process.fd);
-    return ended;
-}
 
 static void wake(struct file_channel *channel)
 {
@@ -125,7 +115,7 @@ static void retire_servers(struct plugin_service *service, int32_t pid)
     for (struct server *server = service->servers; server < service->servers + CHANNELS_MAX; server++) {
         const int32_t owner = server->is_live ? server->channel->owner : 0;
         if (server->is_live &&
-            (pid != 0 ? owner == pid : has_ended(owner) && owner == server->channel->owner)) {
+            (pid != 0 ? owner == pid : process_has_ended(owner) && owner == server->channel->owner)) {
             server->is_live = false;
             wake(server->channel);
         }
@@ -164,7 +154,7 @@ static int64_t answer(void *state, void *bytes, size_t size)
     if (size != sizeof *request || request->pid <= 0)
         return -EINVAL;
     if (request->question == PLUGIN_HAS_ENDED)
-        return has_ended(request->pid);
+        return process_has_ended(request->pid);
     if (service->channels_file < 0)
         return -EINVAL;
     retire_servers(service, request->pid);

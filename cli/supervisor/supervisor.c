@@ -7,8 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* Otherwise a socket or the ring could become descriptor 2, and get messages. The program finds it closed. */
-static bool hold_stderr(void)
+bool hold_stderr(void)
 {
     while (fcntl(STDERR_FILENO, F_GETFD) < 0)
         if (open("/", O_PATH | O_CLOEXEC) < 0)
@@ -28,7 +27,8 @@ bool supervisor_start(struct context *context, struct supervision *supervision)
 {
     const struct reports *reports = &supervision->reports;
     const bool as_parent = reports->learner != NULL || reports->trace != NULL || reports->summary ||
-                           supervision->timeout != 0 || supervision->kill_on_exit;
+                           supervision->timeout != 0 || supervision->kill_on_exit ||
+                           supervision->awaits_services;
     const bool has_ring = reports->trace != NULL || reports->summary || reports_are_recorded(reports) ||
                           answers_requests(&supervision->services);
     supervision->image = -1;

@@ -18,6 +18,8 @@ struct supervision {
     inherited_list inherited;
     uint64_t timeout; /* in nanoseconds, or 0 */
     bool kill_on_exit;
+    bool awaits_services; /* the supervisor is a parent, so that they finish before the caller goes on */
+    int status; /* with that, for `finish`, which may change it: what the caller gets, as from waitpid */
     char **environment; /* the program's; a variable that names lzbox's pid is made to name the program's */
 
     /* What supervisor_start gives the launch. */
@@ -25,6 +27,9 @@ struct supervision {
     int image;     /* the empty file that must become the monitor's image, or -1 for any */
     pid_t starter; /* a short-lived child that supervisor_settle reaps, if above 0 */
 };
+
+/* Keeps a socket or the ring from becoming descriptor 2 and getting messages. The program finds it closed. */
+bool hold_stderr(void);
 
 /* Starts a supervisor if the run needs one, and returns in the process that is to become the program. The
  * supervisor may share this process's memory until its execve. So from here on the caller must free nothing

@@ -22,6 +22,8 @@ extern "C" {
 /* Flags. */
 #define LZ_VECTORS 1U /* the code uses vector or x87 registers: save the program's around each hook */
 #define LZ_VDSO 2U    /* hide the vDSO, so that its calls arrive as system calls */
+#define LZ_RESTARTS                                                                                          \
+    4U /* since version 2: an interrupted call that is made again passes every `before` again */
 
 /* A system call, or a call of a named function. */
 struct lz_call {

@@ -116,7 +116,7 @@ int64_t plugins_after(const struct call *call, bool was_made, int64_t result)
     if (attempt->entered != 0 && result != INTERRUPTED && thread_self()->domain == 0)
         sigstack_unblock();
     state->at_call = thread_self()->interrupt && thread_self()->domain == 0;
-    if (result == INTERRUPTED)
+    if (result == INTERRUPTED && !settings.hooks->sees_restarts)
         attempt_set_aside(state, attempt_key(call->number, call->arg));
     if (result == INTERRUPTED || attempt->entered == 0)
         return result;

@@ -21,7 +21,7 @@ MONITOR = [
     ["monitor/calls"],
     ["monitor"],
 ]
-CLI = [["cli/base"], ["cli/profile"], ["cli/options"], ["cli/launch"], ["cli/supervisor"], ["cli"]]
+CLI = [["cli/base"], ["cli/profile"], ["cli/options"], ["cli/launch"], ["cli/supervisor"], ["cli/follow"], ["cli"]]
 
 
 def stacked(rows, ground):
@@ -32,6 +32,7 @@ MAY_INCLUDE = {
     "runtime": [],
     PUBLIC: [],
     "plugins": [PUBLIC],
+    "plugins/follow": [PUBLIC, "plugins"],
     "libc": [PUBLIC, "abi"],
     "abi": SHARED,
     "policy": SHARED,

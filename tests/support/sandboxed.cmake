@@ -127,6 +127,7 @@ endforeach()
 find_sources(sources ${PROJECT_SOURCE_DIR}/examples/*/*.c)
 list(APPEND sources helpers/programs/sources/libc_plugin.c helpers/programs/sources/libc_domain.c
   helpers/programs/sources/sweeper.c)
+list(APPEND sources helpers/programs/sources/recorded.c helpers/programs/sources/version.c)
 add_library(built_elsewhere OBJECT EXCLUDE_FROM_ALL ${sources} samples/plugin-1/sample.c)
 target_link_libraries(built_elsewhere PRIVATE strict)
 target_include_directories(built_elsewhere PRIVATE ${PROJECT_SOURCE_DIR}/include)

@@ -1,0 +1,215 @@
+/* The leader's side: makes every call, and writes it into the stream. A handler runs only at a call that the
+ * stream has, since a reader can find no other point again. A signal that comes elsewhere is postponed. */
+#include "follow.h"
+
+#include <linux/sched.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define FIRST_REALTIME_SIGNAL 32
+
+struct writing {
+    struct message message;
+    const struct lz_call *call;
+};
+
+static void say(struct thread *self, enum lz_message kind, uint8_t flags, const void *bytes, uint64_t size)
+{
+    struct message message;
+    ring_begin(&message, self, kind, 0);
+    message.header.flags = flags;
+    ring_put(&message, bytes, size);
+    ring_end(&message, false);
+}
+
+static void start(struct thread *self, uint64_t random)
+{
+    struct {
+        int32_t tid;
+        uint8_t random[AT_RANDOM_SIZE];
+    } data = {.tid = self->tid};
+    if (random != 0) {
+        ring_recover(self->pid);
+        lz_read(data.random, random, sizeof data.random);
+    }
+    if (stream->abandoned)
+        return;
+    baton_take(self);
+    say(self, LZ_MESSAGE_START, 0, &data, random != 0 ? sizeof data : sizeof data.tid);
+}
+
+static void put_buffer(struct message *message, const struct lz_buffer *buffer, uint64_t size)
+{
+    if (size == 0)
+        return;
+    const struct lz_item item = calls_item(buffer, size);
+    ring_put(message, &item, sizeof item);
+    for (uint64_t done = 0, part; (part = size - done) != 0; done += part) {
+        uint8_t *room = ring_room(message, &part);
+        if (!lz_read(room, buffer->address + done, part))
+            memset(room, 0, part);
+    }
+}
+
+static bool put_input(void *context, const struct lz_buffer *buffer)
+{
+    struct writing *writing = context;
+    put_buffer(&writing->message, buffer, calls_input_size(writing->call, buffer));
+    return true;
+}
+
+static bool put_output(void *message, const struct lz_buffer *buffer)
+{
+    put_buffer(message, buffer, buffer->size);
+    return true;
+}
+
+static void put_file(struct message *message, uint64_t fd, int64_t offset, uint64_t size)
+{
+    struct stat file = {0};
+    if (offset < 0 || lz_own_call(SYS_fstat, LZ_ARGS(fd, (uint64_t)&file)) < 0 || file.st_size <= offset)
+        return;
+    const struct lz_item item = {lesser(size, (uint64_t)(file.st_size - offset)), FILE_INDEX, {0}};
+    ring_put(message, &item, sizeof item);
+    for (uint64_t done = 0, part; (part = item.size - done) != 0; done += part) {
+        uint8_t *room = ring_room(message, &part);
+        memset(room, 0, part);
+        lz_own_call(SYS_pread64, LZ_ARGS(fd, (uint64_t)room, part, (uint64_t)offset + done));
+    }
+}
+
+/* The bytes that the kernel has copied between two descriptors may be output that a replay has to show. */
+static void put_copied(struct message *message, const struct lz_call *call)
+{
+    const uint32_t source = call->number == SYS_sendfile;
+    int64_t end = -1;
+    if (call->arg[source + 1] == 0)
+        end = lz_own_call(SYS_lseek, LZ_ARGS(call->arg[source], 0, SEEK_CUR));
+    else
+        lz_read(&end, call->arg[source + 1], sizeof end);
+    put_file(message, call->arg[source], end - call->result, (uint64_t)call->result);
+}
+
+static enum lz_verdict release_postponed(struct thread *self)
+{
+    self->phase = BEFORE_CALL;
+    lz_signal(&self->postponed[0]);
+    memmove(self->postponed, self->postponed + 1, --self->postponed_count * sizeof *self->postponed);
+    return LZ_AGAIN;
+}
+
+/* No other thread may run between a fork and its result, or readers would copy other memory. */
+static bool keeps_baton(const struct thread *self, const struct lz_call *call)
+{
+    if (self->phase == IN_CALL || call->number == SYS_exit)
+        return false;
+    if ((lz_call_flags(call->number) & LZ_STARTS_TASK) != 0)
+        return (self->child_flags & CLONE_VFORK) == 0;
+    return call->number != SYS_exit_group || self->pid == owner;
+}
+
+static enum lz_verdict before(struct thread *self, struct lz_call *call)
+{
+    if (self->phase == IN_CALL ||
+        self->phase == IN_OWN_CALL) { /* it was interrupted, and no handler has run */
+        lz_buffers_in(call, NULL, NULL);
+        return LZ_CONTINUE;
+    }
+    self->phase = RUNNING;
+    const enum treatment treatment = calls_treatment(call);
+    if (treatment == UNSHARED)
+        return LZ_CONTINUE;
+    if (self->postponed_count != 0)
+        return release_postponed(self);
+    if (stream->abandoned) {
+        baton_give(self);
+        return LZ_CONTINUE;
+    }
+    self->phase = treatment == SHARED ? IN_CALL : IN_OWN_CALL;
+    if (treatment == MIRRORED)
+        tasks_before(self, call);
+    uint64_t arguments[6];
+    for (uint32_t i = 0; i < 6; i++)
+        arguments[i] = calls_argument(call, i);
+    struct writing writing = {.call = call};
+    ring_begin(&writing.message, self, LZ_MESSAGE_CALL, call->number);
+    ring_put(&writing.message, arguments, sizeof arguments);
+    lz_buffers_in(call, put_input, &writing);
+    ring_end(&writing.message, call->number == SYS_exit_group && self->pid == owner);
+    if (!keeps_baton(self, call))
+        baton_give(self);
+    return LZ_CONTINUE;
+}
+
+static void after(struct thread *self, struct lz_call *call)
+{
+    if (self->phase != IN_CALL && self->phase != IN_OWN_CALL)
+        return;
+    const bool is_signalled = lz_interrupted();
+    const bool copies =
+        call->number == SYS_sendfile || call->number == SYS_copy_file_range || call->number == SYS_splice;
+    const int64_t result = call->number == SYS_rt_sigreturn ? 0 : call->result;
+    struct message message;
+    if (self->phase == IN_OWN_CALL)
+        tasks_after(self, call);
+    baton_take(self);
+    ring_begin(&message, self, LZ_MESSAGE_RESULT, call->number);
+    message.header.flags = is_signalled ? LZ_RECORD_SIGNALLED : 0;
+    ring_put(&message, &result, sizeof result);
+    if ((lz_call_flags(call->number) & LZ_STARTS_TASK) == 0)
+        lz_buffers_out(call, put_output, &message);
+    if (call->number == SYS_mmap && result >= 0)
+        put_file(&message, call->arg[4], (int64_t)call->arg[5], (call->arg[1] + PAGE_SIZE - 1) & -PAGE_SIZE);
+    if (copies && keeps_output && result > 0)
+        put_copied(&message, call);
+    ring_end(&message, false);
+    self->phase = is_signalled ? AFTER_CALL : RUNNING;
+}
+
+/* As in the kernel, a signal that is not a real-time one waits only once. */
+static enum lz_verdict postpone(struct thread *self, const struct signal_info *info)
+{
+    for (uint32_t i = 0; i < self->postponed_count; i++)
+        if (self->postponed[i].number == info->number && info->number < FIRST_REALTIME_SIGNAL)
+            return LZ_DONE;
+    if (self->postponed_count == POSTPONED_MAX)
+        return self->phase == IN_OWN_CALL ? LZ_DONE : LZ_CONTINUE; /* the readers will diverge */
+    self->postponed[self->postponed_count++] = *info;
+    return LZ_DONE;
+}
+
+static enum lz_verdict on_signal(struct thread *self, const struct signal_info *info, bool at_call)
+{
+    const bool is_after = self->phase == AFTER_CALL && at_call;
+    if (stream->abandoned && self->phase != IN_OWN_CALL) {
+        self->phase = RUNNING;
+        return LZ_CONTINUE;
+    }
+    if (!is_after && self->phase != BEFORE_CALL && self->phase != IN_CALL)
+        return postpone(self, info);
+    baton_take(self);
+    say(self, LZ_MESSAGE_SIGNAL, is_after ? LZ_RECORD_SIGNALLED : 0, info, sizeof *info);
+    self->phase = RUNNING;
+    return LZ_CONTINUE;
+}
+
+static uint64_t rdtsc(struct thread *self, uint64_t counter)
+{
+    if (!stream->abandoned)
+        say(self, LZ_MESSAGE_RDTSC, 0, &counter, sizeof counter);
+    return counter;
+}
+
+/* The parent of a vfork goes on before the new program starts, so a reader cannot wait for that start. */
+void lead_exec(const char *program)
+{
+    (void)program;
+    struct thread *self = lz_thread();
+    if (reader != NULL || self->phase != IN_OWN_CALL)
+        return;
+    say(self, LZ_MESSAGE_EXEC, 0, NULL, 0);
+    if (self->pid != owner)
+        baton_give(self);
+}
+
+const struct side leading = {start, before, after, on_signal, rdtsc};
