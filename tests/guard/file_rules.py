@@ -71,7 +71,8 @@ class FileRules(probe.Case):
 
     def test_a_redirect_into_a_private_folder(self):
         self.make("shared/deep/target/file")
-        self.profile = "landlock: false\nfiles: {read: shared, private: shared, redirect: {source: shared/deep/target}}\n"
+        self.profile = "landlock: false\n"
+        self.profile += "files: {read: shared, private: shared, redirect: {source: shared/deep/target}}\n"
         attempts = {"read('source/file')": "shared/deep/target/file", "read('source/../../secret')": "ENOENT"}
         self.assert_outcomes(attempts)
 
