@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/pidfd.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #define LIST_MAX ((size_t)64 << 20)
@@ -56,7 +57,9 @@ static void signal_if_descendant(pid_t pid, int number)
     const int process = pidfd_open(pid, 0);
     if (process < 0)
         return;
-    if (is_descendant(pid))
+    /* Under hidepid, /proc may not show even a child. */
+    if (waitid(P_PIDFD, (id_t)process, &(siginfo_t){0}, WEXITED | WNOHANG | WNOWAIT | __WALL) == 0 ||
+        is_descendant(pid))
         pidfd_send_signal(process, number, NULL, 0);
     close(process);
 }
@@ -65,10 +68,11 @@ void descendants_signal(int number)
 {
     struct context context = {0};
     pid_list found = {0};
-    add_threads_children(&context, "/proc/thread-self", &found);
-    /* Only this thread reaps its children, so their numbers are safe. Killing them at once leaves little time
-     * to one that keeps forking and exiting. */
-    for (size_t i = 0; number == SIGKILL && i < found.count; i++)
+    add_threads_children(&context, format(&context, "/proc/self/task/%d", getpid()), &found);
+    /* Only the main thread has children and reaps them, so for that thread their numbers are safe. Killing
+     * them at once leaves little time to one that keeps forking and exiting. */
+    const bool kills_at_once = number == SIGKILL && gettid() == getpid();
+    for (size_t i = 0; kills_at_once && i < found.count; i++)
         kill(found.items[i], SIGKILL);
     for (size_t i = 0; i < found.count; i++)
         add_children(&context, found.items[i], &found);

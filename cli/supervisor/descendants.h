@@ -1,5 +1,5 @@
-/* Signals every process below the calling one. The caller is a subreaper, so a process cannot get away from
- * it by outliving its parent. */
+/* Signals every process below the calling one, from any of its threads. The caller is a subreaper, so a
+ * process cannot get away from it by outliving its parent. */
 #ifndef LZBOX_CLI_SUPERVISOR_DESCENDANTS_H
 #define LZBOX_CLI_SUPERVISOR_DESCENDANTS_H
 

@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -34,9 +35,14 @@ struct supervisor {
     int status;       /* what the caller is to get, as from waitpid */
     bool answered;    /* the caller has got it */
     bool passed_stop; /* a stop signal has been passed on, and no SIGCONT since */
-    bool failed;      /* the program or an orphan has ended by itself with a status other than 0 */
-    bool timed_out;
-    bool killing; /* every process of the sandbox is being killed */
+
+    /* The watchdog thread sets these too. */
+    _Atomic bool failed; /* the program or an orphan has ended by itself with a status other than 0 */
+    _Atomic bool timed_out;
+    _Atomic bool killing; /* every process of the sandbox is being killed */
+
+    struct pollfd
+        watched[3]; /* the watchdog's: the timer, and under --kill-on-exit the program and the relay */
 };
 
 static bool is_from_terminal(struct relayed_signal signal)
@@ -127,7 +133,8 @@ static bool reap(struct supervisor *supervisor)
     pid_t child = 0;
     for (int status; (child = waitpid(-1, &status, WNOHANG | WUNTRACED | WCONTINUED | __WALL)) > 0;) {
         const bool ended = WIFEXITED(status) || WIFSIGNALED(status);
-        supervisor->failed = supervisor->failed || (ended && status != 0 && !supervisor->killing);
+        if (ended && status != 0 && (child == supervisor->program || !supervisor->killing))
+            supervisor->failed = true;
         if (ended)
             collector_reaped(supervisor->collector, child, status);
         if (child == supervisor->program && !ended) {
@@ -135,7 +142,8 @@ static bool reap(struct supervisor *supervisor)
         } else if (child == supervisor->program) {
             supervisor->program = 0;
             supervisor->status = supervisor->timed_out ? W_EXITCODE(EXIT_TIMED_OUT, 0) : status;
-            supervisor->killing = supervisor->killing || supervisor->collector->supervision->kill_on_exit;
+            if (supervisor->collector->supervision->kill_on_exit)
+                supervisor->killing = true;
         }
     }
     return child == 0;
@@ -165,18 +173,39 @@ static void conclude(struct supervisor *supervisor, bool last)
         _exit(EXIT_SUCCESS);
 }
 
-/* The timer first expires at the timeout, and again after the grace. */
-static void time_out(struct supervisor *supervisor)
+/* The program can hold up the main thread, by stalling the terminal to which that writes. So this thread
+ * keeps the time, and writes nothing. The timer first expires at the timeout, and again after the grace. */
+static _Noreturn void *run_watchdog(void *argument)
 {
-    uint64_t count = 0;
-    if (read(supervisor->timer, &count, sizeof count) != sizeof count)
-        return;
-    supervisor->killing = supervisor->killing || supervisor->timed_out;
-    if (supervisor->timed_out)
-        return;
-    supervisor->timed_out = supervisor->failed = true;
-    descendants_signal(SIGTERM);
-    descendants_signal(SIGCONT);
+    struct supervisor *supervisor = argument;
+    struct pollfd *watched = supervisor->watched;
+    for (uint64_t count = 0; watched[1].revents == 0 && watched[2].revents == 0;) {
+        poll(watched, sizeof supervisor->watched / sizeof *watched, -1);
+        if (read(supervisor->timer, &count, sizeof count) != sizeof count)
+            continue;
+        if (supervisor->timed_out)
+            break;
+        supervisor->failed = true;
+        supervisor->timed_out = true;
+        descendants_signal(SIGTERM);
+        descendants_signal(SIGCONT);
+    }
+    for (supervisor->killing = true;; poll(NULL, 0, KILL_AGAIN_MS))
+        descendants_signal(SIGKILL);
+}
+
+static bool start_watchdog(struct supervisor *supervisor)
+{
+    const bool kill_on_exit = supervisor->collector->supervision->kill_on_exit;
+    struct pollfd *watched = supervisor->watched;
+    watched[0] = (struct pollfd){supervisor->timer, POLLIN, 0};
+    watched[1] = (struct pollfd){kill_on_exit ? pidfd_open(supervisor->program, 0) : -1, POLLIN, 0};
+    watched[2] = (struct pollfd){kill_on_exit ? supervisor->relay : -1, POLLIN, 0};
+    pthread_t thread;
+    if (kill_on_exit && watched[1].fd < 0)
+        return false;
+    errno = pthread_create(&thread, NULL, run_watchdog, supervisor);
+    return errno == 0;
 }
 
 static _Noreturn void supervise(struct supervisor *supervisor)
@@ -193,7 +222,6 @@ static _Noreturn void supervise(struct supervisor *supervisor)
         struct pollfd events[] = {
             {.fd = supervisor->collector->socket, .events = POLLIN},
             {.fd = supervisor->relay >= 0 ? supervisor->channel : -1, .events = POLLIN},
-            {.fd = supervisor->timer, .events = POLLIN},
             {.fd = supervisor->children, .events = POLLIN},
         };
         poll(events, sizeof events / sizeof *events, supervisor->killing ? KILL_AGAIN_MS : -1);
@@ -201,8 +229,6 @@ static _Noreturn void supervise(struct supervisor *supervisor)
             collector_answer(supervisor->collector);
         if (events[1].revents != 0)
             hear_relay(supervisor);
-        if (events[2].revents != 0)
-            time_out(supervisor);
     }
 }
 
@@ -276,7 +302,8 @@ static void become_supervisor(struct supervisor *supervisor)
             return;
         prctl(PR_SET_DUMPABLE, 0L, 0L, 0L, 0L);
         collector_close_inherited(supervisor->collector);
-        if (collector_start(supervisor->context, supervisor->collector))
+        if (collector_start(supervisor->context, supervisor->collector) &&
+            (!ends_others(supervisor->collector->supervision) || start_watchdog(supervisor)))
             supervise(supervisor);
     }
     collector_failed(supervisor->context);

@@ -1,6 +1,8 @@
 """--timeout, --kill-on-exit and --status."""
 
+import fcntl
 import os
+import select
 import signal
 import subprocess
 import unittest
@@ -73,6 +75,27 @@ class KillOnExit(Job):
 
     def test_a_denial_still_has_its_message(self):
         self.assertIn("denied read", self.lzbox("--kill-on-exit", "sh", "-c", "cat p.yaml 2>&-").stderr)
+
+
+class StalledStderr(Job):
+    """A program can stall a terminal, and the supervisor then waits with a message or a trace line."""
+
+    def expect_leftover_killed(self, *options):
+        reader, writer = os.pipe()
+        os.write(writer, bytes(fcntl.fcntl(writer, fcntl.F_SETPIPE_SZ, 4096)))
+        command = self.command(*options, "sh", "-c", "true 2>&- <p.yaml; sleep 1000 & exit 3")
+        with sandbox.start(command, cwd=self.folder, stdout=subprocess.PIPE, stderr=writer) as process:
+            os.close(writer)
+            closed = select.select([process.stdout], [], [], sandbox.TIMEOUT)[0]
+            with open(reader, "rb") as stderr:
+                self.assertIn(b"denied read", stderr.read())
+            self.assertTrue(closed)
+
+    def test_timeout(self):
+        self.expect_leftover_killed("--timeout", 20 if "LZBOX_EMULATED" in os.environ else 2)
+
+    def test_kill_on_exit(self):
+        self.expect_leftover_killed("--kill-on-exit", "--trace")
 
 
 class Status(Job):
