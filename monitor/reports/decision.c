@@ -107,8 +107,9 @@ static int64_t conclude(struct verdict verdict, struct question question, int32_
     memcpy(record.target, question.target, record.length);
     format(record.rule, sizeof record.rule, "%s", verdict.rule != NULL ? verdict.rule : "");
     record.own_rules = !record.refusal && has_own_rules(question.op);
-    if (calling_domain() != NULL)
-        memcpy(record.domain, calling_domain()->name, sizeof record.domain);
+    const struct domain *domain = calling_domain();
+    if (domain != NULL)
+        memcpy(record.domain, domain->name, sizeof record.domain);
     report_record(&record);
     task_self()->denied = outcome != OUTCOME_PERMITTED;
     if (outcome == OUTCOME_KILLED)
