@@ -30,6 +30,7 @@ int main(int argc, char **argv)
     const long threads = argc == 3 ? strtol(argv[1], NULL, 10) : 0;
     pthread_attr_t small;
     pthread_t thread = 0;
+    struct rusage before;
     struct rusage usage;
     if (threads == 0 || mkdir("a", 0700) != 0 || mkdir("b", 0700) != 0 || close(creat("a/file", 0600)) != 0 ||
         close(creat("b/file", 0600)) != 0 || chdir("a") != 0)
@@ -41,12 +42,15 @@ int main(int argc, char **argv)
         if (pthread_create(&thread, &small, use_paths, NULL) != 0)
             return 2;
     pthread_barrier_wait(&start);
-    while (rounds < threads)
-        sched_yield();
-    for (long i = strtol(argv[2], NULL, 10); i > 0; i--)
+    getrusage(RUSAGE_SELF, &before);
+    for (long i = strtol(argv[2], NULL, 10); i > 0; i--) {
+        for (const long seen = rounds; rounds < seen + threads;)
+            sched_yield();
         failures += chdir(i % 2 != 0 ? "../a" : "../b") != 0;
+    }
     getrusage(RUSAGE_SELF, &usage);
     over = true;
-    printf("rounds=%ld failures=%ld sleeps=%ld\n", (long)rounds, (long)failures, usage.ru_nvcsw);
+    printf("rounds=%ld failures=%ld sleeps=%ld\n", (long)rounds, (long)failures,
+           usage.ru_nvcsw - before.ru_nvcsw);
     return 0;
 }
