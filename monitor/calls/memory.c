@@ -61,9 +61,10 @@ static int64_t map_listed(uint64_t address, uint64_t size, uint64_t protection, 
     if (is_shared(flags)) {
         shared_identify(&region, flags & MAP_ANONYMOUS ? -1 : fd, status);
         region.origin = result - offset;
-        shared_announce(&region);
     }
     relist(&region);
+    if (is_shared(flags))
+        shared_announce(&region);
     return result;
 }
 
@@ -177,6 +178,21 @@ int64_t sys_munmap(const struct call *call)
     return AS_MONITOR(SYS_munmap, address, size);
 }
 
+/* mremap has put the range from `start` to `end` at `to`. It may span several mappings, and the last takes
+ * any growth up to `size`. */
+static void relist_moved(uint64_t start, uint64_t end, uint64_t to, uint64_t size)
+{
+    FOR_REGIONS (part, start, end) {
+        struct region moved = part.object != 0 ? part : (struct region){0};
+        moved.start = to + (part.start - start);
+        moved.end = to + (part.end < end ? part.end - start : size);
+        moved.origin += part.object != 0 ? to - start : 0;
+        relist(&moved);
+        if (moved.object != 0)
+            shared_announce(&moved);
+    }
+}
+
 /* Code that moved or grew would have new neighbours or new bytes. The lock keeps it from appearing meanwhile.
  */
 int64_t sys_mremap(const struct call *call)
@@ -206,22 +222,16 @@ int64_t sys_mremap(const struct call *call)
         if (part.kind >= REGION_PENDING && (part.object == 0 || part.kind >= REGION_CODE))
             return refuse_range(address, "it is code");
     lift_write_protection(&change);
-    struct region moved = region_at(address, address + 1);
     result = AS_MONITOR(SYS_mremap, address, call->arg[1], call->arg[2], flags, target);
     if (result < 0)
         return result;
-    if (size != 0 && (flags & MREMAP_DONTUNMAP) == 0)
-        unlist(address, size);
-    moved.origin += result - address;
-    moved.start = result;
     /* The kernel may have rounded less than was checked, and code beyond the real end must stay listed. */
-    moved.end =
-        result + (regions_reach(result, result + new_size, REGION_CODE) ? page_up(call->arg[2]) : new_size);
-    if (moved.object != 0)
-        shared_announce(&moved);
-    else
-        moved.kind = REGION_PLAIN;
-    relist(&moved);
+    const uint64_t kept =
+        regions_reach(result, result + new_size, REGION_CODE) ? page_up(call->arg[2]) : new_size;
+    relist_moved(address, lesser(change.end, address + kept), result, kept);
+    const uint64_t left = (uint64_t)result == address ? lesser(kept, size) : 0;
+    if ((flags & MREMAP_DONTUNMAP) == 0)
+        unlist(address + left, size - left);
     return result;
 }
 

@@ -82,6 +82,34 @@ static uint64_t bit_of(uint64_t object)
     return UINT64_C(1) << (object >> 58);
 }
 
+/* Sets or lifts the write protection in each writable mapping of a page. A change to the list moves its
+ * regions about, so the search starts again after each. */
+static bool protect_views(uint64_t object, uint64_t offset, bool protect)
+{
+    size_t cursor = 0;
+    for (const struct region *view; (view = regions_of_object(object, &cursor)) != NULL;) {
+        const uint64_t address = view->origin + offset;
+        if (!view->writable || view->write_protected == protect || view->kind == REGION_CODE ||
+            address < view->start || address >= view->end)
+            continue;
+        struct region page = region_at(address, address + PAGE);
+        page.write_protected = protect;
+        if (code_withdraw(&page, PROT_READ | (protect ? 0 : PROT_WRITE), page.kind) < 0)
+            return false;
+        cursor = 0;
+    }
+    return true;
+}
+
+/* A system call that writes into a protected page fails, so the protection ends with the page's last copy. */
+static void release_views(uint64_t object, uint64_t offset)
+{
+    for (const struct copy *copy = copies; copy < copies + copies_used; copy++)
+        if (copy->offset == offset && copy->object == object && copy->address != 0)
+            return;
+    protect_views(object, offset, false);
+}
+
 static void put_back(struct copy *copy)
 {
     struct region page = region_at(copy->address, copy->address + PAGE);
@@ -96,6 +124,7 @@ static void put_back(struct copy *copy)
     page.staged = false;
     page.write_protected = page.writable; /* as it was parked */
     regions_set(&page);
+    release_views(copy->object, copy->offset);
 }
 
 void shared_restore(uint64_t start, uint64_t end)
@@ -134,24 +163,6 @@ void shared_before_fork(void)
     AS_MONITOR(SYS_clock_gettime, CLOCK_REALTIME, &era_began);
 }
 
-/* A change to the list moves its regions about, so the search starts again after each. */
-static bool protect_views(uint64_t object, uint64_t offset)
-{
-    size_t cursor = 0;
-    for (const struct region *view; (view = regions_of_object(object, &cursor)) != NULL;) {
-        const uint64_t address = view->origin + offset;
-        if (!view->writable || view->write_protected || view->kind == REGION_CODE || address < view->start ||
-            address >= view->end)
-            continue;
-        struct region page = region_at(address, address + PAGE);
-        page.write_protected = true;
-        if (code_withdraw(&page, PROT_READ, page.kind) < 0)
-            return false;
-        cursor = 0;
-    }
-    return true;
-}
-
 static struct copy *free_entry(void)
 {
     static uint32_t evicted;
@@ -177,7 +188,7 @@ bool shared_copy(const struct region *page)
     region.kind = REGION_CODE;
     region.write_protected = false;
     /* With an old size of 0, mremap maps a shared page a second time. */
-    if (protect_views(page->object, offset) &&
+    if (protect_views(page->object, offset, true) &&
         AS_MONITOR(SYS_mremap, page->start, 0, PAGE, MREMAP_MAYMOVE | MREMAP_FIXED, parked(copy)) >= 0 &&
         staging_of_memory(&staging, page->start, PAGE) == 0 && staging_install_if_clean(&staging, &region)) {
         *copy = (struct copy){page->start, page->object, offset};
@@ -187,5 +198,6 @@ bool shared_copy(const struct region *page)
     region = region_at(page->start, page->end);
     region.kind = REGION_XOL;
     regions_set(&region);
+    release_views(page->object, offset);
     return false;
 }

@@ -17,7 +17,9 @@
 /* Sets `object` and `era` for a new mapping of a pinned file, or with a negative `fd` of anonymous memory. */
 void shared_identify(struct region *region, int32_t fd, const struct stat *status);
 
-/* Call this before a region is mapped or protected as it says. Puts back the copies that it could outdate. */
+/* Call this when a region is mapped or protected as it says, before code_lock is released. Puts back the
+ * copies that it could outdate, which may change the protection of any region that is listed for its object.
+ */
 void shared_announce(const struct region *region);
 
 /* Tries to replace a page that is about to run by a copy. */

@@ -171,6 +171,54 @@ static void populated(void)
     EXPECT(mincore(page, PAGE, &resident) == 0 && resident == 1 && munmap(page, PAGE) == 0);
 }
 
+static bool takes_a_read(uint8_t *page)
+{
+    const int fd = open("/dev/zero", O_RDONLY);
+    const bool taken = read(fd, page + PAGE / 2, 1) == 1;
+    CHECK(close(fd) == 0);
+    return taken;
+}
+
+/* Memory that has stopped being code is like any other. */
+static void used_again_as_data(void)
+{
+    const int fd = sized(memfd_create("code", 0));
+    writable = view(fd, DATA, PAGE);
+    write_code(writable, 1);
+    runnable = view(fd, CODE, PAGE);
+    EXPECT(keeps_returning(runnable, 1));
+    CHECK(mprotect(runnable, PAGE, PROT_NONE) == 0);
+    EXPECT(takes_a_read(writable));
+
+    /* No copy can be made of a page that spells WRPKRU. */
+    for (size_t i = 0; i < 3; i++)
+        ((volatile uint8_t *)writable)[6 + i] = (const volatile uint8_t[]){0x0f, 0x01, 0xef}[i];
+    CHECK(mprotect(runnable, PAGE, CODE) == 0);
+    EXPECT(keeps_returning(runnable, 1));
+    CHECK(munmap(runnable, PAGE) == 0);
+    EXPECT(takes_a_read(writable));
+    CHECK((munmap(writable, PAGE) | close(fd)) == 0);
+}
+
+/* A shrinking mremap may span several mappings, and leaves each as it was. */
+static void shrunk_together(void)
+{
+    const int fd = sized(memfd_create("code", 0));
+    for (int first = 0; first < 2; first++) {
+        uint8_t *pages = map_pages(3, DATA);
+        writable = mmap(pages + first * PAGE, PAGE, DATA, MAP_SHARED | MAP_FIXED, fd, 0);
+        runnable = mmap(pages + (1 - first) * PAGE, PAGE, CODE, MAP_SHARED | MAP_FIXED, fd, 0);
+        CHECK(writable != MAP_FAILED && runnable != MAP_FAILED);
+        CHECK(mremap(pages, 3 * PAGE, 2 * PAGE, 0) == pages);
+        for (uint8_t i = 1; i < 3; i++) {
+            write_code(writable, i);
+            EXPECT(keeps_returning(runnable, i));
+        }
+        CHECK(munmap(pages, 2 * PAGE) == 0);
+    }
+    CHECK(close(fd) == 0);
+}
+
 void behaviour(void)
 {
     populated();
@@ -179,4 +227,6 @@ void behaviour(void)
     writable_and_executable();
     written_by_a_call();
     segment();
+    used_again_as_data();
+    shrunk_together();
 }
