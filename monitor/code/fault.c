@@ -5,6 +5,7 @@
 #include "monitor/code/shared.h"
 #include "monitor/code/xol_area.h"
 #include "monitor/core/task.h"
+#include "runtime/string.h"
 #include "scanner/decode.h"
 
 #include <sys/mman.h>
@@ -115,9 +116,13 @@ bool fault_on_store(uint64_t address, uint64_t size)
 {
     if (!fault_may_be_ours(address, size))
         return false;
+    /* The store that is to be tried again waits in the outbox, and taking a fixup out is a store too. */
+    uint8_t waiting[sizeof thread_self()->visible.outbox];
+    memcpy(waiting, outbox(), sizeof waiting);
     lock(&code_lock);
     for (uint64_t page = page_down(address); page < address + size; page += PAGE)
         allow_write(page);
+    memcpy(outbox(), waiting, sizeof waiting);
     const bool changed = has_changed(address, address + size);
     unlock(&code_lock);
     return changed;
