@@ -77,6 +77,7 @@ void sigstack_from_program(struct frame *frame)
     const bool moved =
         left->rip != found_at || left->rax != context->registers.rax || left->rsp != context->registers.rsp;
     state->call = NO_CALL_MADE;
+    state->resumed = false;
     if (!save_registers(frame) || !real)
         return;
 
@@ -119,6 +120,8 @@ int64_t sigstack_from_step_out(const struct frame *frame, uint32_t thread_state)
     accept_landed(frame);
     vector_load(landed_vectors(), vector_features(UINT64_MAX));
     const bool accessing = thread_state == THREAD_ACCESSING;
+    if (!accessing)
+        signal_state()->resumed = false;
     const bool faulted = accessing && is_fault(&frame->info) && is_reserved(frame->info.si_signo);
     const uint64_t mask = faulted ? frame->context.mask & ~RESERVED_SIGNALS : hold_inside(&frame->info);
     AS_MONITOR(SYS_rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask);
@@ -137,6 +140,7 @@ void sigstack_from_monitor(struct frame *frame)
         monitor_faulted_inside(&frame->info, registers->rip, reserved_has_arrived(frame->info.si_signo));
     frame->context.mask = hold_inside(&frame->info);
     registers->rip = gate_after_interrupt(registers->rip, registers->rbx);
+    signal_state()->resumed = true;
     gate_resume(frame);
 }
 

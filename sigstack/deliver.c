@@ -57,7 +57,7 @@ static enum outcome try_deliver(const siginfo_t *info, bool forced, bool *taken)
         return NOT_HANDLED;
     }
     if (!forced && !monitor_admits(info))
-        return true;
+        return NOT_HANDLED;
     const struct action action = action_take(number);
     monitor_signalled(info);
     if (action.handler <= HANDLER_IGNORE) {

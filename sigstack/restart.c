@@ -95,7 +95,7 @@ void restart_inspect(int32_t signal)
         found->rip -= SYSCALL_SIZE;
 }
 
-/* The kernel keeps the deadline of these for restart_syscall. */
+/* The kernel keeps the deadline of these for restart_syscall, until the next rt_sigreturn. */
 static bool has_restart_block(uint32_t number, const struct registers *registers)
 {
     const uint32_t operation = (uint32_t)registers->rsi & FUTEX_CMD_MASK;
@@ -112,6 +112,7 @@ void restart_interrupted(void)
     if ((int64_t)registers->rax != -EINTR || number == NO_CALL_MADE || number == SYS_rt_sigreturn ||
         number == SYS_close)
         return;
-    registers->rax = has_restart_block(number, registers) ? SYS_restart_syscall : number;
+    registers->rax =
+        has_restart_block(number, registers) && !signal_state()->resumed ? SYS_restart_syscall : number;
     registers->rip -= SYSCALL_SIZE;
 }

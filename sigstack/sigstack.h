@@ -62,6 +62,7 @@ struct signal_state {
     _Atomic uint64_t awaited; /* what the current call waits for, or unblocks while it waits */
     volatile bool stale;      /* the real mask may not be `mask` less the reserved signals */
     volatile bool disturbed;  /* a reserved signal has really arrived, and may have interrupted `call` */
+    volatile bool resumed;    /* the monitor has made a real rt_sigreturn since a signal interrupted `call` */
     bool woken;               /* a call that waited under `wait_mask` has ended with EINTR */
     uint32_t call;            /* the number of the call whose result is in the saved %rax, or NO_CALL_MADE */
     uint64_t wait_mask;

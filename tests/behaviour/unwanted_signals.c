@@ -88,6 +88,24 @@ static void wait_in_generic_call(int number)
     CHECK(read(ends[0], &byte, 1) == 1);
 }
 
+/* The second signal is pending before the first has been dealt with. */
+static void sleep_through_two(void)
+{
+    signal(SIGBUS, SIG_IGN);
+    signal(SIGSEGV, SIG_IGN);
+    const pid_t sender = fork();
+    if (sender == 0) {
+        wait_until_asleep(sleeper);
+        CHECK((kill(sleeper, SIGSTOP) | kill(sleeper, SIGBUS) | kill(sleeper, SIGSEGV)) == 0);
+        CHECK(kill(sleeper, SIGCONT) == 0);
+        wait_until_asleep(sleeper);
+        CHECK(write(ends[1], "x", 1) == 1);
+        finish();
+    }
+    EXPECT_EQUAL(in_poll(), 1);
+    EXPECT_EQUAL(wait_status(sender), 0);
+}
+
 /* The rounds share out the signals, the two ways to be rid of one, and the two ways to send it. */
 void behaviour(void)
 {
@@ -115,5 +133,6 @@ void behaviour(void)
     wait_in_generic_call(number);
     unblock(number);
     EXPECT_EQUAL(signals_counted, 2 * blocked);
+    sleep_through_two();
     CHECK(close(ends[0]) == 0 && close(ends[1]) == 0 && close(epoll) == 0);
 }
