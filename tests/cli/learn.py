@@ -139,13 +139,14 @@ class Tomorrow(Case):
         self.assertNotIn("./db", self.learn(job.format("py"))["write"])
 
     def test_many_names_give_one_rule_wherever_they_are(self):
+        """No random word has an m, since one that spells "tmp" rightly gets a pattern of its own."""
         self.make("alone/first", "beside/input", "beside/a.key")
         count = 300 if "LZBOX_EMULATED" in os.environ else 3000
         script = f"""/usr/bin/python3 -I -S -c 'if True:
             import random, string
             open("beside/input"), open(f"beside/tmp{{random.getrandbits(67) | 1 << 67:x}}.blob", "w")
             for number in random.sample(range(10 ** 9), {count}):
-                word = "".join(random.choices(string.ascii_letters + string.digits, k=20))
+                word = "".join(random.choices(string.ascii_letters.replace("m", "") + string.digits, k=20))
                 for name in f"alone/{{word}}", f"beside/part-{{number}}.dat", f"beside/{{word}}.blob": open(name, "w")'"""
         self.assertEqual(len(self.learn(script)["write"]), 3, self.learned.read_text()[:2000])
         self.assert_replays(script)
