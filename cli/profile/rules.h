@@ -9,11 +9,11 @@ struct path_rule {
     const char *path;                   /* the literal prefix, in the form that policy/policy.h describes */
     string_list parts;                  /* the components of the glob below it, if any */
     uint32_t grant, grant_here, remove; /* as in struct policy_effect */
+    uint32_t subject;                   /* the number of the domain that it is for, or 0 for the program */
     uint32_t missing; /* how many folders at the end of `path` do not exist, and may be made */
     bool guard;       /* protects lzbox itself, and so holds under --permissive too */
     struct origin origin;
     string_list links; /* those followed on the way to `path` */
-    uint32_t subject;  /* the number of the domain that it is for, or 0 for the program */
 };
 
 struct address_rule {
