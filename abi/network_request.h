@@ -33,6 +33,7 @@ struct network_request {
     uint32_t kind;       /* NET_TCP or NET_UDP */
     uint8_t address[16]; /* as in struct net_target */
     uint16_t port;
+    uint8_t dual_stack; /* a listener at [::] takes IPv4 clients too */
     int32_t pid;
     uint64_t inode;
     char host[HOST_NAME_SIZE]; /* comes back with the name that was last resolved to the address, if any */

@@ -25,13 +25,13 @@ static bool append(struct listeners *list, const struct listener *listener)
     return true;
 }
 
-static bool holds(const struct listeners *list, const struct listener *listener)
+static struct listener *find(const struct listeners *list, const struct listener *listener)
 {
     for (size_t i = 0; i < list->count; i++)
         if (list->items[i].inode == listener->inode && list->items[i].port == listener->port &&
             memcmp(list->items[i].address, listener->address, sizeof listener->address) == 0)
-            return true;
-    return false;
+            return &list->items[i];
+    return NULL;
 }
 
 /* A line has the fields: slot, ADDRESS:PORT, peer, state, five others, and the inode. The address is printed
@@ -47,7 +47,7 @@ static uint64_t read_line(char *line, struct listener *listener)
     if (words != 1 && words != 4)
         return 0;
     *listener = (struct listener){NET_IPV4_ANY, (uint16_t)strtoul(fields[1] + 8 * words + 1, NULL, 16),
-                                  strtoull(fields[9], NULL, 10)};
+                                  strtoull(fields[9], NULL, 10), .dual_stack = true};
     for (size_t i = 0; i < words; i++) {
         char digits[9] = "";
         memcpy(digits, fields[1] + 8 * i, 8);
@@ -86,7 +86,7 @@ static void forget_closed(struct listeners *own)
     if (read_all(&all)) {
         size_t kept = 0;
         for (size_t i = 0; i < own->count; i++)
-            if (holds(&all, &own->items[i]))
+            if (find(&all, &own->items[i]) != NULL)
                 own->items[kept++] = own->items[i];
         own->count = kept;
     }
@@ -95,8 +95,11 @@ static void forget_closed(struct listeners *own)
 
 void listeners_add(struct listeners *own, const struct listener *listener)
 {
-    if (holds(own, listener))
+    struct listener *known = find(own, listener);
+    if (known != NULL) {
+        *known = *listener;
         return;
+    }
     if (own->count > 0 && own->count == own->capacity)
         forget_closed(own);
     append(own, listener);
@@ -114,7 +117,9 @@ void listeners_add_inherited(struct listeners *own, const inherited_list *inheri
         const int fd = inherited->items[i].fd;
         if (getsockname(fd, &name.any, &(socklen_t){sizeof name}) != 0 || fstat(fd, &status) != 0)
             continue;
-        struct listener listener = {NET_IPV4_ANY, ntohs(name.ipv4.sin_port), status.st_ino};
+        int ipv6_only = 0;
+        getsockopt(fd, IPPROTO_IPV6, IPV6_V6ONLY, &ipv6_only, &(socklen_t){sizeof ipv6_only});
+        struct listener listener = {NET_IPV4_ANY, ntohs(name.ipv4.sin_port), status.st_ino, ipv6_only == 0};
         if (name.any.sa_family == AF_INET6)
             memcpy(listener.address, &name.ipv6.sin6_addr, sizeof listener.address);
         else
@@ -123,25 +128,34 @@ void listeners_add_inherited(struct listeners *own, const inherited_list *inheri
     }
 }
 
-/* The table does not show IPV6_V6ONLY, so a socket at [::] counts for IPv4 too. */
 static bool could_take(const struct listener *listener, const uint8_t address[16], uint16_t port)
 {
     static const uint8_t ipv4_any[16] = NET_IPV4_ANY;
     static const uint8_t ipv6_any[16];
     const bool is_ipv4 = memcmp(address, ipv4_any, NET_IPV4_OFFSET) == 0;
     return listener->port == port && (memcmp(listener->address, address, sizeof ipv4_any) == 0 ||
-                                      memcmp(listener->address, ipv6_any, sizeof ipv6_any) == 0 ||
+                                      (memcmp(listener->address, ipv6_any, sizeof ipv6_any) == 0 &&
+                                       (!is_ipv4 || listener->dual_stack)) ||
                                       (is_ipv4 && memcmp(listener->address, ipv4_any, sizeof ipv4_any) == 0));
 }
 
+/* The kernel's table can skip a line while sockets close, and the program can bring that about. So only a
+ * listener that really takes the address counts as the sandbox's, since that keeps outsiders from binding it.
+ * The table does not show IPV6_V6ONLY, so an outsider at [::] counts for IPv4 too. */
 enum network_answer listeners_check(const struct listeners *own, const uint8_t address[16], uint16_t port)
 {
     struct listeners all = {0};
     enum network_answer answer =
         policy_is_loopback(address) && read_all(&all) ? NETWORK_NO_LISTENER : NETWORK_DENIED;
-    for (size_t i = 0; i < all.count && answer != NETWORK_DENIED; i++)
-        if (could_take(&all.items[i], address, port))
-            answer = holds(own, &all.items[i]) ? NETWORK_ALLOWED : NETWORK_DENIED;
+    for (size_t i = 0; i < all.count && answer != NETWORK_DENIED; i++) {
+        if (!could_take(&all.items[i], address, port))
+            continue;
+        const struct listener *known = find(own, &all.items[i]);
+        if (known == NULL)
+            answer = NETWORK_DENIED;
+        else if (could_take(known, address, port))
+            answer = NETWORK_ALLOWED;
+    }
     free(all.items);
     return answer;
 }

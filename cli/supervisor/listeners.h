@@ -13,6 +13,7 @@ struct listener {
     uint8_t address[16];
     uint16_t port;
     uint64_t inode;
+    bool dual_stack; /* at [::], it takes IPv4 clients too, or is not known to refuse them */
 };
 
 struct listeners {

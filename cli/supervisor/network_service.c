@@ -45,7 +45,8 @@ static int64_t answer(void *state, void *bytes, size_t size)
     struct network_request *request = bytes;
     if (size != sizeof *request)
         return NETWORK_DENIED;
-    struct listener listener = {.port = request->port, .inode = request->inode};
+    struct listener listener = {
+        .port = request->port, .inode = request->inode, .dual_stack = request->dual_stack != 0};
     switch (request->question) {
     case NETWORK_MAY_CONNECT:
         return may_connect(service, request);

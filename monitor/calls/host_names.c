@@ -116,5 +116,6 @@ void hosts_note_listener(const struct socket *socket, const struct net_target *t
 {
     struct stat status = {0};
     if (settings.network.self && target->port != 0 && AS_MONITOR(SYS_fstat, socket->fd, &status) == 0)
-        ask(NETWORK_WILL_LISTEN, target, &(struct network_request){.inode = status.st_ino});
+        ask(NETWORK_WILL_LISTEN, target,
+            &(struct network_request){.dual_stack = target->dual_stack, .inode = status.st_ino});
 }

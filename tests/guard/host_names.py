@@ -224,6 +224,19 @@ print(reach("127.0.0.1", four[1]))"""
         with socket.create_server(("127.0.0.1", 8091)):
             self.expect_held(confined("tcp:self", self.BIND), script, "EACCES")
 
+    def test_a_listener_for_ipv6_only_opens_no_ipv4_address(self):
+        """With these options the kernel's connect sends nothing, and so succeeds wherever it is let through."""
+        script = """
+TCP_FASTOPEN_CONNECT, TCP_FASTOPEN_NO_COOKIE = 30, 34
+for port, dual_stack in (8094, False), (8095, True):
+    server = socket.create_server(("::", port), family=socket.AF_INET6, dualstack_ipv6=dual_stack)
+    client = socket.socket()
+    for option in TCP_FASTOPEN_CONNECT, TCP_FASTOPEN_NO_COOKIE:
+        client.setsockopt(socket.IPPROTO_TCP, option, 1)
+    print(client.connect_ex(("127.0.0.1", port)) == 0, reach("::1", port))"""
+        found = self.outcome(confined("tcp:self", self.BIND), script)
+        self.assertEqual(found, ["False", "reached", "True", "reached"])
+
     def test_a_port_that_is_shared_with_an_outsider(self):
         script = "own = listener(port=8092); print(reach('127.0.0.1', 8092))"
         with socket.create_server(("127.0.0.1", 8092), reuse_port=True):
