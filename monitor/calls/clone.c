@@ -75,9 +75,10 @@ static int64_t share_memory(uint32_t number, const struct clone_args *wanted)
 {
     struct task *self = task_self();
     const uint64_t flags = wanted->flags;
-    /* The handlers of a process that shares its parent's memory lie in its task, which a thread could
-     * outlive. */
-    if ((flags & CLONE_SIGHAND) != 0 && self->signals.actions != &process_actions)
+    /* A process that shares its parent's memory is known by its first task, which also holds its handlers and
+     * its group of threads. Another task could outlive that one. */
+    if (((flags & CLONE_SIGHAND) != 0 && self->signals.actions != &process_actions) ||
+        ((flags & CLONE_THREAD) != 0 && self->pool.guest))
         return refuse(EAGAIN, "this process shares its memory with its parent", "a thread");
     if ((flags & (CLONE_FS | CLONE_THREAD)) == CLONE_FS && !may_unshare())
         return -EPERM;

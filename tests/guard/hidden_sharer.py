@@ -18,3 +18,10 @@ class HiddenSharer(unittest.TestCase):
         namespaces.mount("proc", "/proc", options=b"hidepid=invisible")
         result = sandbox.run(sandbox.lzbox("--", sandbox.helper("stopped_sharer"), 10), as_user=True)
         self.assertEqual((result.returncode, result.stderr), (0, ""))
+
+    @firing.without("monitor/calls/clone.c", "(flags & CLONE_THREAD) != 0 && self->pool.guest", "false")
+    def test_it_starts_no_thread_that_could_outlive_it(self):
+        """The monitor would stop counting the process as one that shares its memory, though the thread still does."""
+        helper = sandbox.helper("thread_in_sharer")
+        self.assertEqual(sandbox.run([helper]).returncode, 1)
+        self.assertEqual(sandbox.run(sandbox.lzbox("--", helper)).returncode, 0)
