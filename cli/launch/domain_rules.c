@@ -75,8 +75,7 @@ bool domain_rules_compile(struct context *context, struct domains *domains, cons
         if (domain_rules_operations(domain) == 0)
             continue;
         const struct rules rules = domain_rules_of(domains, i + 1, program);
-        if (!datagram_filter_check(context, &rules))
-            return false;
+        datagram_filter_warn(context, &rules);
         const struct compiled compiled = compile_policy(context, &rules);
         if (compiled.size > UINT32_MAX || !policy_valid(compiled.policy, compiled.size))
             return FAIL(context, NULL, "the rules of the domain '%s' are too large", domain->name);

@@ -133,10 +133,11 @@ bool plan_make(struct context *context, const struct profile *profile, char *con
     for (size_t i = 0; i < profile->entries.count; i++)
         if (!add_entry(context, &variables, &profile->entries.items[i], plan))
             return false;
-    if (!host_rules_complete(context, &plan->rules) || !datagram_filter_check(context, &plan->rules) ||
+    if (!host_rules_complete(context, &plan->rules) ||
         !domains_load(context, profile, &variables, &plan->rules, &plan->libraries, &plan->domains) ||
         !add_domain_rules(context, &variables, plan))
         return false;
+    datagram_filter_warn(context, &plan->rules);
     plan->environment = environment_build(context, profile, &variables, outer_environment);
     if (plan->environment == NULL || !variables_check_used(context, &variables) ||
         !calls_add_rules(context, profile, &plan->rules) || !redirect_copy_rules(context, &plan->rules) ||

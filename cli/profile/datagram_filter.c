@@ -8,13 +8,15 @@
 #include <netinet/ip.h>
 #include <netinet/ip6.h>
 #include <netinet/udp.h>
+#include <stdio.h>
 #include <string.h>
 
 /* The kernel turns a filter into eBPF, and charges that to the socket's option memory, which is 20 KiB before
  * Linux 6.9. This many instructions of 8 bytes leave room for the expanded loads, and for other options. */
 #define COST_MAX 2000U
-#define GROUP_MAX 200U /* a jump reaches only 255 instructions ahead */
-#define WORDS 4U       /* of an address */
+#define COST_OF_A_RULE 32U /* at most */
+#define GROUP_MAX 200U     /* a jump reaches only 255 instructions ahead */
+#define WORDS 4U           /* of an address */
 
 /* Of the version in the top four bits of an IP header, this one is set for 6 and clear for 4. */
 #define VERSION_6 0x20U
@@ -27,6 +29,7 @@ enum { SOURCE = 0, DESTINATION = WORDS + 1, PORT = WORDS, IS_IPV6 = 2 * (WORDS +
 
 struct writer {
     struct context *context;
+    bool ports_only; /* the addresses of the rules are left out */
     filter_code code;
     size_t
         cost; /* in eBPF, where a comparison with a constant of 32 significant bits takes two instructions */
@@ -112,10 +115,12 @@ static struct policy_address as_on_the_wire(struct policy_address rule)
     return rule;
 }
 
-static struct condition condition_of(const struct address_rule *given)
+static struct condition condition_of(const struct address_rule *given, bool ports_only)
 {
     static const uint8_t ipv4_any[16] = NET_IPV4_ANY;
-    const struct policy_address rule = as_on_the_wire(given->address);
+    struct policy_address rule = as_on_the_wire(given->address);
+    if (ports_only)
+        rule.prefix = 0;
     const uint32_t end = rule.op == NET_BIND ? DESTINATION : SOURCE;
     const bool is_ipv4 =
         rule.prefix >= 8 * NET_IPV4_OFFSET && memcmp(rule.address, ipv4_any, NET_IPV4_OFFSET) == 0;
@@ -206,7 +211,7 @@ static const struct origin *write_rules(struct writer *writer, const struct rule
     /* The addresses of a host name are not known yet, so its rule stands for its ports on any host. */
     for (size_t i = 0; i < rules_endpoint_count(rules); i++)
         if (rules_endpoint(rules, i)->address.kind == NET_UDP)
-            APPEND(writer->context, &conditions, condition_of(rules_endpoint(rules, i)));
+            APPEND(writer->context, &conditions, condition_of(rules_endpoint(rules, i), writer->ports_only));
     if (conditions.count > 0)
         read_headers(writer);
     for (size_t i = 0; i < conditions.count; i++) {
@@ -218,15 +223,18 @@ static const struct origin *write_rules(struct writer *writer, const struct rule
     return NULL;
 }
 
-bool datagram_filter_check(struct context *context, const struct rules *rules)
+/* The limit leaves room for the resolver's rule, which is added later. */
+void datagram_filter_warn(struct context *context, const struct rules *rules)
 {
     const struct origin *surplus =
         rules->any != 0 ? NULL : write_rules(&(struct writer){.context = context}, rules, COST_MAX);
-    return surplus == NULL ||
-           FAIL(
-               context, surplus,
-               "there are more udp: rules than the kernel's filter for a socket can hold; join some, with an "
-               "address prefix or a range of ports");
+    if (surplus != NULL)
+        fprintf(stderr,
+                "lzbox: warning: %s: there are more udp: rules than the kernel's filter for a socket can "
+                "hold, so datagrams "
+                "can arrive from hosts that no rule covers; join some rules, with an address prefix or a "
+                "range of ports\n",
+                origin_text(context, surplus));
 }
 
 filter_code datagram_filter_compile(struct context *context, const struct rules *rules)
@@ -234,7 +242,11 @@ filter_code datagram_filter_compile(struct context *context, const struct rules 
     struct writer writer = {.context = context};
     if (rules->any != 0)
         return (filter_code){0};
-    write_rules(&writer, rules, SIZE_MAX);
+    if (write_rules(&writer, rules, COST_MAX + COST_OF_A_RULE) != NULL) {
+        writer = (struct writer){.context = context, .ports_only = true};
+        if (write_rules(&writer, rules, COST_MAX + COST_OF_A_RULE) != NULL)
+            return (filter_code){0};
+    }
     emit(&writer, BPF_RET | BPF_K, 0, 0, 0);
     for (size_t at = 0; at < writer.code.count; at++)
         if (writer.code.items[at].code == (BPF_JMP | BPF_JA))

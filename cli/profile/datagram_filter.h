@@ -11,8 +11,9 @@
 
 typedef LIST_OF(struct sock_filter) filter_code;
 
-/* Fails if the filter would be too large for some kernel. It leaves room for the resolver's rule. */
-bool datagram_filter_check(struct context *context, const struct rules *rules);
+/* Warns if the whole filter would be too large for some kernel. Such a profile is valid in format 1, so it
+ * must still load. Its filter goes by ports alone, or is left out if even those are too many. */
+void datagram_filter_warn(struct context *context, const struct rules *rules);
 
 /* Returns instructions that drop a datagram, or else run on past their end with both registers 0. Returns
  * none if there is to be no filter. */

@@ -176,10 +176,17 @@ while text := receiver.recv(64):
             finally:
                 send(*covered[0], "")
 
-    def test_more_than_a_filter_holds_is_an_error(self):
-        result = sandbox.run(self.command([f"udp:127.1.{i // 200}.{i % 200}:{4000 + i}" for i in range(400)]))
-        self.assertEqual(result.returncode, 125)
-        self.assertRegex(result.stderr, r"many.yaml:1:\d+: there are more udp: rules than")
+    def test_more_than_a_filter_holds_gives_a_warning_and_a_filter_by_port(self):
+        rules = ["udp:[::1]:4000", *(f"udp:127.1.{i // 200}.{i % 200}:{4000 + 2 * i}" for i in range(400))]
+        command = map(str, self.command(rules))
+        with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as receiver:
+            own_port = int(receiver.stdout.readline())
+            for port, text in (4003, "another port"), (4002, "covered"), (4002, ""):
+                with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as sender:
+                    sender.bind(("127.1.0.1", port))
+                    sender.sendto(text.encode(), ("127.0.0.1", own_port))
+            self.assertEqual(receiver.stdout.read(), "covered\n")
+            self.assertRegex(receiver.stderr.read(), r"warning: .*many.yaml:1: there are more udp: rules than")
 
 
 class BindAnywhere(Sockets, unittest.TestCase):
