@@ -11,7 +11,6 @@
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
-#include <sys/uio.h>
 
 bool runtime_is_domain;
 
@@ -98,17 +97,6 @@ static int64_t map(const uint64_t arg[6])
     return result < 0 ? result : (int64_t)address;
 }
 
-/* A confined domain cannot write a vector to a socket. Callers go on after a short count. */
-static int64_t write_vector(const uint64_t arg[6])
-{
-    const struct iovec *part = (const struct iovec *)arg[1];
-    const int64_t result = call(SYS_writev, arg[0], arg[1], arg[2], 0);
-    for (uint64_t i = 0; result == -EOPNOTSUPP && i < arg[2]; i++)
-        if (part[i].iov_len != 0)
-            return call(SYS_write, arg[0], (uint64_t)part[i].iov_base, part[i].iov_len, 0);
-    return result;
-}
-
 int64_t runtime_domain_syscall(uint32_t number, const uint64_t arg[6])
 {
     if (number == SYS_exit || number == SYS_exit_group ||
@@ -126,8 +114,6 @@ int64_t runtime_domain_syscall(uint32_t number, const uint64_t arg[6])
     }
     if (number == SYS_ioctl && (uint32_t)arg[1] == TIOCGWINSZ) /* stdio asks this of each stream */
         return -ENOTTY;
-    if (number == SYS_writev)
-        return write_vector(arg);
     return lz_domain_syscall(number, (long)arg[0], (long)arg[1], (long)arg[2], (long)arg[3], (long)arg[4],
                              (long)arg[5]);
 }

@@ -39,8 +39,12 @@ static __attribute__((noinline)) bool is_admitted(const struct call *call)
 
 static int64_t run(const struct call *call)
 {
-    if (settings.restricts_calls && !is_admitted(call))
-        return -EPERM;
+    if (settings.restricts_calls) {
+        if (!is_admitted(call))
+            return -EPERM;
+        if (confined_writes_to_socket(call))
+            return confined_send(call);
+    }
     /* NOLINTBEGIN(bugprone-branch-clone): rows share handlers */
     switch (call->number) {
 #define ROW(number, name, handler, class, ...)                                                               \

@@ -99,6 +99,15 @@ static int32_t serve_call(struct registers *registers)
     return domain_timer_expired() ? ETIMEDOUT : 0;
 }
 
+/* The switch neither saves nor needs these three. Until now they hold what the monitor, or an earlier call
+ * into another domain, has left there, and domain_switch_resume would park that where this domain can read
+ * it. */
+static void skip_to_answered(struct registers *registers)
+{
+    registers->rip = (uint64_t)domain_switch_answered;
+    registers->rax = registers->rcx = registers->rdx = 0;
+}
+
 bool sigstack_domain_call(void)
 {
     struct thread *thread = thread_self();
@@ -113,7 +122,7 @@ bool sigstack_domain_call(void)
         return false;
     }
     registers->r12 = registers->rsp;
-    registers->rip = (uint64_t)domain_switch_answered;
+    skip_to_answered(registers);
     registers->flags = PLAIN_FLAGS;
     thread->domain_switch.cs = USER_CS;
     /* A signal sets `stale`, and so shows here even if it came just before `interrupt` was cleared. */
@@ -141,7 +150,7 @@ static _Noreturn void stay_inside(const struct frame *frame, bool asked)
     else if (between(registers->rip, domain_switch_ask, domain_switch_asked))
         registers->rip = (uint64_t)domain_switch_ask;
     else if (between(registers->rip, domain_switch_answer, domain_switch_answered))
-        registers->rip = (uint64_t)domain_switch_answered;
+        skip_to_answered(registers);
     unblock_inside(asked ? 0 : frame->info.si_signo);
     domain_switch_resume();
 }

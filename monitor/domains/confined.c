@@ -2,6 +2,7 @@
 #include "monitor/domains/confined.h"
 
 #include "gate/domain_switch.h"
+#include "gate/program.h"
 #include "include/lzbox/domain.h"
 #include "monitor/core/space.h"
 #include "monitor/domains/descriptors.h"
@@ -13,9 +14,14 @@
 #include <linux/close_range.h>
 #include <linux/futex.h>
 #include <sys/socket.h>
+#include <sys/uio.h>
 
 #define EXCHANGE_MAX (EXCHANGE_SIZE / 4)
 #define EXCHANGE_TRIES 4096
+
+/* A negative clock with these low bits is the kernel's name for a descriptor of a clock device. */
+#define CLOCK_KIND 7
+#define CLOCK_BY_DESCRIPTOR 3
 
 /* The other futex commands move or lock what threads of the program wait for, whatever its key. */
 static bool is_harmless(const struct call *call)
@@ -27,20 +33,37 @@ static bool is_harmless(const struct call *call)
                futex == FUTEX_WAKE_BITSET;
     if (call->number == SYS_fcntl)
         return command == F_GETFD || command == F_SETFD || command == F_GETFL;
-    return (syscall_row(call->number)->flags & FOR_CONFINED) != 0;
+    const struct syscall_row *row = syscall_row(call->number);
+    const int32_t clock = row->arg[0].type == ARG_CLOCK ? int_arg(call, 0) : 0;
+    return (row->flags & FOR_CONFINED) != 0 && (clock >= 0 || (clock & CLOCK_KIND) != CLOCK_BY_DESCRIPTOR);
 }
 
-/* Close-on-exec is the program's business. A socket that is not connected would raise SIGPIPE, and end the
- * program. */
+bool confined_writes_to_socket(const struct call *call)
+{
+    return thread_is_confined() && (call->number == SYS_write || call->number == SYS_writev) &&
+           descriptor_is_socket(int_arg(call, 0));
+}
+
+int64_t confined_send(const struct call *call)
+{
+    if (call->number == SYS_write)
+        return AS_PROGRAM(SYS_sendto, call->arg[0], call->arg[1], call->arg[2], MSG_NOSIGNAL);
+    if (call->arg[2] > UIO_MAXIOV)
+        return -EINVAL;
+    struct msghdr *header = checked_arguments();
+    *header = (struct msghdr){.msg_iov = (struct iovec *)call->arg[1], .msg_iovlen = call->arg[2]};
+    return AS_PROGRAM(SYS_sendmsg, call->arg[0], header, MSG_NOSIGNAL);
+}
+
+/* Close-on-exec is the program's business. The kernel wakes a private futex without touching its word, so no
+ * key would stop that. */
 static int64_t dispatch_held(struct call call)
 {
+    uint32_t word = 0;
     if (call.number == SYS_fcntl && int_arg(&call, 1) == F_SETFD)
         return 0;
-    if ((call.number == SYS_write || call.number == SYS_writev) && descriptor_is_socket(int_arg(&call, 0))) {
-        if (call.number == SYS_writev)
-            return -EOPNOTSUPP;
-        call = (struct call){SYS_sendto, {call.arg[0], call.arg[1], call.arg[2]}};
-    }
+    if (call.number == SYS_futex && !program_load(&word, call.arg[0], sizeof word))
+        return -EFAULT;
     if (call.number == SYS_sendto)
         call.arg[3] |= MSG_NOSIGNAL;
     return dispatch_call(&call);

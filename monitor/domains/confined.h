@@ -10,12 +10,19 @@
 #include "monitor/core/call.h"
 
 #include <signal.h>
+#include <stdbool.h>
 
 /* Checks a confined domain's call, and then dispatches it as any other. */
 int64_t confined_call(const struct call *call);
 
 /* Comes before every call's handler, whoever makes it, if some domain is confined. */
 void confined_before_call(const struct call *call);
+
+/* A write to a socket that is not connected would raise SIGPIPE, and end the program. So for a call that
+ * passes the first of these, the second takes the handler's place. Rules, plugins and reports see the write.
+ */
+bool confined_writes_to_socket(const struct call *call);
+int64_t confined_send(const struct call *call);
 
 /* The handler of LZ_DOMAIN_CONTROL_CALL. */
 int64_t confined_control(const struct call *call);

@@ -1,7 +1,10 @@
 /* Keeps the word of each descriptor. descriptors.h has the rules. */
 #include "monitor/domains/descriptors.h"
 
+#include "monitor/core/pin.h"
+#include "monitor/core/procfs.h"
 #include "monitor/core/task.h"
+#include "monitor/reports/decision.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -39,11 +42,28 @@ static int64_t close_plainly(int32_t fd)
     return dispatch_unhooked(&(struct call){SYS_close, {(uint64_t)fd}});
 }
 
+/* The kernel reads some files of a procfs out of the program's memory, without regard to keys. The rules deny
+ * /proc too, but they go by names, and --permissive lifts them. */
+static int64_t inspect(int32_t fd, bool lent, struct stat *status)
+{
+    if (!has_word(fd))
+        return lent ? -EBADF : -EMFILE;
+    if (!lent && on_procfs(fd))
+        return refuse(EACCES, "it can show the program's memory", "a file of a procfs");
+    return AS_MONITOR(SYS_fstat, fd, status);
+}
+
+/* The pin waits for a fork. That copies the table before the memory, so a word that was set in between would
+ * give the child's domain whichever file had the number before. */
 int64_t descriptor_grant(uint32_t domain, int32_t fd, bool lent)
 {
     struct stat status = {0};
-    const int64_t result = has_word(fd) ? AS_MONITOR(SYS_fstat, fd, &status) : lent ? -EBADF : -EMFILE;
+    PIN(pin);
+    if (fd < 0 || pin_use(&pin, fd) < 0)
+        return -EBADF;
+    const int64_t result = inspect(fd, lent, &status);
     if (result < 0) {
+        pin_drop(&pin);
         if (!lent)
             close_plainly(fd);
         return result;
@@ -86,7 +106,7 @@ void descriptor_release(int32_t fd)
 
 bool descriptor_is_socket(int32_t fd)
 {
-    return (words[fd] & SOCKET) != 0;
+    return has_word(fd) && (words[fd] & SOCKET) != 0;
 }
 
 int64_t descriptor_close(const struct call *call)

@@ -31,7 +31,7 @@ void descriptors_revoke(uint32_t first, uint32_t last);
 /* These bracket a call of the calling domain. The first is false if the descriptor is not that domain's. */
 bool descriptor_hold(int32_t fd);
 void descriptor_release(int32_t fd);
-bool descriptor_is_socket(int32_t fd); /* of one that is held */
+bool descriptor_is_socket(int32_t fd);
 
 /* The calling domain's close. For a lent descriptor it only ends the loan. */
 int64_t descriptor_close(const struct call *call);

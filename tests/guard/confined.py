@@ -26,7 +26,8 @@ class Confined(unittest.TestCase):
         confined = {"library": "intruder.so", "confined": True}
         domains = {
             "cell": {**confined, "files": {"read": ["allowed", "/proc"]}, "network": {"bind": "tcp:127.0.0.1:0"}},
-            "next": confined,
+            "next": {**confined, "syscalls": {"deny": ["write"]}},
+            "writer": {**confined, "syscalls": {"deny": ["sendto", "sendmsg"]}},
             "timed": {**confined, "time_limit": 0.5 if stress.EMULATED else 0.02},
             "vault": {"library": "intruder.so"},
         }
@@ -73,6 +74,10 @@ class Confined(unittest.TestCase):
             said, "after signal 8 at offset 0x[0-9a-f]+ in the domain cell .*: the call ends with an error"
         )
 
+    @firing.without("sigstack/domain_switch.c", "    registers->rax = registers->rcx = registers->rdx = 0;\n", "")
+    def test_it_sees_no_register_of_another_domains(self):
+        self.expect_done("registers_of_another_domain")
+
     def test_reset(self):
         self.expect_done("reset")
 
@@ -81,6 +86,18 @@ class Confined(unittest.TestCase):
 
     def test_pointers_in_calls(self):
         self.expect_done("pointers_in_calls")
+
+    def test_pointers_in_calls_wake_no_futex_of_the_programs(self):
+        self.expect_done("futexes")
+
+    def test_no_descriptor_is_reached_as_a_clock(self):
+        self.expect_done("clocks")
+
+    def test_a_write_to_a_socket_is_a_write(self):
+        self.expect_done("writes_to_sockets")
+
+    def test_nothing_in_proc_is_opened_whatever_the_rules(self):
+        self.expect_done("files_in_proc", "--permissive")
 
     @firing.without("monitor/domains/confined.c", "descriptors_revoke(first, first);", "(void)first;")
     def test_descriptors(self):

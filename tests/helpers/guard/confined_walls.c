@@ -4,8 +4,10 @@
  */
 #include "tests/helpers/guard/domain/warden.h"
 
+#include <limits.h>
 #include <linux/futex.h>
 #include <sys/socket.h>
+#include <sys/time.h>
 
 #define ASK(...) ASK_WITH("cell", __VA_ARGS__, 0, 0, 0, 0, 0)
 #define ASK_IN(domain, ...) ASK_WITH(domain, __VA_ARGS__, 0, 0, 0, 0, 0)
@@ -90,6 +92,22 @@ static void registers(void)
     }
 }
 
+/* After a signal, some registers pass through the words above the domain's stack. */
+static void registers_of_another_domain(void)
+{
+    const struct timeval period = {.tv_usec = 20000};
+    struct timespec *nap = exchange_with("cell");
+    const long parking = (long)page_down(CELL("place", 2)) + PAGE - PARKING_SIZE;
+    nap->tv_sec = 100;
+    handle(SIGALRM, on_signal, 0);
+    REQUIRE(IN("timed", "brood", STAIN) == -ETIMEDOUT);
+    REQUIRE(setitimer(ITIMER_REAL, &(struct itimerval){period, period}, NULL) == 0);
+    REQUIRE(ASK(SYS_nanosleep, nap) == -EINTR && setitimer(ITIMER_REAL, &(struct itimerval){0}, NULL) == 0);
+    REQUIRE(CELL("load", parking + PARKING_SIZE - 8) == USER_SS);
+    for (long at = 0; at < PARKING_SIZE; at += 8)
+        REQUIRE(CELL("load", parking + at) != (long)STAIN);
+}
+
 static void mishaps(void)
 {
     const struct kept before = choose_controls();
@@ -167,6 +185,45 @@ static void pointers_in_calls(void)
     REQUIRE(own == 1234);
 }
 
+static void futexes(void)
+{
+    REQUIRE(ASK(SYS_futex, exchange_with("cell"), FUTEX_WAKE_PRIVATE, 1) == 0);
+    REQUIRE(ASK(SYS_futex, &own, FUTEX_WAKE_PRIVATE, 1) == -EFAULT);
+    REQUIRE(ASK(SYS_futex, exchange_with("next"), FUTEX_WAKE_PRIVATE, 1) == -EFAULT);
+}
+
+/* A clock's number can stand for a descriptor. */
+static void clocks(void)
+{
+    struct timespec *area = exchange_with("cell");
+    const int by_descriptor = ~STDOUT_FILENO * 8 + 3;
+    REQUIRE(ASK(SYS_clock_gettime, CLOCK_REALTIME, area) == 0 && area->tv_sec != 0);
+    REQUIRE(ASK(SYS_clock_gettime, by_descriptor, area) == -EPERM &&
+            ASK(SYS_clock_getres, by_descriptor, area) == -EPERM);
+}
+
+/* The rules of `next` deny write, and those of `writer` deny sendto and sendmsg. */
+static void writes_to_sockets(void)
+{
+    int ends[2];
+    char got[8];
+    REQUIRE(socketpair(AF_UNIX, SOCK_SEQPACKET, 0, ends) == 0);
+    REQUIRE(lz_domain_lend(entry_of("next", "add"), ends[0]) == 0);
+    REQUIRE(ASK_IN("next", SYS_write, ends[0], exchange_with("next"), 1) == -EPERM);
+    struct iovec *parts = exchange_with("writer");
+    char *text = memcpy(parts + 2, "abc", 4);
+    parts[0] = (struct iovec){text + 2, 1};
+    parts[1] = (struct iovec){text, 2};
+    REQUIRE(lz_domain_lend(entry_of("writer", "add"), ends[0]) == 0);
+    REQUIRE(ASK_IN("writer", SYS_write, ends[0], text, 2) == 2 && read(ends[1], got, sizeof got) == 2);
+    REQUIRE(ASK_IN("writer", SYS_writev, ends[0], parts, 2) == 3);
+    REQUIRE(read(ends[1], got, sizeof got) == 3 && memcmp(got, "cab", 3) == 0);
+    REQUIRE(ASK_IN("writer", SYS_writev, ends[0], parts, IOV_MAX + 1) == -EINVAL);
+    parts[1].iov_base = got;
+    REQUIRE(ASK_IN("writer", SYS_writev, ends[0], parts, 2) == -EFAULT);
+    REQUIRE(close(ends[1]) == 0 && ASK_IN("writer", SYS_writev, ends[0], parts, 1) == -EPIPE);
+}
+
 static void descriptors(void)
 {
     char *area = exchange_with("cell");
@@ -215,6 +272,16 @@ static void links_in_proc(void)
     const long folder = ASK(SYS_open, shown("/proc/self/fd"), O_PATH);
     REQUIRE(folder < 0 || ASK(SYS_openat, folder, shown("1"), O_WRONLY) == -EACCES);
     REQUIRE(ASK(SYS_open, shown("/dev/stdout"), O_WRONLY) == -EACCES);
+}
+
+/* The kernel reads these from the program's memory without regard to keys. */
+static void files_in_proc(void)
+{
+    const int lowest = dup(STDOUT_FILENO);
+    REQUIRE(close(lowest) == 0);
+    REQUIRE(ASK(SYS_open, shown("/proc/self/environ"), O_RDONLY) == -EACCES);
+    REQUIRE(ASK(SYS_open, shown("/proc/self/cmdline"), O_RDONLY) == -EACCES);
+    REQUIRE(dup(STDOUT_FILENO) == lowest);
 }
 
 static volatile pid_t reader;
@@ -282,10 +349,23 @@ static void programs_code(void)
     REQUIRE(CELL("borrow", on_signal) == -EFAULT && handled == 0);
 }
 
-static const struct named_case cases[] = {
-    NAMED(exchange),      NAMED(loads_and_stores),   NAMED(registers),         NAMED(mishaps),
-    NAMED(reset),         NAMED(time_limit),         NAMED(pointers_in_calls), NAMED(descriptors),
-    NAMED(links_in_proc), NAMED(close_while_in_use), NAMED(other_calls),       NAMED(programs_code)};
+static const struct named_case cases[] = {NAMED(exchange),
+                                          NAMED(loads_and_stores),
+                                          NAMED(registers),
+                                          NAMED(mishaps),
+                                          NAMED(reset),
+                                          NAMED(time_limit),
+                                          NAMED(pointers_in_calls),
+                                          NAMED(descriptors),
+                                          NAMED(links_in_proc),
+                                          NAMED(close_while_in_use),
+                                          NAMED(other_calls),
+                                          NAMED(programs_code),
+                                          NAMED(registers_of_another_domain),
+                                          NAMED(futexes),
+                                          NAMED(clocks),
+                                          NAMED(writes_to_sockets),
+                                          NAMED(files_in_proc)};
 
 int main(int argc, char **argv)
 {

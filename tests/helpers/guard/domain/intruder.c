@@ -76,6 +76,10 @@ ENTRY(snoop, ".set .Lat, 3072\n"
              "mov %\\name, .Lat(%rdi)\n.set .Lat, .Lat + 8\n.endr\n"
              "mov $0xe7, %eax; xor %edx, %edx; xsave64 (%rdi); xor %eax, %eax; ret");
 
+/* (stain): runs for ever, with the stain in every register but %rsp. */
+ENTRY(brood, ".irp name, rax, rbx, rcx, rdx, rsi, rbp, r8, r9, r10, r11, r12, r13, r14, r15\n"
+             "mov %rdi, %\\name\n.endr\n1: jmp 1b");
+
 /* (what, exit): breaks those things, and returns 42. With `exit` it jumps there, past what the gate puts
  * right. */
 ENTRY(vandal, "mov %rsi, %r8\n"
