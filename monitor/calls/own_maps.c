@@ -2,6 +2,7 @@
 #include "monitor/calls/own_maps.h"
 
 #include "gate/call.h"
+#include "gate/thread.h"
 #include "monitor/code/names.h"
 #include "monitor/core/pin.h"
 #include "monitor/core/procfs.h"
@@ -40,7 +41,8 @@ static bool take_snapshot(struct pin *snapshot, int32_t fd)
 
 void own_maps_replace(const char *name, int32_t fd, uint64_t flags)
 {
-    if ((flags & (O_ACCMODE | O_PATH)) != O_RDONLY || !is_own_maps(name))
+    /* A confined domain is refused the file afterwards, for being on a procfs, which a snapshot is not. */
+    if ((flags & (O_ACCMODE | O_PATH)) != O_RDONLY || !is_own_maps(name) || thread_is_confined())
         return;
     PIN(snapshot);
     PIN(number);

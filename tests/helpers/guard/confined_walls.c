@@ -281,6 +281,7 @@ static void files_in_proc(void)
     REQUIRE(close(lowest) == 0);
     REQUIRE(ASK(SYS_open, shown("/proc/self/environ"), O_RDONLY) == -EACCES);
     REQUIRE(ASK(SYS_open, shown("/proc/self/cmdline"), O_RDONLY) == -EACCES);
+    REQUIRE(ASK(SYS_open, shown("/proc/self/maps"), O_RDONLY) == -EACCES); /* which the monitor copies */
     REQUIRE(dup(STDOUT_FILENO) == lowest);
 }
 
