@@ -16,7 +16,7 @@ import report
 import sandbox
 import targets
 from contenders import CONTENDERS, KERNEL_ONLY, NO_MPK_SUFFIX, Contender, has_keys, peer
-from plan import FULL, QUICK, Effort
+from plan import FULL, LEADER, QUICK, TIME, Effort
 from rounds import Row, each_round, measure
 from stage import Failure, Stage
 from workloads import DEFAULT_WORKLOADS, WORKLOADS
@@ -114,6 +114,8 @@ def measure_all(
         if needed:
             wanted = {*needed[name], *others(options)}
             entrants = {who: it for who, it in entrants.items() if {who, who.removesuffix(NO_MPK_SUFFIX)} & wanted}
+        if "lzbox-follower" in entrants and plan.table == TIME:
+            plan = plan._replace(table=LEADER)
         rows += measure(name, plan, entrants, stage, each_round(name, plan.rounds, seconds, notes))
     return rows
 

@@ -1,6 +1,7 @@
 """What a workload runs under. A contender is the words that go before the workload's command."""
 
 import json
+import shlex
 from collections.abc import Callable, Mapping, Sequence
 from enum import Flag, auto
 from pathlib import Path
@@ -113,6 +114,12 @@ def lzbox_with(options: Callable[[Stage], list[str]], groups: Group) -> Contende
     return Contender(lambda stage, needs: lzbox(*options(stage)).prefix(stage, needs), True, groups)
 
 
+def lzbox_followed(stage: Stage, needs: Needs) -> list[str]:
+    """The workload follows itself. Only a shell can put its command, which comes later, into an option."""
+    options = shlex.join(lzbox().prefix(stage, needs)[:-1])
+    return ["bash", "-c", f'exec {options} --follower "${{*@Q}}" -- "$@"', "bash"]
+
+
 def strace_to_file(stage: Stage, needs: Needs) -> list[str]:
     return ["strace", "-f", "-o", str(user_folder() / "trace"), "--"]
 
@@ -143,6 +150,7 @@ CONTENDERS = {
     "lzbox-plugin-vectors": lzbox_with(lambda stage: ["--plugin", f"{stage.vector_plugin},{HOOKED}"], BY_NAME),
     "lzbox-plugin-libc": lzbox_with(lambda stage: ["--plugin", f"{stage.libc_plugin},{HOOKED}"], BY_NAME),
     "lzbox-plugin-other": lzbox_with(lambda stage: ["--plugin", f"{stage.plugin},calls=getsid"], BY_NAME),
+    "lzbox-follower": Contender(lzbox_followed, needs_keys=True, groups=BY_NAME),
     "strace-file": Contender(strace_to_file, groups=Group.TRACING, install="apt-get install strace"),
     "lzbox-trace": lzbox_with(lambda stage: ["--trace-file", str(user_folder() / "trace")], Group.TRACING),
     "lzbox" + NO_MPK_SUFFIX: without_keys(lzbox(groups=Group.CALLS)),

@@ -32,6 +32,7 @@ class Table(NamedTuple):
 
 TIME = Table("Time", "ns", (NATIVE, KERNEL_ONLY))
 START_UP = Table("Start-up", "ns", (NATIVE, KERNEL_ONLY, BUBBLEWRAP))
+LEADER = Table("Time, with a follower", "ns", (NATIVE, KERNEL_ONLY, "lzbox-intercept-all"))
 MEMORY = Table("Private memory", "KiB", (NATIVE, KERNEL_ONLY))
 SCALING = Table("Scaling: the large case, against the same contender's small one", "ns", (SMALL,))
 

@@ -77,6 +77,15 @@ class Bench(unittest.TestCase):
             sandbox.require_program(program)
         self.expect_workloads("nginx-64k,nginx-2-workers,lighttpd,redis-get,redis-lpush")
 
+    def test_a_leader_is_set_against_intercept_all(self):
+        sandbox.require_program("nginx")
+        sandbox.require_real_processor()
+        if not sandbox.KEYS:
+            self.skipTest("these contenders need keys")
+        contenders = ["lzbox-intercept-all", "lzbox-follower"]
+        outcome = bench("--workloads", "nginx-4k", "--contenders", ",".join(contenders))
+        self.expect_figures(*outcome, ["nginx-4k"], ["native", *contenders], baseline=contenders[0])
+
     def test_every_target_has_a_figure(self):
         sandbox.require_real_processor()
         for program in ("nginx", "make", "gcc", "git"):

@@ -64,8 +64,9 @@ def live_parents() -> dict[int, int]:
     parents = {}
     for name in filter(str.isdigit, os.listdir("/proc")):
         with contextlib.suppress(OSError):
-            state, parent = Path("/proc", name, "stat").read_bytes().rpartition(b")")[2].split()[:2]
-            if state != b"Z":
+            head, _, tail = Path("/proc", name, "stat").read_bytes().rpartition(b")")
+            state, parent = tail.split()[:2]
+            if state != b"Z" and not head.endswith(b"(lzbox-conductor"):  # followers are not the server's own
                 parents[int(name)] = int(parent)
     return parents
 
