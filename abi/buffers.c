@@ -211,8 +211,11 @@ static void visit_argument(const struct step *step)
 
 static bool walk_arguments(const struct buffer_walk *walk, enum flow flow, int64_t result)
 {
-    bool known = syscall_row(walk->number)->class != CLASS_UNKNOWN;
+    const struct syscall_row *row = syscall_row(walk->number);
+    bool known = row->class != CLASS_UNKNOWN;
     for (uint32_t index = 0; index < ARGUMENT_COUNT; index++) {
+        if (row->arg[index].flow == 0 && row->arg[index].type != ARG_VARIES)
+            continue;
         const struct argument argument = syscall_argument(walk->number, walk->arg, index);
         const bool flowing = (argument.flow & flow) != 0;
         known = known && argument.type != ARG_VARIES;

@@ -2,13 +2,16 @@
 
 #include "cli/supervisor/liveness.h"
 #include "cli/supervisor/supervisor.h"
+#include "runtime/page.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/futex.h>
 #include <poll.h>
+#include <sched.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -21,6 +24,7 @@
 /* A follower has stalled if it takes no record for this long, plus SLOWDOWN times what the leader needed. */
 #define STALL_MS 5000
 #define SLOWDOWN 20
+#define START_MS 1000 /* stands for what the leader needed to start a program, which it cannot measure */
 /* While it holds up the leader, it must take a STRIDE in each CROWDED_MS. */
 #define CROWDED (LZ_RING_SIZE / 4 * 3)
 #define STRIDE (1U << 20)
@@ -79,7 +83,9 @@ static const char *stall_of(struct context *context, struct lz_stream *stream, s
     if (lag >= CROWDED && now - follower->last_stride.since_ms >= CROWDED_MS)
         return format(context, "stalled: it is %u MiB of calls behind the leader", (uint32_t)(lag >> 20));
     const uint32_t waited = now - follower->last_step.since_ms;
-    if (lag != 0 && waited >= STALL_MS + (uint64_t)SLOWDOWN * lz_record_at(stream, cursor)->ran_ms)
+    const struct lz_record *next = lz_record_at(stream, cursor);
+    if (lag != 0 && waited >= STALL_MS + (uint64_t)SLOWDOWN *
+                                             (next->message == LZ_MESSAGE_START ? START_MS : next->ran_ms))
         return format(context, "stalled: it has not made the leader's next call for %u seconds",
                       waited / 1000);
     return NULL;
@@ -99,6 +105,15 @@ static void watch(struct context *context, const struct conductor *conductor, st
     reader_end(reader);
     set_error(context, NULL, "%s %s", reader->name, trouble);
     say(context);
+}
+
+/* Spares the leader the making of the ring's pages. A short run needs few, so it stays ahead by doubling. */
+static void prepare_pages(struct conductor *conductor)
+{
+    struct lz_stream *stream = conductor->ensemble->stream;
+    const uint64_t wanted = 2 * stream->head + STRIDE;
+    for (; conductor->prepared < lesser(wanted, LZ_RING_SIZE); conductor->prepared += PAGE)
+        (void)*(volatile uint8_t *)&stream->ring[conductor->prepared];
 }
 
 /* Returns true if every reader that is left has all that the leader has written. */
@@ -123,6 +138,7 @@ static bool tick(struct conductor *conductor)
     else
         stream->tail = tail;
     syscall(SYS_futex, &stream->now_ms, FUTEX_WAKE, INT32_MAX, NULL);
+    prepare_pages(conductor);
     context_free(&context);
     return tail >= stream->head;
 }
@@ -147,6 +163,10 @@ static _Noreturn void conduct(struct context *context, struct conductor *conduct
 {
     const struct ensemble *ensemble = conductor->ensemble;
     setsid();
+    prctl(PR_SET_NAME, "lzbox-conductor", 0L, 0L, 0L);
+    /* Neither this process nor a follower is to take the processor from the leader each time that it wakes.
+     */
+    sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){0});
     signal(SIGCHLD, SIG_DFL);
     close_others(channel, conductor);
     ensemble->stream->conductor = getpid();
@@ -171,7 +191,7 @@ static _Noreturn void conduct(struct context *context, struct conductor *conduct
     if (has_status && conductor->recorder.fd >= 0 &&
         !recorder_add(&conductor->recorder, BLOCK_END, &status, sizeof status))
         stop_recording(context, conductor);
-    if (conductor->recorder.fd >= 0)
+    if (conductor->recorder.fd >= 0 && close(conductor->recorder.fd) == 0)
         send(channel, "", 1, MSG_NOSIGNAL);
     _exit(0);
 }
@@ -191,5 +211,7 @@ int conductor_start(struct context *context, struct conductor *conductor)
     }
     stream->conductor = child;
     close(ends[1]);
+    if (conductor->recorder.fd >= 0)
+        close(conductor->recorder.fd);
     return ends[0];
 }

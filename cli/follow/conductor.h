@@ -26,6 +26,7 @@ struct conductor {
     size_t follower_count;
     struct recorder recorder; /* its descriptor is -1 if there is none, or it has failed */
     uint64_t recorded;        /* the position up to which the stream is in the file */
+    uint64_t prepared;        /* how much of the ring has pages */
     int32_t leader;           /* the pid of its first process, or 0 */
 };
 

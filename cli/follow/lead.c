@@ -25,8 +25,10 @@ bool lead_prepare(struct context *context, struct options *options, struct ensem
         return FAIL(context, NULL, "at most %d followers can run", LZ_READERS_MAX);
     if (!ensemble_open(context, ensemble))
         return false;
+    const char *extra = format(context, "%s%s", options->record != NULL ? ",output=1" : "",
+                               options->plugins.count == 0 ? ",alone=1" : "");
     string_list plugins = {0};
-    APPEND(context, &plugins, ensemble_plugin(context, ensemble, options->record != NULL ? ",output=1" : ""));
+    APPEND(context, &plugins, ensemble_plugin(context, ensemble, extra));
     for (size_t i = 0; i < options->plugins.count; i++)
         APPEND(context, &plugins, options->plugins.items[i]);
     options->plugins = plugins;

@@ -9,6 +9,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/personality.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -16,6 +17,11 @@
 
 bool ensemble_open(struct context *context, struct ensemble *ensemble)
 {
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < sizeof *ensemble->stream)
+        return FAIL(context, NULL,
+                    "the stream of calls takes %zu MiB; raise the limit on the size of a file (ulimit -f)",
+                    (sizeof *ensemble->stream >> 20) + 1);
     /* A standard descriptor that the caller has closed must not become the stream. */
     const int fd = memfd_create("lzbox-stream", MFD_CLOEXEC);
     ensemble->stream_fd = fd < 0 ? -1 : fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
@@ -136,6 +142,10 @@ const char *reader_trouble(struct context *context, const struct ensemble *ensem
     look_at_first(reader);
     if (reader->shared->state == LZ_DIVERGED)
         return divergence_text(context, &reader->shared->divergence, ensemble->options->replay != NULL);
+    if (cursor < ensemble->stream->head &&
+        (lz_record_at(ensemble->stream, cursor)->flags & LZ_RECORD_ASTRAY) != 0)
+        return format(context, "cannot go on: process %d handled a signal between two system calls",
+                      lz_record_at(ensemble->stream, cursor)->pid);
     if (!is_gone || cursor != reader->shared->cursor || reader->shared->state != LZ_FOLLOWING)
         return NULL;
     return awaited == reader->group

@@ -5,10 +5,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define PATIENCE_MS 2000
 #define FNV_BASIS UINT64_C(0xcbf29ce484222325)
 #define FNV_PRIME UINT64_C(0x100000001b3)
 
@@ -62,6 +64,7 @@ bool recorder_begin(struct context *context, struct recorder *recorder,
     add_strings(context, &text, 'A', command->arguments);
     add_strings(context, &text, 'E', command->environment);
     recorder->checksum = FNV_BASIS;
+    flock(recorder->fd, LOCK_EX | LOCK_NB); /* only so that a replay can tell that the file is not finished */
     return write_bytes(recorder->fd, &this_format, sizeof this_format) &&
            recorder_add(recorder, BLOCK_COMMAND, text.items, text.count);
 }
@@ -148,14 +151,25 @@ static const char *check(struct context *context, const uint8_t *file, size_t si
                : format(context, "it is damaged or altered: it goes on after its end, at byte %zu", at);
 }
 
+/* The last children of a recorded program often end just after lzbox has returned. */
+static bool is_unfinished(int fd)
+{
+    for (uint32_t waited = 0; flock(fd, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK; waited++)
+        if (waited == PATIENCE_MS || usleep(1000) != 0)
+            return true;
+    return false;
+}
+
 bool recording_open(struct context *context, const char *name, struct recording *recording)
 {
     struct stat status = {0};
     const int fd = open(name, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-    const char *problem = fd < 0 || fstat(fd, &status) != 0 ? strerror(errno)
-                          : !S_ISREG(status.st_mode)        ? "it is not a regular file"
-                          : status.st_size == 0             ? "it is empty"
-                                                            : NULL;
+    const char *problem = fd >= 0 && is_unfinished(fd)
+                              ? "it is still being written: a recorded process is running"
+                          : fd < 0 || fstat(fd, &status) != 0 ? strerror(errno)
+                          : !S_ISREG(status.st_mode)          ? "it is not a regular file"
+                          : status.st_size == 0               ? "it is empty"
+                                                              : NULL;
     *recording = (struct recording){0};
     if (problem == NULL) {
         const uint8_t *file = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);

@@ -28,6 +28,7 @@ enum lz_message {
 
 #define LZ_RECORD_CONTINUES 1U /* the thread's next record is part of the same message */
 #define LZ_RECORD_SIGNALLED 2U /* a result, and the signal whose handler runs before the call returns */
+#define LZ_RECORD_ASTRAY 4U    /* a signal whose handler ran between calls, where no reader can follow */
 
 struct lz_record {
     uint32_t size; /* with this header. The next record starts at a multiple of 8 */
@@ -78,6 +79,7 @@ struct lz_reader {
 };
 
 /* Positions count bytes from the start of the stream. */
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): each writer has its own cache line */
 struct lz_stream {
     /* The command's conductor writes these. */
     int32_t conductor;          /* its pid */

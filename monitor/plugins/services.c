@@ -100,9 +100,27 @@ bool lz_interrupted(void)
     return plugin_state()->at_call;
 }
 
+/* A large buffer travels in the SSE registers, which takes a fifth of the changes of PKRU. The registers must
+ * be the program's, since it may see them and what is loaded. Returns how much has been read. */
+static size_t read_wide(uint8_t *to, uint64_t from, size_t size)
+{
+#define EACH_SSE(text) ".irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15\n" text "\n.endr"
+    uint8_t saved[16][16];
+    size_t done = 0;
+    if (size < WIDE_LOAD_SIZE || thread_self()->domain != 0 ||
+        (running_plugin()->self.flags & LZ_VECTORS) != 0)
+        return 0;
+    __asm__ volatile(EACH_SSE("movups %%xmm\\n, 16 * \\n(%0)") : : "r"(saved) : "memory");
+    while (size - done >= WIDE_LOAD_SIZE && program_load_wide(to + done, from + done))
+        done += WIDE_LOAD_SIZE;
+    __asm__ volatile(EACH_SSE("movups 16 * \\n(%0), %%xmm\\n") : : "r"(saved) : "memory");
+    return done;
+}
+
 size_t hook_read(void *to, uint64_t from, size_t size)
 {
-    RETURN_WITH_VECTORS_HIDDEN(program_read(to, from, size));
+    const size_t done = read_wide(to, from, size);
+    RETURN_WITH_VECTORS_HIDDEN(done + program_read((uint8_t *)to + done, from + done, size - done));
 }
 
 bool lz_read(void *to, uint64_t from, size_t size)
@@ -138,8 +156,8 @@ int64_t lz_own_call(uint32_t number, const uint64_t arg[6])
 {
     task_self()->call = &(struct call){.number = number};
     const struct syscall_row *row = syscall_row(number);
-    const bool allowed =
-        (row->class == CLASS_FREE || (row->flags & FREE_FOR_PLUGINS) != 0) && dispatch_require(number) == 0;
+    const bool allowed = (row->class == CLASS_FREE || (row->flags & FREE_FOR_PLUGINS) != 0) &&
+                         (!settings.restricts_calls || dispatch_require(number) == 0);
     task_self()->call = NULL;
     return !allowed ? -EPERM : AS_MONITOR(number, arg[0], arg[1], arg[2], arg[3], arg[4], arg[5]);
 }

@@ -61,3 +61,8 @@ void baton_give(struct thread *self)
         pass_on(self->ticket);
     self->has_baton = false;
 }
+
+bool baton_is_wanted(const struct thread *self)
+{
+    return !self->has_baton || tickets != self->ticket + 1;
+}

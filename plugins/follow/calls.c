@@ -10,6 +10,14 @@
 
 #define INET_ADDRESS_SIZE 8 /* struct sockaddr_in without its padding */
 
+#define ROWS 512 /* no call has the last number, which stands for all greater ones */
+
+/* What the table says of a call's arguments, kept from the first use. Threads that race store the same. */
+static struct row {
+    uint8_t kinds[6];
+    _Atomic bool is_filled;
+} rows[ROWS];
+
 static uint64_t loader_start, loader_end;
 
 void calls_find_loader(void)
@@ -87,29 +95,34 @@ enum treatment calls_treatment(const struct lz_call *call)
                                                                               : SHARED;
 }
 
-static enum lz_kind kind_of(const struct lz_call *call, uint32_t index)
+static const struct row *row_of(uint32_t number)
 {
-    const uint32_t command = (uint32_t)call->arg[1];
-    const uint32_t mode_index = call->number == SYS_open ? 2 : 3;
-    if (call->number == SYS_futex && index != 1)
-        return LZ_UNUSED;
-    if ((call->number == SYS_open || call->number == SYS_openat) && index == mode_index)
-        return (call->arg[index - 1] & O_CREAT) != 0 ? LZ_INT : LZ_UNUSED;
-    if (call->number == SYS_fcntl && index == 2)
-        return command == F_DUPFD || command == F_DUPFD_CLOEXEC || command == F_SETFD || command == F_SETFL
-                   ? LZ_INT
-                   : LZ_UNUSED;
-    if (call->number == SYS_clone && index != 0)
-        return LZ_UNUSED;
-    return lz_argument_kind(call->number, index);
+    struct row *row = &rows[lesser(number, ROWS - 1)];
+    if (!row->is_filled) {
+        for (uint32_t i = 0; i < 6; i++)
+            row->kinds[i] = (uint8_t)lz_argument_kind((uint32_t)(row - rows), i);
+        row->is_filled = true;
+    }
+    return row;
 }
 
-uint64_t calls_argument(const struct lz_call *call, uint32_t index)
+void calls_arguments(const struct lz_call *call, uint64_t arguments[6])
 {
-    const enum lz_kind kind = kind_of(call, index);
-    return kind == LZ_LONG                                     ? call->arg[index]
-           : kind == LZ_INT || kind == LZ_FD || kind == LZ_PID ? (uint64_t)(int32_t)call->arg[index]
-                                                               : 0;
+    const uint64_t *arg = call->arg;
+    const uint32_t command = (uint32_t)arg[1];
+    const struct row *row = row_of(call->number);
+    for (uint32_t i = 0; i < 6; i++) {
+        const bool is_narrow = row->kinds[i] == LZ_INT || row->kinds[i] == LZ_FD || row->kinds[i] == LZ_PID;
+        arguments[i] = row->kinds[i] == LZ_LONG ? arg[i] : is_narrow ? (uint64_t)(int32_t)arg[i] : 0;
+    }
+    const uint32_t mode = call->number == SYS_open ? 2 : 3;
+    if ((call->number == SYS_open || call->number == SYS_openat) && (arg[mode - 1] & O_CREAT) == 0)
+        arguments[mode] = 0;
+    if (call->number == SYS_futex || call->number == SYS_clone)
+        memset(arguments + 2, 0, 4 * sizeof *arguments);
+    if (call->number == SYS_fcntl &&
+        (command == F_DUPFD || command == F_DUPFD_CLOEXEC || command == F_SETFD || command == F_SETFL))
+        arguments[2] = (uint64_t)(int32_t)arg[2];
 }
 
 static uint64_t address_size(const struct lz_buffer *buffer)
@@ -143,7 +156,6 @@ uint64_t calls_input_size(const struct lz_call *call, const struct lz_buffer *bu
 struct lz_item calls_item(const struct lz_buffer *buffer, uint64_t size)
 {
     struct lz_item item = {size, buffer->index, {0}};
-    for (size_t i = 0; i < sizeof item.type && buffer->type[i] != '\0'; i++)
-        item.type[i] = buffer->type[i];
+    __builtin_memcpy(item.type, buffer->type, sizeof item.type); /* no type has a shorter name */
     return item;
 }

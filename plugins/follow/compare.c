@@ -106,12 +106,12 @@ static bool compare_input(void *context, const struct lz_buffer *buffer)
 static void compare_arguments(const struct reading *reading, const uint64_t leaders[6], bool only_descriptors)
 {
     const struct lz_call *call = reading->call;
+    uint64_t own[6];
+    calls_arguments(call, own);
     for (uint32_t i = 0; i < 6; i++)
-        if (leaders[i] != calls_argument(call, i) &&
-            (!only_descriptors || lz_argument_kind(call->number, i) == LZ_FD))
-            diverge(
-                reading->message, call->number,
-                (struct lz_divergence){LZ_OTHER_ARGUMENT, i, .value = {leaders[i], calls_argument(call, i)}});
+        if (leaders[i] != own[i] && (!only_descriptors || lz_argument_kind(call->number, i) == LZ_FD))
+            diverge(reading->message, call->number,
+                    (struct lz_divergence){LZ_OTHER_ARGUMENT, i, .value = {leaders[i], own[i]}});
 }
 
 /* Bytes come before lengths, since they tell the user more. */

@@ -16,6 +16,8 @@
 #include <string.h>
 #include <sys/syscall.h>
 
+#pragma GCC visibility push(hidden) /* calls between these files then need no table */
+
 #define MILLISECOND INT64_C(1000000)
 #define PAGE_SIZE UINT64_C(4096)
 #define AT_RANDOM_SIZE 16
@@ -33,6 +35,7 @@ enum phase {
     IN_CALL,     /* in a call that only the leader makes */
     IN_OWN_CALL, /* in a call that each version makes */
     AFTER_CALL,  /* the leader has written a result with LZ_RECORD_SIGNALLED */
+    OVERDUE,     /* the leader has run for too long with a postponed signal, and lets signals in anywhere */
 };
 
 struct thread {
@@ -44,7 +47,8 @@ struct thread {
     uint64_t child_flags, child_tid, parent_tid; /* of the clone that is being made */
 
     /* The leader's. */
-    bool has_baton;
+    bool has_baton, has_timer;
+    int32_t timer; /* that ends the wait of postponed signals */
     uint32_t ticket, last_ms, postponed_count;
     struct signal_info postponed[POSTPONED_MAX];
 
@@ -56,7 +60,8 @@ struct thread {
 extern struct lz_stream *stream;
 extern struct lz_reader *reader; /* NULL in the leader */
 extern int32_t owner;            /* the process whose memory this is; a child of vfork only borrows it */
-extern bool keeps_output;        /* this is --record or --replay */
+extern bool is_only_plugin;
+extern bool keeps_output; /* this is --record or --replay */
 
 static inline uint64_t lesser(uint64_t one, uint64_t other)
 {
@@ -74,7 +79,7 @@ enum treatment {
 void calls_find_loader(void);
 bool calls_from_loader(void);
 enum treatment calls_treatment(const struct lz_call *call);
-uint64_t calls_argument(const struct lz_call *call, uint32_t index); /* 0 if it may differ between versions */
+void calls_arguments(const struct lz_call *call, uint64_t arguments[6]); /* 0 where versions may differ */
 uint64_t calls_input_size(const struct lz_call *call, const struct lz_buffer *buffer); /* likewise */
 struct lz_item calls_item(const struct lz_buffer *buffer, uint64_t size);
 
@@ -90,6 +95,13 @@ void tasks_adopt(struct thread *self);
 void baton_reset(struct thread *self);
 void baton_take(struct thread *self);
 void baton_give(struct thread *self);
+bool baton_is_wanted(const struct thread *self);
+
+/* postpone.c */
+
+bool postpone(struct thread *self, const struct signal_info *info); /* false if there is no room */
+void postpone_release(struct thread *self);                         /* sends the oldest again */
+bool postpone_is_over(const struct signal_info *info);              /* this is the timer's signal */
 
 /* ring.c: one message at a time for each thread. */
 
@@ -102,8 +114,19 @@ struct message {
 void ring_recover(int32_t pid);
 void ring_begin(struct message *message, struct thread *self, enum lz_message kind, uint32_t number);
 uint8_t *ring_room(struct message *message, uint64_t *size); /* takes up to `size` bytes, and at least one */
-void ring_put(struct message *message, const void *bytes, uint64_t size);
+void ring_put_across(struct message *message, const void *bytes, uint64_t size);
+void ring_answer(struct message *message); /* ends a call's message, and begins that of its result */
 void ring_end(struct message *message, bool is_last_of_process);
+
+static inline void ring_put(struct message *message, const void *bytes, uint64_t size)
+{
+    if (size > (uint64_t)(message->end - message->at)) {
+        ring_put_across(message, bytes, size);
+        return;
+    }
+    __builtin_memcpy(message->at, bytes, size);
+    message->at += size;
+}
 
 /* Waits for the thread's turn. The message stays next, and holds up all other threads, until ring_finish. */
 void ring_await(struct message *message, struct thread *self);
@@ -139,5 +162,7 @@ struct side {
 
 extern const struct side leading, following;
 void lead_exec(const char *program);
+
+#pragma GCC visibility pop
 
 #endif

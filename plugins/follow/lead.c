@@ -6,8 +6,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define FIRST_REALTIME_SIGNAL 32
-
 struct writing {
     struct message message;
     const struct lz_call *call;
@@ -18,7 +16,7 @@ static void say(struct thread *self, enum lz_message kind, uint8_t flags, const 
     struct message message;
     ring_begin(&message, self, kind, 0);
     message.header.flags = flags;
-    ring_put(&message, bytes, size);
+    ring_put_across(&message, bytes, size);
     ring_end(&message, false);
 }
 
@@ -90,14 +88,6 @@ static void put_copied(struct message *message, const struct lz_call *call)
     put_file(message, call->arg[source], end - call->result, (uint64_t)call->result);
 }
 
-static enum lz_verdict release_postponed(struct thread *self)
-{
-    self->phase = BEFORE_CALL;
-    lz_signal(&self->postponed[0]);
-    memmove(self->postponed, self->postponed + 1, --self->postponed_count * sizeof *self->postponed);
-    return LZ_AGAIN;
-}
-
 /* No other thread may run between a fork and its result, or readers would copy other memory. */
 static bool keeps_baton(const struct thread *self, const struct lz_call *call)
 {
@@ -106,6 +96,34 @@ static bool keeps_baton(const struct thread *self, const struct lz_call *call)
     if ((lz_call_flags(call->number) & LZ_STARTS_TASK) != 0)
         return (self->child_flags & CLONE_VFORK) == 0;
     return call->number != SYS_exit_group || self->pid == owner;
+}
+
+/* Servers read the clock several times for each request. This writes the same messages as the general way, in
+ * one step. It is not for a call that another plugin should see, or at which another thread should run. */
+static bool read_clock(struct thread *self, struct lz_call *call)
+{
+    const uint32_t index = call->number == SYS_clock_gettime;
+    if ((index == 0 && (call->number != SYS_gettimeofday || call->arg[1] != 0)) || call->arg[index] == 0 ||
+        !is_only_plugin || baton_is_wanted(self))
+        return false;
+    struct {
+        int64_t result;
+        struct lz_item item;
+        int64_t time[2];
+    } answer = {0, {sizeof answer.time, index, {'T', 'I', 'M', 'E'}}, {0}};
+    const uint64_t arguments[6] = {index != 0 ? (uint64_t)(int32_t)call->arg[0] : 0};
+    uint64_t own[6] = {arguments[0]};
+    own[index] = (uint64_t)answer.time;
+    if (lz_own_call(call->number, own) != 0 || !lz_write(call->arg[index], answer.time, sizeof answer.time))
+        return false;
+    struct message message;
+    ring_begin(&message, self, LZ_MESSAGE_CALL, call->number);
+    ring_put(&message, arguments, sizeof arguments);
+    ring_answer(&message);
+    ring_put(&message, &answer, sizeof answer);
+    ring_end(&message, false);
+    call->result = 0;
+    return true;
 }
 
 static enum lz_verdict before(struct thread *self, struct lz_call *call)
@@ -119,18 +137,22 @@ static enum lz_verdict before(struct thread *self, struct lz_call *call)
     const enum treatment treatment = calls_treatment(call);
     if (treatment == UNSHARED)
         return LZ_CONTINUE;
-    if (self->postponed_count != 0)
-        return release_postponed(self);
+    if (self->postponed_count != 0) {
+        self->phase = BEFORE_CALL;
+        postpone_release(self);
+        return LZ_AGAIN;
+    }
     if (stream->abandoned) {
         baton_give(self);
         return LZ_CONTINUE;
     }
+    if (read_clock(self, call))
+        return LZ_DONE;
     self->phase = treatment == SHARED ? IN_CALL : IN_OWN_CALL;
     if (treatment == MIRRORED)
         tasks_before(self, call);
     uint64_t arguments[6];
-    for (uint32_t i = 0; i < 6; i++)
-        arguments[i] = calls_argument(call, i);
+    calls_arguments(call, arguments);
     struct writing writing = {.call = call};
     ring_begin(&writing.message, self, LZ_MESSAGE_CALL, call->number);
     ring_put(&writing.message, arguments, sizeof arguments);
@@ -166,30 +188,30 @@ static void after(struct thread *self, struct lz_call *call)
     self->phase = is_signalled ? AFTER_CALL : RUNNING;
 }
 
-/* As in the kernel, a signal that is not a real-time one waits only once. */
-static enum lz_verdict postpone(struct thread *self, const struct signal_info *info)
-{
-    for (uint32_t i = 0; i < self->postponed_count; i++)
-        if (self->postponed[i].number == info->number && info->number < FIRST_REALTIME_SIGNAL)
-            return LZ_DONE;
-    if (self->postponed_count == POSTPONED_MAX)
-        return self->phase == IN_OWN_CALL ? LZ_DONE : LZ_CONTINUE; /* the readers will diverge */
-    self->postponed[self->postponed_count++] = *info;
-    return LZ_DONE;
-}
-
 static enum lz_verdict on_signal(struct thread *self, const struct signal_info *info, bool at_call)
 {
-    const bool is_after = self->phase == AFTER_CALL && at_call;
-    if (stream->abandoned && self->phase != IN_OWN_CALL) {
-        self->phase = RUNNING;
-        return LZ_CONTINUE;
+    if (postpone_is_over(info)) {
+        if (self->has_timer && (self->phase == RUNNING || self->phase == AFTER_CALL)) {
+            self->phase = OVERDUE;
+            while (self->postponed_count != 0)
+                postpone_release(self);
+        }
+        return LZ_DONE;
     }
-    if (!is_after && self->phase != BEFORE_CALL && self->phase != IN_CALL)
-        return postpone(self, info);
-    baton_take(self);
-    say(self, LZ_MESSAGE_SIGNAL, is_after ? LZ_RECORD_SIGNALLED : 0, info, sizeof *info);
-    self->phase = RUNNING;
+    const bool is_after = self->phase == AFTER_CALL && at_call;
+    const bool is_at_call = is_after || self->phase == BEFORE_CALL || self->phase == IN_CALL;
+    const bool may_wait = self->phase == IN_OWN_CALL || (self->phase != OVERDUE && !stream->abandoned);
+    if (!is_at_call && may_wait && postpone(self, info))
+        return LZ_DONE;
+    if (!stream->abandoned) {
+        baton_take(self);
+        say(self, LZ_MESSAGE_SIGNAL,
+            is_after     ? LZ_RECORD_SIGNALLED
+            : is_at_call ? 0
+                         : LZ_RECORD_ASTRAY,
+            info, sizeof *info);
+    }
+    self->phase = self->phase == OVERDUE ? OVERDUE : RUNNING;
     return LZ_CONTINUE;
 }
 

@@ -7,7 +7,7 @@
 struct lz_stream *stream;
 struct lz_reader *reader;
 int32_t owner;
-bool keeps_output;
+bool is_only_plugin, keeps_output;
 
 static const struct side *side;
 
@@ -20,6 +20,7 @@ static const char *start(const char *program)
         return "use it through --follower, --record or --replay";
     reader = index >= 0 ? &stream->readers[index] : NULL;
     side = reader != NULL ? &following : &leading;
+    is_only_plugin = lz_setting("alone") != NULL;
     keeps_output = lz_setting("output") != NULL;
     calls_find_loader();
     struct thread *self = lz_thread();
@@ -68,7 +69,7 @@ const struct lz_plugin lz_plugin = {
     .version = LZ_PLUGIN_VERSION,
     .flags = LZ_RESTARTS,
     .calls = "all",
-    .settings = "reader output",
+    .settings = "reader output alone",
     .thread_size = sizeof(struct thread),
     .shared_size = sizeof(struct lz_stream),
     .start = start,

@@ -4,10 +4,13 @@
 #include "follow.h"
 
 #define CONTENDED 0x80000000U /* in the lock */
-#define FIRST_SLEEP_NS (MILLISECOND / 2)
+#define CACHE_LINE 64
+#define PREFETCH 512 /* the ring is larger than the cache */
+#define FIRST_SLEEP_NS (8 * MILLISECOND)
 #define LONGEST_SLEEP_NS (64 * MILLISECOND)
 #define EXIT_ABANDONED 125
 
+static const uint8_t *mapped;      /* how far this process has touched the ring; needs the lock */
 static _Atomic uint32_t has_ended; /* the process has written its exit_group */
 
 static void unlock(void)
@@ -42,8 +45,15 @@ static void open_record(struct message *message)
         if (lz_wait(&stream->now_ms, stream->now_ms, stream->conductor, LONGEST_SLEEP_NS) == -ESRCH)
             stream->abandoned = true;
     uint8_t *start = (uint8_t *)lz_record_at(stream, stream->head);
+    __builtin_prefetch(start + PREFETCH, 1);
+    __builtin_prefetch(start + PREFETCH + CACHE_LINE, 1);
     message->at = start + sizeof message->header;
     message->end = start + LZ_RECORD_MAX;
+    /* A read fault maps 16 of the pages that the conductor has prepared, and a write fault only one. */
+    if (message->end >= mapped) {
+        (void)*(volatile uint8_t *)(message->end - 1);
+        mapped = message->end + PAGE_SIZE * 8;
+    }
 }
 
 static void close_record(const struct message *message, uint8_t flags)
@@ -80,16 +90,26 @@ uint8_t *ring_room(struct message *message, uint64_t *size)
         open_record(message);
     }
     *size = lesser(*size, (uint64_t)(message->end - message->at));
+    for (uint64_t ahead = PREFETCH; ahead < lesser(*size, PAGE_SIZE) + PREFETCH; ahead += CACHE_LINE)
+        __builtin_prefetch(message->at + ahead, 1);
     message->at += *size;
     return message->at - *size;
 }
 
-void ring_put(struct message *message, const void *bytes, uint64_t size)
+void ring_put_across(struct message *message, const void *bytes, uint64_t size)
 {
     for (uint64_t done = 0, part; (part = size - done) != 0; done += part) {
         uint8_t *room = ring_room(message, &part);
         memcpy(room, (const uint8_t *)bytes + done, part);
     }
+}
+
+void ring_answer(struct message *message)
+{
+    close_record(message, 0);
+    message->header.message = LZ_MESSAGE_RESULT;
+    message->header.ran_ms = 0;
+    open_record(message);
 }
 
 void ring_end(struct message *message, bool is_last_of_process)
@@ -112,6 +132,8 @@ static bool has_turn(uint64_t id)
     if (cursor >= stream->head)
         return false;
     const uint64_t next = lz_record_at(stream, cursor)->thread;
+    if (next == id && (lz_record_at(stream, cursor)->flags & LZ_RECORD_ASTRAY) != 0)
+        return false; /* the conductor ends the reader */
     if (next == id)
         return cursor == reader->cursor; /* else the leader may have overwritten the record meanwhile */
     uint32_t rung = *bell_of(next);

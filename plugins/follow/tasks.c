@@ -20,6 +20,7 @@ void tasks_begin(struct thread *self)
     self->tid = (int32_t)lz_own_call(SYS_gettid, LZ_ARGS(0));
     self->phase = RUNNING;
     self->postponed_count = 0;
+    self->has_timer = false;
     self->clear_tid = 0;
 }
 

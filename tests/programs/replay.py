@@ -94,6 +94,18 @@ class Programs(Case):
         sandbox.require_real_processor()
         self.round_trip("dd", "if=/dev/zero", "of=/dev/null", "bs=5M", "count=8")
 
+    def test_large_buffers_leave_the_vector_registers_alone(self):
+        with (sandbox.temp_folder() / "output").open("w") as output:
+            self.assertEqual(self.record(sandbox.helper("kept_vectors"), stdout=output).returncode, 0)
+        self.assertEqual(self.replay().returncode, 0)
+
+    def test_a_loop_without_calls_still_gets_its_signal(self):
+        loop = "$SIG{ALRM} = sub { print 'rang'; exit }; syscall(38, 0, $_ = pack('q4', 0, 0, 0, 300000), 0); 1 while 1"
+        self.assertEqual(self.record(sandbox.require_program("perl"), "-e", loop).stdout, "rang")
+        result = self.replay()
+        self.assertEqual(result.returncode, 125)
+        self.assertIn("handled a signal between two system calls", result.stderr)
+
     def test_another_program_diverges(self):
         self.record("echo", "one two")
         self.assertEqual(self.replay("echo", "one two").stdout, "one two\n")
