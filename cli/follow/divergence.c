@@ -70,7 +70,9 @@ const char *divergence_text(struct context *context, const struct lz_divergence 
         place = format(context, "%s, argument %u", place, divergence->index + 1);
     if (divergence->difference == LZ_OTHER_BYTES)
         place = format(context, "%s, byte %" PRIu64, place, divergence->value[0]);
-    return format(context, "diverged in process %d%s: the %s %s, and the %s %s", divergence->pid, place,
-                  is_replay ? "recording" : "leader", side_text(context, divergence, 0),
+    const char *fault = divergence->fault != 0 ? sigabbrev_np(divergence->fault) : NULL;
+    const char *cause = fault != NULL ? format(context, "crashed with SIG%s, and its handler ", fault) : "";
+    return format(context, "%sdiverged in process %d%s: the %s %s, and the %s %s", cause, divergence->pid,
+                  place, is_replay ? "recording" : "leader", side_text(context, divergence, 0),
                   is_replay ? "replay" : "follower", side_text(context, divergence, 1));
 }

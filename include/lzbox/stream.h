@@ -57,6 +57,7 @@ enum lz_difference {
 struct lz_divergence {
     uint32_t difference, index;
     int32_t pid;
+    int32_t fault; /* the signal of a fault that the reader was handling, or 0 */
     uint32_t number[2];
     uint64_t value[2];
     uint32_t length;

@@ -111,8 +111,9 @@ static size_t read_wide(uint8_t *to, uint64_t from, size_t size)
         (running_plugin()->self.flags & LZ_VECTORS) != 0)
         return 0;
     __asm__ volatile(EACH_SSE("movups %%xmm\\n, 16 * \\n(%0)") : : "r"(saved) : "memory");
-    while (size - done >= WIDE_LOAD_SIZE && program_load_wide(to + done, from + done))
-        done += WIDE_LOAD_SIZE;
+    for (size_t at = 0; done < size && program_load_wide(to + at, from + at);
+         at = lesser(done, size - WIDE_LOAD_SIZE))
+        done = at + WIDE_LOAD_SIZE; /* the last load overlaps the one before it */
     __asm__ volatile(EACH_SSE("movups 16 * \\n(%0), %%xmm\\n") : : "r"(saved) : "memory");
     return done;
 }

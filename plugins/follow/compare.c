@@ -17,6 +17,7 @@ void diverge(const struct message *message, uint32_t number, struct lz_divergenc
 {
     uint32_t state = LZ_FOLLOWING;
     if (atomic_compare_exchange_strong(&reader->state, &state, LZ_DIVERGING)) {
+        divergence.fault = message->thread->fault;
         divergence.pid = message->header.pid;
         divergence.number[0] = message->header.number;
         divergence.number[1] = number;

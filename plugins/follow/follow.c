@@ -236,6 +236,7 @@ static enum lz_verdict before(struct thread *self, struct lz_call *call)
         return LZ_AGAIN;
     }
     compare_call(&message, call);
+    self->fault = 0;
     if (treatment == MIRRORED)
         tasks_before(self, call);
     if (call->number == SYS_exit_group)
@@ -273,7 +274,8 @@ static void after(struct thread *self, struct lz_call *call)
     tasks_after(self, call);
     /* The leader's execve had passed its checks, after which the kernel can only find it too large. */
     if ((lz_call_flags(call->number) & LZ_RUNS_PROGRAM) != 0 && call->result != -E2BIG)
-        results_differ(&(struct message){.header.pid = self->leader_pid}, call->number, 0, call->result);
+        results_differ(&(struct message){self, .header.pid = self->leader_pid}, call->number, 0,
+                       call->result);
     ring_await(&message, self);
     compare_step(&message, LZ_MESSAGE_RESULT, call->number);
     ring_get(&message, &result, sizeof result);

@@ -53,7 +53,8 @@ struct thread {
     struct signal_info postponed[POSTPONED_MAX];
 
     /* A reader's. */
-    struct signal_info injected;    /* its number is 0 once it has arrived */
+    int32_t fault;               /* the signal of a fault whose handler has run since the last call, or 0 */
+    struct signal_info injected; /* its number is 0 once it has arrived */
     uint64_t wait_stack, wait_code; /* where a wait under a mask is being ended by `injected`, or 0 */
 };
 

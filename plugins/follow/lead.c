@@ -6,6 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+static _Atomic bool has_threads; /* until then nothing else can want the baton */
+
 struct writing {
     struct message message;
     const struct lz_call *call;
@@ -149,16 +151,20 @@ static enum lz_verdict before(struct thread *self, struct lz_call *call)
     if (read_clock(self, call))
         return LZ_DONE;
     self->phase = treatment == SHARED ? IN_CALL : IN_OWN_CALL;
-    if (treatment == MIRRORED)
+    if (treatment == MIRRORED) {
         tasks_before(self, call);
+        if ((self->child_flags & CLONE_VM) != 0)
+            has_threads = true;
+    }
     uint64_t arguments[6];
     calls_arguments(call, arguments);
     struct writing writing = {.call = call};
     ring_begin(&writing.message, self, LZ_MESSAGE_CALL, call->number);
     ring_put(&writing.message, arguments, sizeof arguments);
-    lz_buffers_in(call, put_input, &writing);
+    if (call->number != SYS_read && call->number != SYS_pread64) /* to save the commonest calls a walk */
+        lz_buffers_in(call, put_input, &writing);
     ring_end(&writing.message, call->number == SYS_exit_group && self->pid == owner);
-    if (!keeps_baton(self, call))
+    if (has_threads && !keeps_baton(self, call))
         baton_give(self);
     return LZ_CONTINUE;
 }
@@ -178,7 +184,8 @@ static void after(struct thread *self, struct lz_call *call)
     ring_begin(&message, self, LZ_MESSAGE_RESULT, call->number);
     message.header.flags = is_signalled ? LZ_RECORD_SIGNALLED : 0;
     ring_put(&message, &result, sizeof result);
-    if ((lz_call_flags(call->number) & LZ_STARTS_TASK) == 0)
+    if (call->number != SYS_write && call->number != SYS_writev &&
+        (self->phase == IN_CALL || (lz_call_flags(call->number) & LZ_STARTS_TASK) == 0))
         lz_buffers_out(call, put_output, &message);
     if (call->number == SYS_mmap && result >= 0)
         put_file(&message, call->arg[4], (int64_t)call->arg[5], (call->arg[1] + PAGE_SIZE - 1) & -PAGE_SIZE);

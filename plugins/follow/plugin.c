@@ -3,6 +3,7 @@
 #include "follow.h"
 
 #include <elf.h>
+#include <signal.h>
 
 struct lz_stream *stream;
 struct lz_reader *reader;
@@ -32,8 +33,9 @@ static const char *start(const char *program)
 
 static void event(enum lz_event what, int32_t value)
 {
-    (void)value;
     struct thread *self = lz_thread();
+    if (what == LZ_SIGNAL && (value == SIGSEGV || value == SIGBUS || value == SIGILL || value == SIGFPE))
+        self->fault = value;
     if (what != LZ_THREAD && what != LZ_FORK)
         return;
     tasks_begin(self);

@@ -55,6 +55,13 @@ class Versions(unittest.TestCase):
         self.assertIn("crashed: it was killed by SIGSEGV", self.serve(["flaw", "b"], crashing))
         self.assertRegex(self.serve(["child", "b"], crashing), r"crashed: its counterpart of process \d+")
 
+    def test_a_crash_with_a_handler(self):
+        crashing = version("-O0", "signal(SIGSEGV, _exit); *(volatile int *)0 = 0")
+        leader = version("-O2", "signal(SIGSEGV, _exit)")
+        result = sandbox.run([*self.command([crashing])[:-1], leader], input="flaw\n", cwd=self.folder)
+        self.assertEqual(result.returncode, 3)
+        self.assertIn("crashed with SIGSEGV, and its handler diverged", result.stderr)
+
     def test_a_report_does_not_wait_for_the_end(self):
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
         with sandbox.start(self.command([version("-O0", "count++")]), cwd=self.folder, **pipes) as leader:
