@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/random.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -25,6 +26,8 @@ bool lead_prepare(struct context *context, struct options *options, struct ensem
         return FAIL(context, NULL, "at most %d followers can run", LZ_READERS_MAX);
     if (!ensemble_open(context, ensemble))
         return false;
+    if (options->record == NULL && getrandom(&ensemble->stream->seed, sizeof ensemble->stream->seed, 0) < 0)
+        return FAIL(context, NULL, "cannot get random numbers: %s", strerror(errno));
     const char *extra = format(context, "%s%s", options->record != NULL ? ",output=1" : "",
                                options->plugins.count == 0 ? ",alone=1" : "");
     string_list plugins = {0};

@@ -83,8 +83,9 @@ struct lz_reader {
 /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): each writer has its own cache line */
 struct lz_stream {
     /* The command's conductor writes these. */
-    int32_t conductor;          /* its pid */
-    _Atomic uint32_t now_ms;    /* a coarse clock, which is also woken when `tail` has moved */
+    uint64_t seed;           /* chooses the addresses that the versions share; 0 if they run without ASLR */
+    int32_t conductor;       /* its pid */
+    _Atomic uint32_t now_ms; /* a coarse clock, which is also woken when `tail` has moved */
     _Atomic uint32_t abandoned; /* nothing reads the stream any more */
     _Atomic uint64_t tail;      /* every reader has passed this */
 

@@ -25,6 +25,8 @@ static void start(struct thread *self, uint64_t random)
     uint8_t bytes[AT_RANDOM_SIZE];
     ring_await(&message, self);
     compare_step(&message, LZ_MESSAGE_START, 0);
+    if (random != 0)
+        layout_choose(reader->cursor);
     self->leader_pid = message.header.pid;
     pair_of(self->leader_pid)->own = self->pid;
     pair_of(self->leader_pid)->leader = self->leader_pid;
@@ -177,8 +179,9 @@ static bool is_ending_wait(const struct thread *self)
            self->wait_code == lz_registers()->rip;
 }
 
-/* jemalloc reads the coarse clock at intervals that depend on its addresses. So a reader may leave out such a
- * reading of the leader's, and one that it adds gets the last value. */
+/* jemalloc reads the coarse clock at intervals that depend on addresses, which layout.c cannot make the same
+ * for versions with other libraries. So a reader may leave out such a reading of the leader's, and one that
+ * it adds gets the last value. */
 static bool is_coarse_reading(const struct message *message)
 {
     uint64_t clock = 0;

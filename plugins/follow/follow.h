@@ -43,7 +43,8 @@ struct thread {
     int32_t pid, tid;
     int32_t leader_pid;
     enum phase phase;
-    uint64_t clear_tid;                          /* the word to zero when the thread ends, or 0 */
+    _Atomic uint64_t *area; /* what counts the mapping that is being given a hint, or NULL */
+    uint64_t clear_tid;     /* the word to zero when the thread ends, or 0 */
     uint64_t child_flags, child_tid, parent_tid; /* of the clone that is being made */
 
     /* The leader's. */
@@ -90,6 +91,12 @@ void tasks_begin(struct thread *self);
 void tasks_before(struct thread *self, const struct lz_call *call);
 void tasks_after(const struct thread *self, const struct lz_call *call);
 void tasks_adopt(struct thread *self);
+
+/* layout.c: the last two are for mmap. */
+
+void layout_choose(uint64_t position); /* of the program's LZ_MESSAGE_START */
+void layout_before(struct thread *self, struct lz_call *call);
+void layout_after(const struct thread *self, const struct lz_call *call);
 
 /* baton.c */
 

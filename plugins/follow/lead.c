@@ -35,7 +35,12 @@ static void start(struct thread *self, uint64_t random)
     if (stream->abandoned)
         return;
     baton_take(self);
-    say(self, LZ_MESSAGE_START, 0, &data, random != 0 ? sizeof data : sizeof data.tid);
+    struct message message;
+    ring_begin(&message, self, LZ_MESSAGE_START, 0);
+    if (random != 0)
+        layout_choose(stream->head);
+    ring_put_across(&message, &data, random != 0 ? sizeof data : sizeof data.tid);
+    ring_end(&message, false);
 }
 
 static void put_buffer(struct message *message, const struct lz_buffer *buffer, uint64_t size)

@@ -49,11 +49,15 @@ static void event(enum lz_event what, int32_t value)
 
 static enum lz_verdict before(struct lz_call *call)
 {
+    if (call->number == SYS_mmap)
+        layout_before(lz_thread(), call);
     return side->before(lz_thread(), call);
 }
 
 static void after(struct lz_call *call)
 {
+    if (call->number == SYS_mmap)
+        layout_after(lz_thread(), call);
     side->after(lz_thread(), call);
 }
 

@@ -5,6 +5,7 @@ import signal
 import socket
 import subprocess
 import unittest
+from pathlib import Path
 
 import nginx_site
 import sandbox
@@ -77,6 +78,14 @@ class Versions(unittest.TestCase):
         threads = sandbox.helper("in_step_threads")
         result = sandbox.run(sandbox.lzbox(*following(threads), threads))
         self.assertEqual((result.returncode, result.stderr, len(result.stdout.splitlines())), (0, "", 201))
+
+    def test_thread_local_storage_has_the_same_address_and_the_stack_another(self):
+        if Path("/proc/sys/kernel/randomize_va_space").read_text() == "0\n":
+            self.skipTest("this machine has no ASLR")
+        for expression, is_same in ("&errno", True), ("&count", False):
+            program = version("-O0", f'printf("%p ", (void *){expression})')
+            result = sandbox.run([*self.command([program])[:-1], program], input="flaw\n", cwd=self.folder)
+            self.assertEqual("diverged" not in result.stderr, is_same, result.stderr)
 
     def test_bad_options_run_nothing(self):
         for options, reason in (

@@ -1,5 +1,6 @@
 /* A small server on its standard input, which the tests build in several versions. For each line it writes a
  * file and answers. A version with FLAW does that to the line "flaw". */
+#include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <stdint.h>
