@@ -120,6 +120,7 @@ static void apply_result(struct message *message, struct lz_call *call)
     compare_step(message, LZ_MESSAGE_RESULT, call->number);
     ring_get(message, &call->result, sizeof call->result);
     compare_outputs(message, call);
+    maps_note(message->thread, call);
     if (keeps_output)
         output_replay(message, call);
     switch (call->result >= 0 ? call->number : UINT32_MAX) {

@@ -43,6 +43,9 @@ struct thread {
     int32_t pid, tid;
     int32_t leader_pid;
     enum phase phase;
+    bool has_maps;          /* the thread has /proc/self/maps open */
+    int32_t maps;           /* as that descriptor of the leader's */
+    int64_t own_maps;       /* and as this real one of a follower's */
     _Atomic uint64_t *area; /* what counts the mapping that is being given a hint, or NULL */
     uint64_t clear_tid;     /* the word to zero when the thread ends, or 0 */
     uint64_t child_flags, child_tid, parent_tid; /* of the clone that is being made */
@@ -97,6 +100,12 @@ void tasks_adopt(struct thread *self);
 void layout_choose(uint64_t position); /* of the program's LZ_MESSAGE_START */
 void layout_before(struct thread *self, struct lz_call *call);
 void layout_after(const struct thread *self, const struct lz_call *call);
+
+/* maps.c */
+
+void maps_note(struct thread *self, const struct lz_call *call); /* after each shared call */
+bool maps_redirect(const struct thread *self,
+                   struct lz_call *call); /* true if the call is not to be shared */
 
 /* baton.c */
 

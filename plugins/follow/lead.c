@@ -185,6 +185,7 @@ static void after(struct thread *self, struct lz_call *call)
     struct message message;
     if (self->phase == IN_OWN_CALL)
         tasks_after(self, call);
+    maps_note(self, call);
     baton_take(self);
     ring_begin(&message, self, LZ_MESSAGE_RESULT, call->number);
     message.header.flags = is_signalled ? LZ_RECORD_SIGNALLED : 0;

@@ -49,9 +49,10 @@ static void event(enum lz_event what, int32_t value)
 
 static enum lz_verdict before(struct lz_call *call)
 {
+    struct thread *self = lz_thread();
     if (call->number == SYS_mmap)
-        layout_before(lz_thread(), call);
-    return side->before(lz_thread(), call);
+        layout_before(self, call);
+    return maps_redirect(self, call) ? LZ_CONTINUE : side->before(self, call);
 }
 
 static void after(struct lz_call *call)

@@ -16,7 +16,8 @@ import servers
 def version(level, flaw="(void)0"):
     program = sandbox.temp_folder() / "version"
     source = sandbox.SOURCE / "tests/helpers/programs/sources/version.c"
-    sandbox.run([sandbox.require_program("cc"), level, f"-DFLAW={flaw}", "-o", program, source]).check_returncode()
+    flags = [level, "-D_GNU_SOURCE", f"-DFLAW={flaw}"]
+    sandbox.run([sandbox.require_program("cc"), *flags, "-o", program, source]).check_returncode()
     return program
 
 
@@ -86,6 +87,11 @@ class Versions(unittest.TestCase):
             program = version("-O0", f'printf("%p ", (void *){expression})')
             result = sandbox.run([*self.command([program])[:-1], program], input="flaw\n", cwd=self.folder)
             self.assertEqual("diverged" not in result.stderr, is_same, result.stderr)
+
+    def test_each_finds_its_own_stack(self):
+        program = version("-O0", "pthread_attr_t found; count += pthread_getattr_np(pthread_self(), &found)")
+        result = sandbox.run([*self.command([program])[:-1], program], input="flaw\n", cwd=self.folder)
+        self.assertEqual((result.stdout[:9], result.stderr), ("answer 1 ", ""))
 
     def test_bad_options_run_nothing(self):
         for options, reason in (

@@ -2,6 +2,7 @@
  * file and answers. A version with FLAW does that to the line "flaw". */
 #include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdint.h>
 #include <stdio.h>
