@@ -82,7 +82,6 @@ enum treatment calls_treatment(const struct lz_call *call)
     case SYS_sigaltstack:
         return UNSHARED;
     case SYS_rt_sigaction:
-    case SYS_rt_sigprocmask:
     case SYS_rt_sigreturn:
     case SYS_set_tid_address:
         return MIRRORED;

@@ -6,6 +6,7 @@
 #include <linux/sched.h>
 #include <signal.h>
 #include <sys/mman.h>
+#include <sys/random.h>
 #include <sys/wait.h>
 #include <time.h>
 
@@ -38,26 +39,37 @@ static void start(struct thread *self, uint64_t random)
     ring_finish(&message);
 }
 
-static void inject(struct message *message)
+static void take_signal(struct message *message)
 {
-    struct thread *self = message->thread;
-    ring_get(message, &self->injected, sizeof self->injected);
+    ring_get(message, &message->thread->injected, sizeof message->thread->injected);
     ring_finish(message);
-    lz_signal(&self->injected);
 }
 
-/* Ends a result. Returns true if a handler is to run before the call returns. */
-static bool finish_result(struct message *message)
+static enum lz_verdict inject_before(struct message *message)
+{
+    take_signal(message);
+    lz_signal(&message->thread->injected);
+    return LZ_AGAIN;
+}
+
+/* Ends a result, and takes the signal whose handler is to run before the call returns, if there is one. */
+static void finish_result(struct message *message)
 {
     const bool is_signalled = (message->header.flags & LZ_RECORD_SIGNALLED) != 0;
+    message->thread->injected.number = 0;
     ring_finish(message);
     if (!is_signalled)
-        return false;
+        return;
     ring_await(message, message->thread);
-    if (message->header.message != LZ_MESSAGE_SIGNAL || (message->header.flags & LZ_RECORD_SIGNALLED) == 0)
-        return false; /* the leader had blocked the signal by then */
-    inject(message);
-    return true;
+    /* There is none if the leader had blocked the signal by then. */
+    if (message->header.message == LZ_MESSAGE_SIGNAL && (message->header.flags & LZ_RECORD_SIGNALLED) != 0)
+        take_signal(message);
+}
+
+static void inject_after(const struct thread *self)
+{
+    if (self->injected.number != 0)
+        lz_signal(&self->injected);
 }
 
 static _Noreturn void results_differ(const struct message *message, uint32_t number, int64_t leaders,
@@ -147,53 +159,37 @@ static void apply_result(struct message *message, struct lz_call *call)
     }
 }
 
-/* Returns the address of the mask that the call waits under, or 0. */
-static uint64_t mask_of(const struct lz_call *call)
+/* A reader gets only the signals that the leader has handled, so it must never block one that the leader does
+ * not. It blocks them only by entering a handler, and each call that could unblock any unblocks all. */
+static enum lz_verdict unblock_all(struct thread *self, struct lz_call *call)
 {
-    uint64_t mask = 0;
-    if (call->number == SYS_pselect6)
-        lz_read(&mask, call->arg[5], sizeof mask);
-    return call->number == SYS_rt_sigsuspend                                     ? call->arg[0]
-           : call->number == SYS_ppoll                                           ? call->arg[3]
-           : call->number == SYS_epoll_pwait || call->number == SYS_epoll_pwait2 ? call->arg[4]
-                                                                                 : mask;
+    static const uint64_t none;
+    self->phase = UNBLOCKING;
+    *call = (struct lz_call){SYS_rt_sigprocmask,
+                             .arg = {SIG_SETMASK, lz_share(&none, sizeof none), 0, sizeof none}};
+    return LZ_CONTINUE;
 }
 
-/* The injected signal may be blocked except under the call's mask. A ppoll that does not wait lets it in. */
-static enum lz_verdict end_wait(struct thread *self, struct lz_call *call)
+/* Allocators make two calls at points that differ between versions: glibc's asks for a random key when it is
+ * first used, and jemalloc reads the coarse clock at intervals that depend on addresses. So a reader may
+ * leave out such a call of the leader's, or add one. */
+static bool is_allocators(uint32_t number, const uint64_t arg[6])
 {
-    static const struct timespec no_time;
-    const uint64_t mask = mask_of(call);
-    const bool is_needed = mask != 0 && self->injected.number != 0;
-    self->wait_stack = is_needed ? lz_registers()->rsp : 0;
-    self->wait_code = lz_registers()->rip;
-    call->result = -EINTR;
-    if (is_needed)
-        *call =
-            (struct lz_call){SYS_ppoll, .arg = {0, 0, lz_share(&no_time, sizeof no_time), mask, sizeof mask}};
-    return is_needed ? LZ_CONTINUE : LZ_DONE;
+    return reads_coarse_clock(number, arg[0]) ||
+           (number == SYS_getrandom && arg[1] == sizeof(uint64_t) && (uint32_t)arg[2] == GRND_NONBLOCK);
 }
 
-static bool is_ending_wait(const struct thread *self)
+static bool holds_allocators(const struct message *message)
 {
-    return self->wait_stack != 0 && self->wait_stack == lz_registers()->rsp &&
-           self->wait_code == lz_registers()->rip;
+    uint64_t arg[6];
+    return message->header.message == LZ_MESSAGE_CALL && message->end - message->at >= (int64_t)sizeof arg &&
+           is_allocators(message->header.number, memcpy(arg, message->at, sizeof arg));
 }
 
-/* jemalloc reads the coarse clock at intervals that depend on addresses, which layout.c cannot make the same
- * for versions with other libraries. So a reader may leave out such a reading of the leader's, and one that
- * it adds gets the last value. */
-static bool is_coarse_reading(const struct message *message)
+/* Stops at one with the number `wanted`. */
+static void skip_allocators(struct message *message, uint32_t wanted)
 {
-    uint64_t clock = 0;
-    if (message->header.message == LZ_MESSAGE_CALL && message->end - message->at >= (int64_t)sizeof clock)
-        memcpy(&clock, message->at, sizeof clock);
-    return reads_coarse_clock(message->header.number, clock);
-}
-
-static void skip_coarse_readings(struct message *message)
-{
-    while (is_coarse_reading(message)) {
+    while (holds_allocators(message) && message->header.number != wanted) {
         ring_finish(message);
         ring_await(message, message->thread);
         if (message->header.message != LZ_MESSAGE_RESULT)
@@ -203,21 +199,33 @@ static void skip_coarse_readings(struct message *message)
     }
 }
 
+static enum lz_verdict add_allocators(struct lz_call *call)
+{
+    if (call->number == SYS_getrandom)
+        return LZ_CONTINUE;
+    call->result = lz_write(call->arg[1], &coarse_time, sizeof coarse_time) ? 0 : -EFAULT;
+    return LZ_DONE;
+}
+
 static enum lz_verdict take_result(struct thread *self, struct lz_call *call)
 {
     struct message message;
     ring_await(&message, self);
-    if (message.header.message == LZ_MESSAGE_SIGNAL) {
-        inject(&message);
-        return LZ_AGAIN;
-    }
+    if (message.header.message == LZ_MESSAGE_SIGNAL)
+        return inject_before(&message);
     if (message.header.message == LZ_MESSAGE_EXEC && (lz_call_flags(call->number) & LZ_RUNS_PROGRAM) != 0) {
         ring_finish(&message);
         self->phase = IN_OWN_CALL;
         return LZ_CONTINUE;
     }
     apply_result(&message, call);
-    return finish_result(&message) && call->result == -EINTR ? end_wait(self, call) : LZ_DONE;
+    finish_result(&message);
+    self->result = call->result;
+    if (call->number == SYS_rt_sigprocmask ||
+        (self->injected.number != 0 && (lz_call_flags(call->number) & (LZ_SETS_MASK | LZ_MAY_SET_MASK)) != 0))
+        return unblock_all(self, call);
+    inject_after(self);
+    return LZ_DONE;
 }
 
 static enum lz_verdict before(struct thread *self, struct lz_call *call)
@@ -225,20 +233,16 @@ static enum lz_verdict before(struct thread *self, struct lz_call *call)
     const enum treatment treatment = calls_treatment(call);
     if (treatment == UNSHARED || self->phase == IN_OWN_CALL)
         return LZ_CONTINUE;
-    if (is_ending_wait(self))
-        return end_wait(self, call);
+    if (self->phase == UNBLOCKING)
+        return unblock_all(self, call);
     struct message message;
+    const bool is_optional = is_allocators(call->number, call->arg);
     ring_await(&message, self);
-    if (!reads_coarse_clock(call->number, call->arg[0])) {
-        skip_coarse_readings(&message);
-    } else if (!is_coarse_reading(&message) && message.header.message != LZ_MESSAGE_SIGNAL) {
-        call->result = lz_write(call->arg[1], &coarse_time, sizeof coarse_time) ? 0 : -EFAULT;
-        return LZ_DONE;
-    }
-    if (message.header.message == LZ_MESSAGE_SIGNAL) {
-        inject(&message);
-        return LZ_AGAIN;
-    }
+    skip_allocators(&message, is_optional ? call->number : UINT32_MAX);
+    if (is_optional && !holds_allocators(&message) && message.header.message != LZ_MESSAGE_SIGNAL)
+        return add_allocators(call);
+    if (message.header.message == LZ_MESSAGE_SIGNAL)
+        return inject_before(&message);
     compare_call(&message, call);
     self->fault = 0;
     if (treatment == MIRRORED)
@@ -252,26 +256,24 @@ static enum lz_verdict before(struct thread *self, struct lz_call *call)
     return LZ_CONTINUE;
 }
 
-/* The leader may have inherited another mask, or other ignored signals. A handler is the reader's own. */
-static void take_old_signal_state(struct message *message, const struct lz_call *call)
+/* The leader may have inherited other ignored signals. A handler is the reader's own. */
+static void take_old_action(struct message *message, const struct lz_call *call)
 {
     uint64_t handler = 0;
-    if (call->number == SYS_rt_sigaction && call->arg[2] != 0)
-        lz_read(&handler, call->arg[2], sizeof handler);
-    if ((call->number == SYS_rt_sigaction && handler <= (uint64_t)SIG_IGN) ||
-        call->number == SYS_rt_sigprocmask)
+    if (call->number == SYS_rt_sigaction && call->arg[2] != 0 &&
+        lz_read(&handler, call->arg[2], sizeof handler) && handler <= (uint64_t)SIG_IGN)
         compare_outputs(message, call);
 }
 
 static void after(struct thread *self, struct lz_call *call)
 {
-    if (self->phase != IN_OWN_CALL) {
-        if (is_ending_wait(self)) {
-            self->wait_stack = 0;
-            call->result = -EINTR;
-        }
-        return;
+    if (self->phase == UNBLOCKING) {
+        self->phase = RUNNING;
+        call->result = self->result;
+        inject_after(self);
     }
+    if (self->phase != IN_OWN_CALL)
+        return;
     struct message message;
     int64_t result = 0;
     self->phase = RUNNING;
@@ -286,11 +288,12 @@ static void after(struct thread *self, struct lz_call *call)
     if (call->number != SYS_rt_sigreturn && (result < 0) != (call->result < 0))
         results_differ(&message, call->number, result, call->result);
     call->result = result;
-    take_old_signal_state(&message, call);
+    take_old_action(&message, call);
     if ((lz_call_flags(call->number) & LZ_STARTS_TASK) != 0 && result > 0 &&
         (self->child_flags & CLONE_PARENT_SETTID) != 0)
         lz_write(self->parent_tid, &result, sizeof(int32_t));
     finish_result(&message);
+    inject_after(self);
 }
 
 /* The reader's children are real, and so is their SIGCHLD. The program is to see only the leader's. */
@@ -308,7 +311,7 @@ static uint64_t rdtsc(struct thread *self, uint64_t counter)
 {
     struct message message;
     ring_await(&message, self);
-    skip_coarse_readings(&message);
+    skip_allocators(&message, UINT32_MAX);
     compare_step(&message, LZ_MESSAGE_RDTSC, 0);
     ring_get(&message, &counter, sizeof counter);
     ring_finish(&message);

@@ -36,6 +36,7 @@ enum phase {
     IN_OWN_CALL, /* in a call that each version makes */
     AFTER_CALL,  /* the leader has written a result with LZ_RECORD_SIGNALLED */
     OVERDUE,     /* the leader has run for too long with a postponed signal, and lets signals in anywhere */
+    UNBLOCKING,  /* a reader's call has become one that unblocks all signals */
 };
 
 struct thread {
@@ -59,7 +60,7 @@ struct thread {
     /* A reader's. */
     int32_t fault;               /* the signal of a fault whose handler has run since the last call, or 0 */
     struct signal_info injected; /* its number is 0 once it has arrived */
-    uint64_t wait_stack, wait_code; /* where a wait under a mask is being ended by `injected`, or 0 */
+    int64_t result;              /* of the call that is UNBLOCKING */
 };
 
 extern struct lz_stream *stream;

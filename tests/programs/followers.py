@@ -88,6 +88,9 @@ class Versions(unittest.TestCase):
             result = sandbox.run([*self.command([program])[:-1], program], input="flaw\n", cwd=self.folder)
             self.assertEqual("diverged" not in result.stderr, is_same, result.stderr)
 
+    def test_a_follower_may_add_mallocs_call_for_a_key(self):
+        self.assertEqual(self.serve(["flaw"], version("-O0", "getrandom(&(long){0}, 8, GRND_NONBLOCK)")), "")
+
     def test_each_finds_its_own_stack(self):
         program = version("-O0", "pthread_attr_t found; count += pthread_getattr_np(pthread_self(), &found)")
         result = sandbox.run([*self.command([program])[:-1], program], input="flaw\n", cwd=self.folder)

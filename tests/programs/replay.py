@@ -76,6 +76,10 @@ class Programs(Case):
     def test_threads(self):
         self.assertEqual(len(self.round_trip(sandbox.helper("in_step_threads")).stdout.splitlines()), 201)
 
+    def test_a_storm_of_signals(self):
+        sandbox.require_real_processor()
+        self.round_trip(sandbox.helper("in_step_signals"))
+
     def test_standard_input(self):
         self.assertEqual(self.round_trip("sort", input="b\na\n").stdout, "a\nb\n")
 
