@@ -98,9 +98,11 @@ static bool evaluate(struct context *context, struct variables *variables, struc
     if (variable->expanding)
         return FAIL(context, &entry->origin, "the variable '%s' is defined by itself", entry->name);
     variable->expanding = true;
-    if (!variables_expand(context, variables, entry->text, &entry->origin, EXPAND_TILDE, &variable->value))
+    struct expansion value = {.text = ""};
+    if (!variables_expand(context, variables, entry->text, &entry->origin, EXPAND_TILDE, &value))
         return false;
-    variable->value.text = copy_text(variables->context, variable->value.text, strlen(variable->value.text));
+    variable->value =
+        (struct expansion){copy_text(variables->context, value.text, strlen(value.text)), value.folder};
     return true;
 }
 
