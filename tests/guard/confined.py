@@ -16,6 +16,8 @@ sandbox.require_private_frames()
 
 
 class Confined(unittest.TestCase):
+    profile = "./profile.yaml"
+
     @classmethod
     def setUpClass(cls):
         cls.folder = sandbox.temp_folder()
@@ -33,9 +35,10 @@ class Confined(unittest.TestCase):
         }
         profile = {"include": "base", "files": {"read": [".", "/proc"]}, "domains": domains}
         sandbox.write_profile(cls.folder, json.dumps(profile))
+        sandbox.write_profile(cls.folder, json.dumps({**profile, "domains": {"cell": domains["cell"]}}), "cell.yaml")
 
     def command(self, program, case, *options):
-        return sandbox.lzbox("--profile", "./profile.yaml", *options, "--", sandbox.helper(program), case)
+        return sandbox.lzbox("--profile", self.profile, *options, "--", sandbox.helper(program), case)
 
     def expect_done(self, case, *options):
         result = sandbox.run(self.command("confined_walls", case, *options), cwd=self.folder)
@@ -123,6 +126,7 @@ class Confined(unittest.TestCase):
 
     @firing.without("cli/launch/filter.c", "request->domains.confined != 0 ||", "")
     def test_jumps_into_the_programs_code(self):
+        self.profile = "./cell.yaml"  # another domain's rule against `write` would take that call to the gate anyway
         self.expect_done("programs_code")
 
     @firing.without("gate/domain_switch.S", "jz domain_switch_trusted", "jmp domain_switch_trusted")

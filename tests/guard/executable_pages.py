@@ -129,5 +129,6 @@ class ScannedBefore(unittest.TestCase):
         self.expect_clean_again(lambda program: None)
 
     @firing.without("monitor/code/code.c", "changed = status->st_ctim;", "changed = {0};")
+    @firing.without("monitor/code/immutable.c", "!is_older_than_sandbox(&status->st_ctim)", "false")
     def test_a_file_that_is_rewritten_from_outside(self):
         self.expect_clean_again(lambda file: file.write_bytes(file.read_bytes().replace(b"room for", b"\x0f\x01\xefm for")))
