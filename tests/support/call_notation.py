@@ -159,7 +159,7 @@ class Script:
         words = {**WORDS, "unix": self.unix, "inet": self.inet}
         locked = False
         for index, (line, step) in enumerate(zip(lines, self.steps, strict=True)):
-            locked |= "F_SETLK" in line
+            locked |= "_SETLK" in line
             in_company = IN_COMPANY.fullmatch(step.call) and "/proc" not in line and not (locked and "open" in line)
             undisturbed = step.thread < 3 and not in_company
             self.outputs.append([])
