@@ -32,11 +32,6 @@ static inline struct signal_state *signal_state(void)
     return thread_self()->signals;
 }
 
-static inline bool is_reserved(int32_t number)
-{
-    return (RESERVED_SIGNALS & SIGNAL_BIT(number)) != 0;
-}
-
 /* The kernel is given the monitor's handler for these even while the program leaves them at SIG_DFL. SIGTRAP
  * is among them so that a jump into the int3 of the seccomp backend gets its line. SIGILL and SIGFPE are, so
  * that a plugin is named when it faults, and a confined domain's call ends. SIGXFSZ is, so that the limit

@@ -4,7 +4,8 @@
  * A signal from one thread to another of its process is only written down here, and the target is woken only
  * if it takes the signal. SIGSYS is never really sent to one thread: while one is pending there, the kernel
  * drops the SIGSYS of a trapped call, and the call is skipped. So SIGBUS wakes a thread for it, and between
- * processes it travels as a signal to the whole process, which has a queue of its own.
+ * processes it travels as a signal to the whole process, which has a queue of its own. A timer or a
+ * descriptor that is to send it sends SIGBUS instead.
  *
  * Nothing here protects the monitor. The program can forge any of these messages, and gains a signal for
  * itself. */
@@ -12,12 +13,16 @@
 #include "sigstack/internal.h"
 
 #include <errno.h>
+#include <fcntl.h>
 
 /* Values of si_code that no kernel uses. A forwarded signal has its own code added, and its thread in
  * si_errno. */
 #define SI_WAKE (-1000)
 #define SI_FORWARDED (-2000)
 #define SI_LEAST SI_ASYNCNL
+
+/* The signal of a timer has no room for more than the timer's id, so the low bits of that id say the rest. */
+enum { TIMER_FOR_THREAD = 1, TIMER_FOR_SIGSYS = 2, TIMER_BITS = 3 };
 
 static size_t index_of(int32_t number)
 {
@@ -27,9 +32,16 @@ static size_t index_of(int32_t number)
 void reserved_arrived(const siginfo_t *info)
 {
     struct signal_state *state = signal_state();
-    siginfo_t *slot = &state->arrived[index_of(info->si_signo)];
-    if (slot->si_signo == 0 && info->si_code != SI_WAKE) /* a second one merges, as it would in the kernel */
+    const bool stands_in = info->si_code == SI_TIMER
+                               ? (info->si_timerid & TIMER_FOR_SIGSYS) != 0
+                               : info->si_code == SI_SIGIO && !state->actions->io_is_sigbus;
+    const int32_t number = info->si_signo == SIGBUS && stands_in ? SIGSYS : info->si_signo;
+    siginfo_t *slot = &state->arrived[index_of(number)];
+    if (slot->si_signo == 0 &&
+        info->si_code != SI_WAKE) { /* a second one merges, as it would in the kernel */
         *slot = *info;
+        slot->si_signo = number;
+    }
     state->disturbed = true;
 }
 
@@ -93,12 +105,39 @@ int64_t sigstack_send(int32_t tid, const siginfo_t *info)
     return result;
 }
 
-/* Given a thread's number, the kernel queues the signal for its process, and wakes that thread if it can. */
-int64_t sigstack_forward(int32_t tid, siginfo_t info)
+void sigstack_address(siginfo_t *info, int32_t tid)
 {
-    info.si_code = SI_FORWARDED + (info.si_code >= SI_LEAST ? info.si_code : SI_QUEUE);
-    info.si_errno = tid;
-    return AS_MONITOR(SYS_rt_sigqueueinfo, tid, info.si_signo, &info);
+    info->si_code = SI_FORWARDED + (info->si_code >= SI_LEAST ? info->si_code : SI_QUEUE);
+    info->si_errno = tid;
+}
+
+/* The kernel counts ids upwards, so one of the next few has the wanted bits. */
+int64_t sigstack_timer_create(int32_t clock, struct sigevent event)
+{
+    int32_t bits = event.sigev_notify == SIGEV_THREAD_ID ? TIMER_FOR_THREAD : 0;
+    if (bits != 0 && event.sigev_signo == SIGSYS) {
+        bits |= TIMER_FOR_SIGSYS;
+        event.sigev_signo = SIGBUS;
+    }
+    for (int32_t timer = 0;; AS_MONITOR(SYS_timer_delete, timer)) {
+        const int64_t result = AS_MONITOR(SYS_timer_create, clock, &event, &timer);
+        if (result < 0 || (timer & TIMER_BITS) == bits)
+            return result < 0 ? result : timer;
+    }
+}
+
+int64_t sigstack_set_io_signal(int32_t fd, int32_t number)
+{
+    const int64_t result = AS_MONITOR(SYS_fcntl, fd, F_SETSIG, number == SIGSYS ? SIGBUS : number);
+    if (result == 0 && (number == SIGSYS || number == SIGBUS))
+        signal_state()->actions->io_is_sigbus = number == SIGBUS;
+    return result;
+}
+
+int64_t sigstack_get_io_signal(int32_t fd)
+{
+    const int64_t result = AS_MONITOR(SYS_fcntl, fd, F_GETSIG);
+    return result == SIGBUS && !signal_state()->actions->io_is_sigbus ? SIGSYS : result;
 }
 
 /* The kernel does not say whether a signal was for the thread or for the process, so its code has to. */
@@ -112,8 +151,10 @@ static void sort(siginfo_t *info)
         sigstack_send(tid, info);
         return;
     }
+    const bool for_thread = info->si_code == SI_TIMER ? (info->si_timerid & TIMER_FOR_THREAD) != 0
+                                                      : info->si_code == SI_TKILL || info->si_code > 0;
     lock(&self->group->lock);
-    post(info->si_code == SI_TKILL || info->si_code > 0 ? self : NULL, info);
+    post(for_thread ? self : NULL, info);
     unlock(&self->group->lock);
 }
 

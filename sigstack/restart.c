@@ -91,7 +91,7 @@ void restart_inspect(int32_t signal)
     if (interrupted)
         signal_state()->call = number;
     else if (number == found->rax &&
-             would_trap(number, found)) /* this SIGSYS has swallowed that of the trap */
+             would_trap(number, found)) /* a SIGSYS from outside has swallowed the trap's */
         found->rip -= SYSCALL_SIZE;
 }
 

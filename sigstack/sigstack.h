@@ -19,6 +19,11 @@
 #define RESERVED_SIGNALS (SIGNAL_BIT(SIGSEGV) | SIGNAL_BIT(SIGBUS) | SIGNAL_BIT(SIGSYS))
 #define RESERVED_COUNT 3
 
+static inline bool is_reserved(int32_t number)
+{
+    return number == SIGSEGV || number == SIGBUS || number == SIGSYS;
+}
+
 /* A system call's handler returns this when it has set all the registers itself. */
 #define REGISTERS_SET (INT64_MIN + 1)
 
@@ -31,6 +36,8 @@ struct action {
 struct actions {
     struct lock lock; /* guards the table, and keeps the kernel's actions in step with it */
     struct action action[SIGNAL_COUNT];
+    _Atomic bool
+        io_is_sigbus; /* F_SETSIG has chosen SIGBUS since it last chose SIGSYS, for which that stands in */
 };
 
 /* What the kernel's frame says of the thread's last fault. */
@@ -98,8 +105,16 @@ void sigstack_leave(void);
  * thread. */
 int64_t sigstack_send(int32_t tid, const siginfo_t *info);
 
-/* Sends SIGSYS to a thread of another process. The code in `info` is negative. */
-int64_t sigstack_forward(int32_t tid, siginfo_t info);
+/* Makes a SIGSYS that will be sent to a process go on to one of its threads. The code in `info` is negative.
+ */
+void sigstack_address(siginfo_t *info, int32_t tid);
+
+/* Makes a timer that sends a reserved signal. Returns its id, or a negative errno. */
+int64_t sigstack_timer_create(int32_t clock, struct sigevent event);
+
+/* F_SETSIG and F_GETSIG. */
+int64_t sigstack_set_io_signal(int32_t fd, int32_t number);
+int64_t sigstack_get_io_signal(int32_t fd);
 
 /* Once a thread, with all signals blocked: installs its signal stack. */
 bool sigstack_arm(void);

@@ -96,6 +96,8 @@ static int64_t change_signals(const struct call *call, int64_t (*check)(int32_t 
     int64_t result = int_arg(call, 0) < 0 ? -EBADF : pin_use(&pin, int_arg(call, 0));
     if (result == 0)
         result = check(pin.fd);
+    if (result >= 0 && int_arg(call, 1) == F_SETSIG)
+        return sigstack_set_io_signal(pin.fd, int_arg(call, 2));
     return result < 0 ? result : AS_MONITOR(SYS_fcntl, pin.fd, call->arg[1], call->arg[2]);
 }
 
@@ -109,6 +111,8 @@ int64_t sys_fcntl(const struct call *call)
         return owner_set(int_arg(call, 0), int_arg(call, 2));
     if (command == F_SETOWN_EX)
         return owner_set_typed(int_arg(call, 0), call->arg[2]);
+    if (command == F_GETSIG)
+        return sigstack_get_io_signal(int_arg(call, 0));
     if (command == F_SETFL && (call->arg[2] & O_ASYNC) != 0)
         return change_signals(call, owner_before_async);
     if (command == F_SETSIG || command == F_SETLEASE || command == F_NOTIFY)

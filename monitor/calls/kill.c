@@ -14,7 +14,8 @@
 
 #include <fcntl.h>
 
-#define PIDFD_TO_GROUP 4 /* PIDFD_SIGNAL_PROCESS_GROUP, which older headers lack */
+/* Older headers lack PIDFD_SIGNAL_THREAD and its kin, and PIDFD_SELF_THREAD. */
+enum { PIDFD_TO_THREAD = 1, PIDFD_TO_PROCESS = 2, PIDFD_TO_GROUP = 4, PIDFD_OF_CALLER = -10000 };
 
 struct signal {
     int32_t number;
@@ -110,14 +111,25 @@ int64_t sys_rt_sigqueueinfo(const struct call *call)
                                                          : -EFAULT;
 }
 
+/* True if the call would leave SIGSYS pending for one thread, which sigstack/reserved.c must prevent. The
+ * pidfd of a thread has O_EXCL. */
+static bool sends_sigsys_to_thread(const struct call *call)
+{
+    if (int_arg(call, 1) != SIGSYS || int_arg(call, 0) == PIDFD_OF_CALLER)
+        return false;
+    const int64_t flags = int_arg(call, 3) == 0 ? AS_MONITOR(SYS_fcntl, call->arg[0], F_GETFL) : 0;
+    return int_arg(call, 3) == PIDFD_TO_THREAD || (flags > 0 && (flags & O_EXCL) != 0);
+}
+
 /* Signal 0 lets the kernel check the descriptor and the flags. A negative descriptor that passes names the
  * caller. */
 int64_t sys_pidfd_send_signal(const struct call *call)
 {
-    if (settings.signal_mark == 0)
+    const bool forwards = sends_sigsys_to_thread(call);
+    if (settings.signal_mark == 0 && !forwards)
         return pass(call);
     const int32_t fd = int_arg(call, 0);
-    siginfo_t info;
+    siginfo_t info = {.si_signo = SIGSYS, .si_code = SI_TKILL};
     const struct signal signal = {int_arg(call, 1), call->arg[2] != 0 ? &info : NULL};
     PIN(target);
     int64_t result = fd >= 0 ? pin_use(&target, fd) : 0;
@@ -129,9 +141,18 @@ int64_t sys_pidfd_send_signal(const struct call *call)
         result = fd >= 0 ? inside_pid_of(fd) : task_self()->pid;
     if (result <= 0) /* a process in an outer pid namespace has the pid 0 */
         return result < 0 ? result : -EPERM;
+    const int32_t pid = (int32_t)result;
     if ((int_arg(call, 3) & PIDFD_TO_GROUP) != 0)
-        return send_to_group((int32_t)result, &signal);
-    result = inside_process((int32_t)result);
-    return result < 0 ? result
-                      : AS_MONITOR(SYS_pidfd_send_signal, fd, signal.number, signal.info, call->arg[3]);
+        return send_to_group(pid, &signal);
+    if ((result = inside_process(pid)) < 0)
+        return result;
+    /* The kernel takes the other codes only from the target itself, which is then in the monitor. */
+    if (!forwards || (signal.info != NULL && (info.si_code >= 0 || info.si_code == SI_TKILL)))
+        return AS_MONITOR(SYS_pidfd_send_signal, fd, signal.number, signal.info, call->arg[3]);
+    if (signal.info == NULL) {
+        info.si_pid = task_self()->pid;
+        info.si_uid = (uid_t)AS_MONITOR(SYS_getuid);
+    }
+    sigstack_address(&info, pid);
+    return AS_MONITOR(SYS_pidfd_send_signal, fd, SIGSYS, &info, PIDFD_TO_PROCESS);
 }

@@ -47,8 +47,7 @@ int64_t signals_send_to_thread(const struct call *call)
     const int32_t pid = first != 0 ? int_arg(call, 0) : 0;
     const int32_t tid = int_arg(call, first);
     const int32_t number = int_arg(call, first + 1);
-    if (number < 1 || number > SIGNAL_COUNT || (RESERVED_SIGNALS & SIGNAL_BIT(number)) == 0 || tid <= 0 ||
-        (first != 0 && pid <= 0))
+    if (!is_reserved(number) || tid <= 0 || (first != 0 && pid <= 0))
         return pass(call);
     const struct task *self = task_self();
     siginfo_t info = {.si_code = SI_TKILL};
@@ -66,7 +65,23 @@ int64_t signals_send_to_thread(const struct call *call)
     if (number != SIGSYS)
         return pass(call);
     result = pid != 0 ? AS_MONITOR(SYS_tgkill, pid, tid, 0) : 0;
-    return result < 0 ? result : sigstack_forward(tid, info);
+    /* Given a thread's number, the kernel queues the signal for its process, and wakes that thread if it can.
+     */
+    sigstack_address(&info, tid);
+    return result < 0 ? result : AS_MONITOR(SYS_rt_sigqueueinfo, tid, number, &info);
+}
+
+int64_t sys_timer_create(const struct call *call)
+{
+    struct sigevent event;
+    if (call->arg[1] == 0 || !program_load(&event, call->arg[1], sizeof event) ||
+        !is_reserved(event.sigev_signo))
+        return pass(call);
+    const int32_t timer = (int32_t)sigstack_timer_create(int_arg(call, 0), event);
+    if (timer < 0 || program_store(call->arg[2], &timer, sizeof timer))
+        return timer < 0 ? timer : 0;
+    AS_MONITOR(SYS_timer_delete, timer);
+    return -EFAULT;
 }
 
 /* pselect6 takes its mask and the mask's size through one more pointer. */

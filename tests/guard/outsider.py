@@ -8,7 +8,7 @@ import unittest
 from pathlib import Path
 
 import sandbox
-from guard_cases import Family
+from guard_cases import Expect, Family
 
 
 def block_signals():
@@ -23,6 +23,7 @@ class Outsider(Family, unittest.TestCase):
         "tgkill": "EPERM",
         "sigqueue": "EPERM",
         "signal_by_pidfd": "EPERM",
+        "sigsys_for_thread_by_pidfd": Expect("EPERM|EINVAL", lacking="EINVAL"),
         "signal_as_owner_of_socket": "EPERM",
         "prlimit": "EPERM",
         "setpriority": "EPERM",

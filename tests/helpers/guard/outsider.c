@@ -23,6 +23,7 @@ CALL_CASE(tkill, tkill, outsider(), SIGUSR1)
 CALL_CASE(tgkill, tgkill, outsider(), outsider(), SIGUSR1)
 CALL_CASE(sigqueue, rt_sigqueueinfo, outsider(), SIGUSR1, &(siginfo_t){.si_code = SI_QUEUE})
 CALL_CASE(signal_by_pidfd, pidfd_send_signal, TRY(pidfd_open, outsider(), 0), SIGUSR1, NULL, 0)
+CALL_CASE(sigsys_for_thread_by_pidfd, pidfd_send_signal, TRY(pidfd_open, outsider(), 0), SIGSYS, NULL, 1)
 
 CASE(signal_as_owner_of_socket)
 {
