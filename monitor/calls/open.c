@@ -224,7 +224,8 @@ static int64_t open_found(const struct lookup *lookup, struct open_how how)
  * that path. */
 static int64_t unless_table_is_full(int64_t error, const char *text)
 {
-    return pins_table_is_full(text == NULL || text[0] == '\0' ? text : "x") ? -EMFILE : error;
+    const char *probe = text == NULL || text[0] == '\0' ? text : "x";
+    return error != INTERRUPTED && pins_table_is_full(probe) ? -EMFILE : error;
 }
 
 static __attribute__((noinline)) int64_t open_text(int32_t dir, const char *text, struct open_how how)
@@ -242,9 +243,10 @@ static __attribute__((noinline)) int64_t open_text(int32_t dir, const char *text
         result = open_found(&lookup, how);
     if (result >= 0)
         own_maps_replace(lookup.name, (int32_t)result, how.flags);
+    else
+        lookup_end(&lookup); /* its folder may have the last free number */
     const bool kernel_said_missing = result == -ENOENT && !lookup.exact && text[0] == '/' && task_alone();
-    return result >= 0 || result == INTERRUPTED || kernel_said_missing ? result
-                                                                       : unless_table_is_full(result, text);
+    return result >= 0 || kernel_said_missing ? result : unless_table_is_full(result, text);
 }
 
 /* The kernel checks the flags before it looks at the path, and fails an empty path next. */
@@ -272,7 +274,7 @@ static inline __attribute__((always_inline)) int64_t open_path(int32_t dir, uint
                                           RESOLVE_NO_SYMLINKS};
         const int64_t fd = pin_open(&(struct pin){.fd = AT_FDCWD}, name, &confined);
         if (fd != -ELOOP && fd != -ENOTDIR)
-            return fd;
+            return fd >= 0 ? fd : unless_table_is_full(fd, text);
     }
     return open_text(dir, text, how);
 }

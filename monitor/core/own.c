@@ -1,5 +1,6 @@
 /* Makes the monitor's own descriptors, and keeps them from showing in the program's open. pin.h has the
  * rules. */
+#include "abi/descriptor_room.h"
 #include "monitor/core/file_limit.h"
 #include "monitor/core/pin.h"
 #include "monitor/core/procfs.h"
@@ -11,7 +12,9 @@
 
 /* Far above what the program will open while one call sleeps, and low enough to keep the table small. */
 #define HIGH_ABOVE(fd) (2 * (uint64_t)(fd) + 4096)
-#define FULL_TABLE_TRIES 8
+/* An open loses the last free number to the monitor now and then. The bound is for a file system that gives
+ * EMFILE itself. */
+#define FULL_TABLE_TRIES 1000
 
 static _Atomic bool may_hold_locks;
 
@@ -20,15 +23,18 @@ static int64_t copy_from(int64_t fd, uint64_t least)
     return AS_MONITOR(SYS_fcntl, fd, F_DUPFD_CLOEXEC, lesser(least, INT32_MAX));
 }
 
-/* Under a low limit the copy goes above it, where the program can name no number; or, if that room is full,
- * halfway to the limit. */
+/* Under a low limit the copy goes above it, and if possible to where the program cannot raise it. If all that
+ * room is full, it goes halfway to the limit. */
 static int64_t copy_high(int64_t fd)
 {
     int64_t copy = copy_from(fd, HIGH_ABOVE(fd));
     if (copy >= 0)
         return copy;
     const struct rlimit limit = file_limit_raise();
-    copy = copy_from(fd, limit.rlim_cur);
+    const uint64_t far = lesser(HIGH_ABOVE(fd), descriptor_limit_shown(limit.rlim_max));
+    copy = far > limit.rlim_cur ? copy_from(fd, far) : copy;
+    if (copy < 0)
+        copy = copy_from(fd, limit.rlim_cur);
     if (copy < 0)
         copy = copy_from(fd, (fd + limit.rlim_cur) / 2);
     file_limit_lower(limit);
@@ -51,13 +57,16 @@ int64_t pin_create(struct pin *pin, uint32_t number, const uint64_t arg[4])
     if (shared)
         turn_take(task_self(), TURN_MONITOR);
     int64_t fd = AS_MONITOR(number, arg[0], arg[1], arg[2], arg[3]);
+    bool in_the_way = shared;
     if (fd == -EMFILE) {
         const struct rlimit limit = file_limit_raise();
         fd = AS_MONITOR(number, arg[0], arg[1], arg[2], arg[3]);
         file_limit_lower(limit);
-    } else if (fd >= 0 && shared) {
-        fd = move_high((int32_t)fd);
+        /* This try too can get a low number, which another thread had held for an instant. */
+        in_the_way &= (uint64_t)fd < descriptor_limit_shown(limit.rlim_max);
     }
+    if (fd >= 0 && in_the_way)
+        fd = move_high((int32_t)fd);
     if (fd >= 0)
         pin_record(pin, (int32_t)fd);
     turn_give(task_self());
@@ -152,9 +161,8 @@ static int64_t open_lowest(const struct pin *pin, const char *path, const struct
             return fd;
         if (fd >= 0)
             return renumber((int32_t)fd, how->flags);
-        turn_take(task_self(),
-                  TURN_PROGRAM); /* waits until the monitor has given the last free number back */
-        turn_give(task_self());
+        if (pins_table_is_full("x")) /* this waits until the monitor has given the last free number back */
+            return fd;
     }
 }
 
