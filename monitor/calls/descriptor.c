@@ -34,6 +34,19 @@ int64_t sys_close(const struct call *call)
     return result == 0 ? AS_MONITOR_WAIT(SYS_close, fd) : result == -EBUSY ? -EBADF : result;
 }
 
+/* A number of the monitor's counts as closed. The source need not stay pinned, since dup is a free call. */
+static bool is_programs(int32_t fd)
+{
+    PIN(pin);
+    return pin_use(&pin, fd) == 0;
+}
+
+/* The kernel chooses between EINVAL and EBADF, for numbers that are equal if the program's are. */
+static int64_t fail_dup(const struct call *call)
+{
+    return AS_MONITOR(call->number, call->arg[0] | INT32_MIN, call->arg[1] | INT32_MIN, call->arg[2]);
+}
+
 /* dup2 and dup3. */
 int64_t sys_dup(const struct call *call)
 {
@@ -41,13 +54,16 @@ int64_t sys_dup(const struct call *call)
     struct rlimit limit = {0};
     PIN(copy);
     PIN(pin);
+    if (target < 0 || !is_programs(int_arg(call, 0)))
+        return fail_dup(call);
     copy_if_lingering(&copy, target);
-    int64_t result = target < 0 ? 0 : pin_replace(&pin, target, target, PIN_UNTIL_SIGNAL);
+    int64_t result = pin_replace(&pin, target, target, PIN_UNTIL_SIGNAL);
     if (result == -EBUSY) {
         AS_MONITOR(SYS_getrlimit, RLIMIT_NOFILE, &limit);
         pin_drop(&pin);
-        result =
-            (uint64_t)target >= limit.rlim_cur ? -EBADF : pin_replace(&pin, target, target, PIN_FOR_OWN_TOO);
+        if ((uint64_t)target >= limit.rlim_cur)
+            return fail_dup(call);
+        result = pin_replace(&pin, target, target, PIN_FOR_OWN_TOO);
     }
     return result < 0 ? result : AS_MONITOR_WAIT(call->number, call->arg[0], target, call->arg[2]);
 }
@@ -86,6 +102,8 @@ int64_t sys_chdir(const struct call *call)
     int64_t result = by_descriptor ? held_load(&folder, AT_FDCWD, call->arg[0], 0) : 0;
     if (result == 0)
         result = pin_replace(&pin, AT_FDCWD, AT_FDCWD, PIN_UNTIL_SIGNAL);
+    if (result == 0 && call->number == SYS_fchdir)
+        result = int_arg(call, 0) < 0 ? -EBADF : pin_use(&folder.pin, int_arg(call, 0));
     return result < 0 ? result : by_descriptor ? AS_MONITOR(SYS_fchdir, folder.pin.fd) : pass(call);
 }
 

@@ -1,7 +1,8 @@
 /* The lists of pins, and the order in which they are granted. own.c makes the monitor's descriptors.
  *
  * No wait here is part of a cycle. A PIN_REPLACE that has been granted waits only for its turn (turn.h), and
- * a thread that already holds a pin or a lock waits only for such a granted one. */
+ * a thread that already holds a pin or a lock waits only for such a granted one. The exception is fchdir,
+ * which holds the working directory while it pins its descriptor; no granted PIN_REPLACE waits for that. */
 #include "monitor/core/pin.h"
 
 #include "monitor/core/task.h"
@@ -38,7 +39,7 @@ static void list(struct pin *pin)
     if (pin->next != NULL)
         pin->next->link = &pin->next;
     *pin->link = pin;
-    self->pins.used += pin->kind == PIN_USE;
+    self->pins.used += pin->kind != PIN_OWN;
     if (pin->kind == PIN_REPLACE && pin->fd == AT_FDCWD)
         chdirs++;
 }
@@ -55,7 +56,7 @@ static void unlist(struct pin *pin)
     *pin->link = pin->next;
     if (pin->next != NULL)
         pin->next->link = pin->link;
-    pin->owner->pins.used -= pin->kind == PIN_USE;
+    pin->owner->pins.used -= pin->kind != PIN_OWN;
     if (pin->kind == PIN_REPLACE && pin->fd == AT_FDCWD)
         chdirs--;
     pin->owner = NULL;

@@ -34,7 +34,7 @@ NUMBERS |= {"fchmodat2": 452, **PAGE_USES}
 # compatibility.md lists that a call which does not pass the monitor can meet a descriptor that the monitor holds for
 # another thread, and that open can too after a POSIX lock. Only these calls are made while other threads run.
 IN_COMPANY = re.compile(
-    r"open.*|close.*|dup[23]|mk.*|(sym|un)?link.*|rename.*|rmdir|.?ch(mod|own).*|chdir|truncate|utime.*|l?\w+xattr"
+    r"open.*|close.*|dup[23]|mk.*|(sym|un)?link.*|rename.*|rmdir|.?ch(mod|own).*|f?chdir|truncate|utime.*|l?\w+xattr"
     r"|l?stat|access|bind|connect|m(map|protect|unmap|remap|advise)|peek|poke|run"
 )
 
