@@ -21,7 +21,7 @@ struct task_pool {
 
 /* core/pin.c, and calls/clone.c for `isolated`. */
 struct task_pins {
-    uint32_t used;  /* how many PIN_USE it has listed; under pins_lock */
+    uint32_t used;  /* how many PIN_USE and PIN_REPLACE it has listed; under pins_lock */
     int32_t hidden; /* one more than the descriptor that pin_hide has hidden, or 0; only the task itself uses
                        it */
     bool isolated;  /* a guest that shares neither its table, its working directory nor its limits */
