@@ -1,8 +1,10 @@
 #include "cli/profile/path.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <pwd.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -31,6 +33,24 @@ const char *path_parent(struct context *context, const char *path)
 {
     const char *slash = strrchr(path, '/');
     return slash == NULL || slash == path ? "/" : copy_text(context, path, (size_t)(slash - path));
+}
+
+static bool prefix_exists(const char *path, size_t length)
+{
+    char prefix[PATH_MAX];
+    return snprintf(prefix, sizeof prefix, "%.*s", (int)length, path) < PATH_MAX &&
+           faccessat(AT_FDCWD, prefix, F_OK, AT_EACCESS) == 0;
+}
+
+/* Mostly the parent exists. If not, the search starts at the root, so that its time goes by what exists. */
+const char *path_existing_parent(struct context *context, const char *path)
+{
+    const char *last = strrchr(path, '/');
+    const char *end = last != NULL && prefix_exists(path, (size_t)(last - path)) ? last : path;
+    for (const char *next; last != NULL && end < last && (next = strchr(end + 1, '/')) < last &&
+                           prefix_exists(path, (size_t)(next - path));)
+        end = next;
+    return end == path ? "/" : copy_text(context, path, (size_t)(end - path));
 }
 
 const char *path_absolute(struct context *context, const struct origin *origin, const char *folder,
@@ -112,11 +132,16 @@ bool path_resolve(struct context *context, const char *path, const char *known, 
     *result = (struct resolved){0};
     text_buffer real = {0};
     append_text(context, &real, "", 0);
+    size_t absent = SIZE_MAX; /* the length of a start of `real` that does not exist, and so holds no link */
     for (enum step step; (step = take_component(context, &real, &path)) != STEP_END;) {
         char target[PATH_MAX];
-        if (step == STEP_UP || !may_be_link(real.items, known))
+        if (real.count < absent)
+            absent = SIZE_MAX;
+        if (step == STEP_UP || absent != SIZE_MAX || !may_be_link(real.items, known))
             continue;
         const ssize_t length = readlink(real.items, target, sizeof target);
+        if (length < 0 && (errno == ENOENT || errno == ENOTDIR))
+            absent = real.count;
         if (length <= 0)
             continue;
         if (result->links.count == MAX_LINKS)

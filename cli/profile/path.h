@@ -13,6 +13,9 @@ const char *path_join(struct context *context, const char *folder, const char *r
 /* The parent of the root is the root. */
 const char *path_parent(struct context *context, const char *path);
 
+/* The nearest folder above the path that exists. A loop of path_parent would leave a copy at each level. */
+const char *path_existing_parent(struct context *context, const char *path);
+
 /* Puts a relative path below `folder`, or below the working folder if that is NULL. NULL on an error. */
 const char *path_absolute(struct context *context, const struct origin *origin, const char *folder,
                           const char *path);

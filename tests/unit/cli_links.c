@@ -15,6 +15,14 @@ TEST(a_rule_names_the_real_file_even_if_it_is_not_there_yet)
     assert_access("link/new/file", 0);
 }
 
+TEST(a_link_after_a_missing_folder_is_followed)
+{
+    make_link("link", "real");
+    load("files: {read: 'no/such/../../link/a', write: 'nothing/../link/b'}");
+    assert_access("real/a", RIGHTS_READ);
+    assert_access("real/b", RIGHTS_WRITE);
+}
+
 TEST(deny_covers_every_spelling)
 {
     make_link("w/first", "second");
@@ -75,6 +83,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         FOLDER_TEST(a_rule_names_the_real_file_even_if_it_is_not_there_yet),
+        FOLDER_TEST(a_link_after_a_missing_folder_is_followed),
         FOLDER_TEST(deny_covers_every_spelling),
         FOLDER_TEST(a_loop_is_an_error),
         FOLDER_TEST(a_link_that_could_be_planted_is_an_error),
