@@ -139,7 +139,7 @@ static bool allow_nearest_folder(struct ruleset *ruleset, const char *path, uint
     while ((fd = open(path, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)) < 0) {
         if (errno == EMFILE || errno == ENFILE || errno == ENOMEM || strcmp(path, "/") == 0)
             return FAIL(ruleset->context, NULL, "cannot open %s for Landlock: %s", path, strerror(errno));
-        path = path_parent(ruleset->context, path);
+        path = path_existing_parent(ruleset->context, path);
     }
     const bool allowed = allow_descriptor(ruleset, fd, rights, path);
     close(fd);
