@@ -2,6 +2,10 @@
  *
  * Paths form a trie of components. All its edges lie in one hash table, keyed by parent and name, so a lookup
  * costs one probe per component however many rules there are. A glob hangs on the node of its literal prefix.
+ *
+ * Folders in a row at which no rule ends and no two rules part share one node, so a rule adds only a few
+ * nodes however deep it lies. Such a node stands for each of its folders alike. It has no globs, and no
+ * effect but `grant_here`.
  */
 #ifndef LZBOX_POLICY_LAYOUT_H
 #define LZBOX_POLICY_LAYOUT_H
@@ -39,7 +43,8 @@ struct policy_effect {
 
 struct policy_node {
     uint32_t parent;
-    struct policy_span name; /* text */
+    struct policy_span name; /* text: the first component */
+    uint32_t tail;           /* how many bytes after the name hold further components, each after a slash */
     struct policy_effect effect;
     struct policy_span globs;
     uint32_t indexed;                   /* how many of the globs, at their end, are found through `grams` */

@@ -120,10 +120,13 @@ bool policy_may_tell(const struct policy *policy, const char *component)
 {
     const size_t length = strlen(component);
     const struct policy_node *nodes = POLICY_SECTION(policy, struct policy_node, nodes);
-    for (uint32_t i = 0; i < policy->nodes.count; i++)
-        if (nodes[i].name.count == length &&
-            memcmp(policy_text(policy, nodes[i].name.first), component, length) == 0)
-            return true;
+    for (uint32_t i = 0; i < policy->nodes.count; i++) {
+        const char *names = policy_text(policy, nodes[i].name.first);
+        const size_t size = (size_t)nodes[i].name.count + nodes[i].tail;
+        for (size_t at = 0; at <= size; at = component_end(names, size, at) + 1)
+            if (component_end(names, size, at) - at == length && memcmp(names + at, component, length) == 0)
+                return true;
+    }
     const struct policy_span *parts = POLICY_SECTION(policy, struct policy_span, parts);
     for (uint32_t i = 0; i < policy->parts.count; i++) {
         const char *part = policy_text(policy, parts[i].first);

@@ -31,6 +31,19 @@ struct walk walk_start(const struct policy *policy, const char *path, size_t len
     };
 }
 
+/* Moves to the end of the node's tail, or of the path if that comes first. False if the two differ. */
+static bool follow_tail(struct walk *walk)
+{
+    const struct policy_node *node = walk->node;
+    const char *tail = policy_text(walk->policy, node->name.first + node->name.count);
+    const char *rest = walk->path + walk->at;
+    const size_t left = walk->length - walk->at;
+    const size_t count = left < node->tail ? left : node->tail;
+    walk->at += count;
+    return memcmp(rest, tail, count) == 0 && (count == left || rest[count] == '/') &&
+           (count == node->tail || tail[count] == '/');
+}
+
 void walk_next(struct walk *walk)
 {
     if (walk->at == walk->length) {
@@ -40,6 +53,8 @@ void walk_next(struct walk *walk)
     const size_t start = walk->at + 1;
     walk->at = component_end(walk->path, walk->length, start);
     walk->node = find_child(walk->policy, walk->node, walk->path + start, walk->at - start);
+    if (walk->node != NULL && walk->node->tail != 0 && !follow_tail(walk))
+        walk->node = NULL;
 }
 
 static void add_glob(const struct walk *walk, uint32_t index, struct policy_effect *sum)

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <search.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -33,8 +34,15 @@ void *allocate(struct context *context, size_t size)
     return allocation->data;
 }
 
+static void leave_text(void *text)
+{
+    (void)text;
+}
+
 void context_free(struct context *context)
 {
+    tdestroy(context->shared_texts, leave_text);
+    context->shared_texts = NULL;
     while (context->allocations != NULL) {
         struct allocation *next = context->allocations->next;
         free(context->allocations);
@@ -46,6 +54,29 @@ void context_free(struct context *context)
 char *copy_text(struct context *context, const char *text, size_t length)
 {
     return memcpy(allocate(context, length + 1), text, length);
+}
+
+static int compare_texts(const void *left, const void *right)
+{
+    return strcmp(left, right);
+}
+
+const char *share_text(struct context *context, const char *text)
+{
+    const char *const *found = tfind(text, &context->shared_texts, compare_texts);
+    if (found == NULL)
+        found = tsearch(copy_text(context, text, strlen(text)), &context->shared_texts, compare_texts);
+    if (found == NULL)
+        out_of_memory();
+    return *found;
+}
+
+bool scratch_finish(struct context *context, struct context *scratch, bool succeeded)
+{
+    if (!succeeded && scratch->error != NULL)
+        context->error = copy_text(context, scratch->error, strlen(scratch->error));
+    context_free(scratch);
+    return succeeded;
 }
 
 __attribute__((format(printf, 2, 0))) static char *format_list(struct context *context, const char *pattern,

@@ -12,6 +12,7 @@
 
 struct context {
     struct allocation *allocations;
+    void *shared_texts; /* a tree for tsearch(3) */
     const char *error;
 };
 
@@ -27,6 +28,12 @@ void *allocate(struct context *context, size_t size) __attribute__((returns_nonn
 char *copy_text(struct context *context, const char *text, size_t length);
 char *format(struct context *context, const char *pattern, ...) PRINTF_LIKE(2);
 void context_free(struct context *context);
+
+/* Returns a copy of the text, and the same one each time. */
+const char *share_text(struct context *context, const char *text);
+
+/* Frees a context that held the work of one step, and moves its error to `context`. Returns `succeeded`. */
+bool scratch_finish(struct context *context, struct context *scratch, bool succeeded);
 
 /* Records the error, after its place unless `origin` is NULL. */
 void set_error(struct context *context, const struct origin *origin, const char *pattern, ...) PRINTF_LIKE(3);

@@ -53,22 +53,32 @@ static const char *translate(struct context *context, const char *subtree, const
     return path_below(from, subtree) != NULL ? to : NULL;
 }
 
+static bool can_rename_one(const struct aliaser *aliaser, const char *folder, const char *parent)
+{
+    struct stat status;
+    if (access(parent, W_OK) != 0 && stat(parent, &status) == 0 && status.st_uid != getuid())
+        return false;
+    for (size_t i = 0; i < aliaser->rules->paths.count; i++) {
+        const struct path_rule *rule = &aliaser->rules->paths.items[i];
+        if ((rule->grant & ACCESS_WRITE) != 0 && path_below(folder, rule->path) != NULL)
+            return true;
+    }
+    return false;
+}
+
 /* True if the sandbox may be able to rename this folder or one above it. An owner can change a folder's mode.
  */
 static bool can_be_renamed(const struct aliaser *aliaser, const char *folder)
 {
-    for (; strcmp(folder, "/") != 0; folder = path_parent(aliaser->context, folder)) {
-        const char *parent = path_parent(aliaser->context, folder);
-        struct stat status;
-        if (access(parent, W_OK) != 0 && stat(parent, &status) == 0 && status.st_uid != getuid())
-            continue;
-        for (size_t i = 0; i < aliaser->rules->paths.count; i++) {
-            const struct path_rule *rule = &aliaser->rules->paths.items[i];
-            if ((rule->grant & ACCESS_WRITE) != 0 && path_below(folder, rule->path) != NULL)
-                return true;
-        }
+    struct context scratch = {0};
+    bool can = false;
+    while (!can && strcmp(folder, "/") != 0) {
+        const char *parent = path_parent(&scratch, folder);
+        can = can_rename_one(aliaser, folder, parent);
+        folder = parent;
     }
-    return false;
+    context_free(&scratch);
+    return can;
 }
 
 /* A mount that a later one hides is taken as visible. That can only add a mark too many.
@@ -76,23 +86,27 @@ static bool can_be_renamed(const struct aliaser *aliaser, const char *folder)
 static void add_other_names(struct aliaser *aliaser, const char *path, bool whole, struct path_rule rule)
 {
     const mount_list *mounts = &aliaser->shared;
+    struct context scratch = {0};
     for (size_t i = 0; i < mounts->count; i++) {
         const struct mount *mount = &mounts->items[i];
-        const char *inside = translate(aliaser->context, path, mount->point, mount->root);
+        const char *inside = translate(&scratch, path, mount->point, mount->root);
         for (size_t j = 0; inside != NULL && j < mounts->count; j++) {
             const struct mount *other = &mounts->items[j];
             if (j == i || compare_devices(mount, other) != 0)
                 continue;
-            rule.path = translate(aliaser->context, inside, other->root, other->point);
+            rule.path = translate(&scratch, inside, other->root, other->point);
             /* A name inside the subtree itself is as writable, or as protected, as it is, unless its files
              * have other owners there. */
             const bool same_owners = !mount->idmapped && !other->idmapped;
-            if (rule.path != NULL && (!whole || !same_owners || path_below(rule.path, path) == NULL))
+            if (rule.path != NULL && (!whole || !same_owners || path_below(rule.path, path) == NULL)) {
+                rule.path = share_text(aliaser->context, rule.path);
                 APPEND(aliaser->context, &aliaser->rules->paths, rule);
+            }
             if (rule.path != NULL && !same_owners && rule.grant == ACCESS_ALIASED)
                 aliaser->marks_can_move |= can_be_renamed(aliaser, rule.path);
         }
     }
+    context_free(&scratch);
 }
 
 static void mark(struct aliaser *aliaser, const char *path)

@@ -1,7 +1,10 @@
+/* The image is written once, at its exact size. Until then the builder only points to the rules' texts, and
+ * all that it holds is freed afterwards. */
 #include "cli/profile/compile.h"
 
 #include "cli/profile/datagram_filter.h"
 #include "cli/profile/glob_index.h"
+#include "cli/profile/trie.h"
 #include "policy/walk.h"
 
 #include <string.h>
@@ -11,74 +14,53 @@ struct hung_glob {
     struct policy_glob glob;
 };
 
+struct piece {
+    const char *text;
+    size_t length;
+};
+
 struct builder {
     struct context *context;
-    LIST_OF(struct policy_node) nodes;
-    struct policy_slot *slots;
-    uint32_t slot_count;
+    struct trie trie;
     LIST_OF(struct hung_glob) globs;
     LIST_OF(struct policy_span) parts;
     LIST_OF(struct policy_address) addresses;
     LIST_OF(struct policy_redirect) redirects;
     LIST_OF(struct policy_call) calls;
-    text_buffer text;
+    LIST_OF(struct piece) pieces; /* the start of the text section; the names of the nodes follow */
+    size_t text_size;             /* of all the pieces */
 };
 
 static struct policy_span add_text(struct builder *builder, const char *text, size_t length)
 {
-    const struct policy_span span = {(uint32_t)builder->text.count, (uint32_t)length};
-    append_text(builder->context, &builder->text, text, length);
+    const struct policy_span span = {(uint32_t)builder->text_size, (uint32_t)length};
+    APPEND(builder->context, &builder->pieces, (struct piece){text, length});
+    builder->text_size += length;
     return span;
 }
 
-static void place_slot(struct builder *builder, struct policy_slot slot)
+/* The length of the path without its last `count` components. */
+static size_t length_above(const char *path, size_t length, uint32_t count)
 {
-    uint32_t i = slot.hash & (builder->slot_count - 1);
-    while (builder->slots[i].node != 0)
-        i = (i + 1) & (builder->slot_count - 1);
-    builder->slots[i] = slot;
+    while (count > 0 && length > 0)
+        count -= path[--length] == '/';
+    return length;
 }
 
-static void resize_slots(struct builder *builder, uint32_t count)
+/* Returns a node for the path's last component alone. */
+static uint32_t add_path(struct trie *trie, const char *path, uint32_t missing)
 {
-    const struct policy_slot *old = builder->slots;
-    const uint32_t old_count = builder->slot_count;
-    builder->slots = allocate(builder->context, count * sizeof *old);
-    builder->slot_count = count;
-    for (uint32_t i = 0; i < old_count; i++)
-        if (old[i].node != 0)
-            place_slot(builder, old[i]);
-}
-
-static uint32_t child_node(struct builder *builder, uint32_t parent, const char *name, size_t length)
-{
-    const uint32_t hash = policy_hash(parent, name, length);
-    const uint32_t mask = builder->slot_count - 1;
-    for (uint32_t i = hash & mask; builder->slots[i].node != 0; i = (i + 1) & mask) {
-        const struct policy_node *node = &builder->nodes.items[builder->slots[i].node];
-        if (node->parent == parent && node->name.count == length &&
-            memcmp(builder->text.items + node->name.first, name, length) == 0)
-            return builder->slots[i].node;
-    }
-    const uint32_t index = (uint32_t)builder->nodes.count;
-    APPEND(builder->context, &builder->nodes,
-           (struct policy_node){.parent = parent, .name = add_text(builder, name, length)});
-    /* At most half full, so that a miss, which ends most lookups, is short. */
-    if (2 * index > builder->slot_count)
-        resize_slots(builder, 2 * builder->slot_count);
-    place_slot(builder, (struct policy_slot){hash, index});
+    size_t length = *path == '/' ? strlen(path) : 0;
+    length -= length > 0 && path[length - 1] == '/';
+    const size_t folder = length_above(path, length, 1);
+    const size_t existing = missing > 0 ? length_above(path, length, missing) : folder;
+    const uint32_t top = trie_add(trie, 0, path, existing);
+    const uint32_t parent = trie_add(trie, top, path + existing, folder - existing);
+    const uint32_t index = trie_add(trie, parent, path + folder, length - folder);
+    /* `mkdir -p` opens each folder that it has made. */
+    for (uint32_t made = index; missing > 0 && made != top; made = trie->nodes.items[made].node.parent)
+        trie->nodes.items[made].node.effect.grant_here |= ACCESS_MAKE | ACCESS_LIST;
     return index;
-}
-
-static uint32_t path_node(struct builder *builder, const char *path)
-{
-    uint32_t node = 0;
-    while (path[0] == '/' && path[1] != '\0') {
-        const size_t length = strcspn(++path, "/");
-        node = child_node(builder, node, path, length);
-        path += length;
-    }
-    return node;
 }
 
 static uint32_t add_string(struct builder *builder, const char *text)
@@ -96,14 +78,11 @@ static struct policy_effect effect_of(struct builder *builder, const struct path
 
 static void add_path_rule(struct builder *builder, const struct path_rule *rule)
 {
-    const uint32_t index = path_node(builder, rule->path);
-    struct policy_node *node = &builder->nodes.items[index];
+    const uint32_t index = add_path(&builder->trie, rule->path, rule->missing);
+    struct policy_node *node = &builder->trie.nodes.items[index].node;
     const struct policy_effect effect = effect_of(builder, rule);
     if ((rule->grant & ACCESS_WRITE) != 0)
         node->effect.grant_here |= MARK_WRITE_ROOT;
-    /* `mkdir -p` opens each folder that it has made. */
-    for (uint32_t i = 0, above = index; i < rule->missing; i++, above = builder->nodes.items[above].parent)
-        builder->nodes.items[above].effect.grant_here |= ACCESS_MAKE | ACCESS_LIST;
     if (rule->parts.count == 0) {
         effect_add(&node->effect, &effect, true);
         return;
@@ -115,6 +94,7 @@ static void add_path_rule(struct builder *builder, const struct path_rule *rule)
                add_text(builder, part, strcmp(part, "**") == 0 ? 0 : strlen(part)));
     }
     APPEND(builder->context, &builder->globs, (struct hung_glob){index, {parts, effect}});
+    node->globs.count++;
 }
 
 static void add_address_rule(struct builder *builder, const struct address_rule *rule)
@@ -141,92 +121,134 @@ static void add_call_rule(struct builder *builder, const struct call_rule *rule)
     APPEND(builder->context, &builder->calls, call);
 }
 
-/* Returns the globs in the order of their nodes, and gives each node its span of them. */
-static struct policy_glob *group_globs(struct builder *builder)
+/* Places the next section. Every item size but that of the text, which comes last, keeps the next one
+ * aligned. */
+static struct policy_span add_section(size_t *image_size, size_t count, size_t item_size)
 {
-    struct policy_node *nodes = builder->nodes.items;
-    for (size_t i = 0; i < builder->globs.count; i++)
-        nodes[builder->globs.items[i].node].globs.count++;
-    uint32_t first = 0;
-    for (size_t i = 0; i < builder->nodes.count; i++) {
-        const uint32_t count = nodes[i].globs.count;
-        nodes[i].globs = (struct policy_span){first, 0};
-        first += count;
+    const struct policy_span span = {(uint32_t)*image_size, (uint32_t)count};
+    *image_size += count * item_size;
+    return span;
+}
+
+/* Gives each section its place, and returns the size of the image. */
+static size_t lay_out(const struct builder *builder, size_t filter_length, struct policy *header)
+{
+    const struct trie *trie = &builder->trie;
+    size_t grams = 0;
+    size_t text = builder->text_size + 1;
+    for (size_t i = 0; i < trie->nodes.count; i++) {
+        const struct policy_node *node = &trie->nodes.items[i].node;
+        grams += glob_index_size(node->globs.count);
+        text += (size_t)node->name.count + node->tail;
     }
-    struct policy_glob *globs = allocate(builder->context, builder->globs.count * sizeof *globs);
+    size_t size = sizeof *header;
+    header->nodes = add_section(&size, trie->nodes.count, sizeof(struct policy_node));
+    header->slots = add_section(&size, trie->slot_count, sizeof(struct policy_slot));
+    header->globs = add_section(&size, builder->globs.count, sizeof(struct policy_glob));
+    header->grams = add_section(&size, grams, sizeof(struct policy_gram));
+    header->parts = add_section(&size, builder->parts.count, sizeof(struct policy_span));
+    header->addresses = add_section(&size, builder->addresses.count, sizeof(struct policy_address));
+    header->datagram_filter = add_section(&size, filter_length, sizeof(struct sock_filter));
+    header->redirects = add_section(&size, builder->redirects.count, sizeof(struct policy_redirect));
+    header->calls = add_section(&size, builder->calls.count, sizeof(struct policy_call));
+    header->text = add_section(&size, text, 1);
+    return size;
+}
+
+static void *section_of(struct policy *image, struct policy_span section)
+{
+    return (char *)image + section.first;
+}
+
+static void fill_section(struct policy *image, struct policy_span section, const void *items,
+                         size_t item_size)
+{
+    if (section.count > 0)
+        memcpy(section_of(image, section), items, section.count * item_size);
+}
+
+static void write_nodes_and_text(const struct builder *builder, struct policy *image)
+{
+    struct policy_node *nodes = section_of(image, image->nodes);
+    char *const text = section_of(image, image->text);
+    char *end = text;
+    for (size_t i = 0; i < builder->pieces.count; i++)
+        end = mempcpy(end, builder->pieces.items[i].text, builder->pieces.items[i].length);
+    for (size_t i = 0; i < image->nodes.count; i++) {
+        nodes[i] = builder->trie.nodes.items[i].node;
+        nodes[i].name.first = (uint32_t)(end - text);
+        end = mempcpy(end, builder->trie.nodes.items[i].text, (size_t)nodes[i].name.count + nodes[i].tail);
+    }
+}
+
+/* Writes the globs in the order of their nodes, and gives each node its span of them and its index. */
+static void write_globs(const struct builder *builder, struct policy *image)
+{
+    struct policy_node *nodes = section_of(image, image->nodes);
+    struct policy_glob *globs = section_of(image, image->globs);
+    for (uint32_t i = 0, first_glob = 0, first_gram = 0; i < image->nodes.count; i++) {
+        const uint32_t count = nodes[i].globs.count;
+        nodes[i].globs = (struct policy_span){first_glob, 0};
+        nodes[i].grams = (struct policy_span){first_gram, glob_index_size(count)};
+        first_glob += count;
+        first_gram += nodes[i].grams.count;
+    }
     for (size_t i = 0; i < builder->globs.count; i++) {
         struct policy_span *span = &nodes[builder->globs.items[i].node].globs;
         globs[span->first + span->count++] = builder->globs.items[i].glob;
     }
-    return globs;
+    for (size_t i = 0; i < image->nodes.count; i++)
+        glob_index_fill(builder->context, &nodes[i], globs, builder->parts.items,
+                        section_of(image, image->text), section_of(image, image->grams));
 }
 
-/* A child always comes after its parent, so one pass from the end sums every subtree. */
-static void sum_subtrees(struct builder *builder, const struct policy_glob *globs)
+/* Adds each node's rights to all nodes above it. Where one has them already, so have those above that. */
+static void sum_subtrees(struct policy *image)
 {
-    for (size_t i = builder->nodes.count - 1; i > 0; i--) {
-        const struct policy_node *node = &builder->nodes.items[i];
-        struct policy_effect sum = node->effect;
-        for (uint32_t j = 0; j < node->globs.count; j++)
-            effect_add(&sum, &globs[node->globs.first + j].effect, true);
-        struct policy_node *parent = &builder->nodes.items[node->parent];
-        parent->grant_below |= node->grant_below | sum.grant | sum.grant_here;
-        parent->remove_below |= node->remove_below | sum.remove;
+    struct policy_node *nodes = section_of(image, image->nodes);
+    const struct policy_glob *globs = section_of(image, image->globs);
+    for (size_t i = 1; i < image->nodes.count; i++) {
+        struct policy_effect sum = nodes[i].effect;
+        for (uint32_t j = 0; j < nodes[i].globs.count; j++)
+            effect_add(&sum, &globs[nodes[i].globs.first + j].effect, true);
+        const uint32_t grant = sum.grant | sum.grant_here;
+        /* The root is its own parent, so this ends there at the latest. */
+        for (struct policy_node *above = &nodes[nodes[i].parent];
+             (grant & ~above->grant_below) != 0 || (sum.remove & ~above->remove_below) != 0;
+             above = &nodes[above->parent]) {
+            above->grant_below |= grant;
+            above->remove_below |= sum.remove;
+        }
     }
 }
 
-/* Every item size but that of the text, which comes last, keeps the next section aligned. */
-static struct policy_span add_section(struct context *context, text_buffer *image, const void *items,
-                                      size_t count, size_t item_size)
+static struct compiled write_image(struct context *context, const struct builder *builder,
+                                   const struct rules *rules)
 {
-    const struct policy_span span = {(uint32_t)image->count, (uint32_t)count};
-    if (count > 0)
-        append_text(context, image, items, count * item_size);
-    return span;
-}
-
-static struct compiled write_image(struct builder *builder, const struct rules *rules)
-{
-    struct context *context = builder->context;
-    struct policy_glob *globs = group_globs(builder);
-    gram_list grams = {0};
-    for (size_t i = 0; i < builder->nodes.count; i++)
-        glob_index_add(context, &builder->nodes.items[i], globs, builder->parts.items, builder->text.items,
-                       &grams);
-    sum_subtrees(builder, globs);
-
+    const filter_code filter = datagram_filter_compile(builder->context, rules);
     struct policy header = {.magic = POLICY_MAGIC,
                             .any = rules->any,
                             .resolves = rules->resolver_origin != NULL,
                             .hide_metadata = rules->hide_metadata};
     memcpy(header.families, &rules->families, sizeof header.families);
-    text_buffer image = {0};
-    add_section(context, &image, &header, 1, sizeof header);
-    header.nodes =
-        add_section(context, &image, builder->nodes.items, builder->nodes.count, sizeof(struct policy_node));
-    header.slots =
-        add_section(context, &image, builder->slots, builder->slot_count, sizeof(struct policy_slot));
-    header.globs = add_section(context, &image, globs, builder->globs.count, sizeof(struct policy_glob));
-    header.grams = add_section(context, &image, grams.items, grams.count, sizeof(struct policy_gram));
-    header.parts =
-        add_section(context, &image, builder->parts.items, builder->parts.count, sizeof(struct policy_span));
-    header.addresses = add_section(context, &image, builder->addresses.items, builder->addresses.count,
-                                   sizeof(struct policy_address));
-    const filter_code filter = datagram_filter_compile(context, rules);
-    header.datagram_filter = add_section(context, &image, filter.items, filter.count, sizeof *filter.items);
-    header.redirects = add_section(context, &image, builder->redirects.items, builder->redirects.count,
-                                   sizeof(struct policy_redirect));
-    header.calls =
-        add_section(context, &image, builder->calls.items, builder->calls.count, sizeof(struct policy_call));
-    header.text = add_section(context, &image, builder->text.items, builder->text.count + 1, 1);
-    return (struct compiled){memcpy(image.items, &header, sizeof header), image.count};
+    const size_t size = lay_out(builder, filter.count, &header);
+    struct policy *image = memcpy(allocate(context, size), &header, sizeof header);
+    fill_section(image, image->slots, builder->trie.slots, sizeof(struct policy_slot));
+    fill_section(image, image->parts, builder->parts.items, sizeof(struct policy_span));
+    fill_section(image, image->addresses, builder->addresses.items, sizeof(struct policy_address));
+    fill_section(image, image->datagram_filter, filter.items, sizeof(struct sock_filter));
+    fill_section(image, image->redirects, builder->redirects.items, sizeof(struct policy_redirect));
+    fill_section(image, image->calls, builder->calls.items, sizeof(struct policy_call));
+    write_nodes_and_text(builder, image);
+    write_globs(builder, image);
+    sum_subtrees(image);
+    return (struct compiled){image, size};
 }
 
 struct compiled compile_policy(struct context *context, const struct rules *rules)
 {
-    struct builder builder = {.context = context};
-    APPEND(context, &builder.nodes, (struct policy_node){.name = add_text(&builder, "", 0)});
-    resize_slots(&builder, 16);
+    struct context scratch = {0};
+    struct builder builder = {.context = &scratch, .trie = trie_make(&scratch, rules->paths.count)};
     for (size_t i = 0; i < rules->paths.count; i++) {
         const struct path_rule rule = rules_as_seen(rules, rules->paths.items[i]);
         add_path_rule(&builder, &rule);
@@ -237,7 +259,9 @@ struct compiled compile_policy(struct context *context, const struct rules *rule
         add_redirect_rule(&builder, &rules->redirects.items[i]);
     for (size_t i = 0; i < rules->calls.count; i++)
         add_call_rule(&builder, &rules->calls.items[i]);
-    return write_image(&builder, rules);
+    const struct compiled compiled = write_image(context, &builder, rules);
+    context_free(&scratch);
+    return compiled;
 }
 
 const struct policy *compile_one(struct context *context, struct path_rule rule)

@@ -22,12 +22,15 @@ static const char *keep(struct context *context, const char *text)
     return copy_text(context, text, strlen(text));
 }
 
-static string_list keep_all(struct context *context, const string_list *texts)
+/* Rules that use one variable have the same links and parts. */
+static string_list share_all(struct context *context, const string_list *texts)
 {
-    string_list kept = {0};
+    if (texts->count == 0)
+        return (string_list){0};
+    const char **items = allocate(context, texts->count * sizeof *items);
     for (size_t i = 0; i < texts->count; i++)
-        APPEND(context, &kept, keep(context, texts->items[i]));
-    return kept;
+        items[i] = share_text(context, texts->items[i]);
+    return (string_list){items, texts->count, texts->count};
 }
 
 /* Working out a rule takes many times the memory of its result. That comes from `scratch`, as does an error,
@@ -44,7 +47,7 @@ static bool add_resolved(struct context *context, struct context *scratch, const
 
     for (size_t i = 0; rule.remove != 0 && i < resolved.spellings.count; i++)
         add_at(context, keep(context, resolved.spellings.items[i]), rule, rules);
-    rule.links = keep_all(context, &resolved.links);
+    rule.links = share_all(context, &resolved.links);
     if (!path_is_descriptor(resolved.real))
         add_at(context, rules->last_real, rule, rules);
     return true;
@@ -92,7 +95,7 @@ static bool add_written(struct context *context, struct context *scratch, struct
         !pattern_parse(scratch, expansion.text, origin, &pattern))
         return false;
     const char *path = path_absolute(scratch, origin, expansion.folder, pattern.prefix);
-    rule.parts = keep_all(context, &pattern.parts);
+    rule.parts = share_all(context, &pattern.parts);
     return path != NULL && add_resolved(context, scratch, path, rule, rules);
 }
 
@@ -100,11 +103,7 @@ bool file_rule_add(struct context *context, struct variables *variables, const c
                    struct path_rule rule, struct rules *rules)
 {
     struct context scratch = {0};
-    const bool added = add_written(context, &scratch, variables, text, rule, rules);
-    if (!added)
-        context->error = keep(context, scratch.error);
-    context_free(&scratch);
-    return added;
+    return scratch_finish(context, &scratch, add_written(context, &scratch, variables, text, rule, rules));
 }
 
 void file_rule_protect(struct context *context, const char *path, const char *reason, struct rules *rules)

@@ -46,16 +46,22 @@ static void offer_part(struct choice *choice, const char *part, size_t length)
     offer(choice, '/');
 }
 
-void glob_index_add(struct context *context, struct policy_node *node, struct policy_glob *globs,
-                    const struct policy_span *parts, const char *text, gram_list *grams)
+uint32_t glob_index_size(uint32_t glob_count)
+{
+    uint32_t size = 256;
+    while (size < 16 * glob_count)
+        size *= 2;
+    return glob_count <= GLOBS_UNINDEXED ? 0 : size;
+}
+
+void glob_index_fill(struct context *context, struct policy_node *node, struct policy_glob *globs,
+                     const struct policy_span *parts, const char *text, struct policy_gram *grams)
 {
     const uint32_t count = node->globs.count;
-    if (count <= GLOBS_UNINDEXED)
+    const uint32_t size = node->grams.count;
+    if (size == 0)
         return;
-    uint32_t size = 256;
-    while (size < 16 * count)
-        size *= 2;
-    struct policy_gram *table = allocate(context, size * sizeof *table);
+    struct policy_gram *table = grams + node->grams.first;
     struct policy_glob *own = globs + node->globs.first;
     const struct policy_glob *given =
         memcpy(allocate(context, count * sizeof *own), own, count * sizeof *own);
@@ -72,7 +78,4 @@ void glob_index_add(struct context *context, struct policy_node *node, struct po
         if (choice.rivals != UINT32_MAX)
             table[slot & choice.mask] = (struct policy_gram){choice.gram, place + 1};
     }
-    node->grams = (struct policy_span){(uint32_t)grams->count, size};
-    for (uint32_t i = 0; i < size; i++)
-        APPEND(context, grams, table[i]);
 }

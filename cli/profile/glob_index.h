@@ -5,11 +5,11 @@
 #include "cli/base/context.h"
 #include "policy/layout.h"
 
-typedef LIST_OF(struct policy_gram) gram_list;
+/* The slots that a node with this many globs needs. 0 if they are too few to gain by an index. */
+uint32_t glob_index_size(uint32_t glob_count);
 
-/* Adds the node's table to `grams`, if it has enough globs to gain by one. It reorders the node's part of
- * `globs`. */
-void glob_index_add(struct context *context, struct policy_node *node, struct policy_glob *globs,
-                    const struct policy_span *parts, const char *text, gram_list *grams);
+/* Fills the node's part of `grams`, which is zeroed and of that size, and reorders its part of `globs`. */
+void glob_index_fill(struct context *context, struct policy_node *node, struct policy_glob *globs,
+                     const struct policy_span *parts, const char *text, struct policy_gram *grams);
 
 #endif

@@ -94,22 +94,21 @@ static bool add_component(struct context *context, const char *name, const struc
 /* A byte past ASCII gets no backslash, since it may be part of a character. */
 const char *pattern_decode(struct context *context, const char *text)
 {
-    text_buffer result = {0};
-    append_text(context, &result, "", 0);
-    while (*text != '\0') {
+    char *const result = allocate(context, strlen(text) + 1);
+    for (char *out = result; *text != '\0';) {
         const bool is_code =
-            strncmp(text, "\\x", 2) == 0 && isxdigit((uint8_t)text[2]) && isxdigit((uint8_t)text[3]);
-        const uint8_t byte = is_code ? (uint8_t)strtoul(copy_text(context, text + 2, 2), NULL, 16) : 0;
+            text[0] == '\\' && text[1] == 'x' && isxdigit((uint8_t)text[2]) && isxdigit((uint8_t)text[3]);
+        const uint8_t byte = is_code ? (uint8_t)strtoul((char[]){text[2], text[3], '\0'}, NULL, 16) : 0;
         const char *next = byte != 0 ? text + 4 : skip_character(text);
-        if (byte == 0)
-            append_text(context, &result, text, (size_t)(next - text));
+        while (byte == 0 && text < next)
+            *out++ = *text++;
         if (byte != 0 && byte < 0x80)
-            append_text(context, &result, "\\", 1);
+            *out++ = '\\';
         if (byte != 0)
-            append_text(context, &result, (const char *)&byte, 1);
+            *out++ = (char)byte;
         text = next;
     }
-    return result.items;
+    return result;
 }
 
 bool pattern_parse(struct context *context, const char *text, const struct origin *origin,

@@ -100,10 +100,15 @@ static bool names_a_real_path(const struct path_rule *rule)
 /* A write rule lets the program make its missing parents, and they have to be made on the host. */
 static const char *with_missing_parents(struct context *context, const char *path, const char *source)
 {
-    for (const char *parent;
-         is_inside(parent = path_parent(context, path), source) && access(parent, F_OK) != 0;)
-        path = parent;
-    return path;
+    char *parent = copy_text(context, path, strlen(path));
+    for (;;) {
+        char *slash = strrchr(parent, '/');
+        *slash = '\0';
+        if (!is_inside(parent, source) || access(parent, F_OK) == 0) {
+            *slash = '/';
+            return parent;
+        }
+    }
 }
 
 static void find_real_paths(struct context *context, const struct rules *rules, const char *working,
@@ -135,9 +140,13 @@ static void make_way(struct context *context, const struct private_folder *folde
                      const char *seen)
 {
     struct stat status;
-    for (const char *slash = strchr(seen + strlen(folder->target) + 1, '/'); slash != NULL;
-         slash = strchr(slash + 1, '/'))
-        mkdir(copy_text(context, seen, slash - seen), S_IRWXU | S_IRGRP | S_IXGRP | S_IROTH | S_IXOTH);
+    char *way = copy_text(context, seen, strlen(seen));
+    for (char *slash = strchr(way + strlen(folder->target) + 1, '/'); slash != NULL;
+         slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        mkdir(way, S_IRWXU | S_IRGRP | S_IXGRP | S_IROTH | S_IXOTH);
+        *slash = '/';
+    }
     if (lstat(real, &status) == 0)
         S_ISDIR(status.st_mode) ? mkdir(seen, S_IRWXU) : mknod(seen, S_IFREG, 0);
 }

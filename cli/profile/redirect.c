@@ -61,8 +61,10 @@ static void copy_from_above(struct context *context, struct path_rule rule, cons
 {
     struct glob_progress progress = {.covered = true};
     if (rule.parts.count > 0) {
-        const struct policy *alone = compile_one(context, rule);
+        struct context scratch = {0};
+        const struct policy *alone = compile_one(&scratch, rule);
         progress = glob_run(alone, POLICY_SECTION(alone, struct policy_glob, globs), rest, strlen(rest));
+        context_free(&scratch);
     }
     struct path_rule copy = rule;
     copy.path = target;

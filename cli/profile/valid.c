@@ -52,8 +52,9 @@ static bool nodes_valid(const struct policy *policy)
 {
     const struct policy_node *nodes = POLICY_SECTION(policy, struct policy_node, nodes);
     for (uint32_t i = 0; i < policy->nodes.count; i++)
-        if (!span_fits(nodes[i].name, policy->text) || !span_fits(nodes[i].globs, policy->globs) ||
-            nodes[i].effect.origin >= policy->text.count || !index_valid(policy, &nodes[i]))
+        if ((uint64_t)nodes[i].name.first + nodes[i].name.count + nodes[i].tail > policy->text.count ||
+            !span_fits(nodes[i].globs, policy->globs) || nodes[i].effect.origin >= policy->text.count ||
+            !index_valid(policy, &nodes[i]))
             return false;
     return policy->nodes.count > 0;
 }

@@ -210,8 +210,8 @@ static const char *expand_next(struct expander *expander, const char *text)
     return insert(expander, copy_text(expander->context, text + 2, length)) ? text + length + 3 : NULL;
 }
 
-bool variables_expand(struct context *context, struct variables *variables, const char *text,
-                      const struct origin *origin, uint32_t mode, struct expansion *result)
+static bool expand(struct context *context, struct variables *variables, const char *text,
+                   const struct origin *origin, uint32_t mode, struct expansion *result)
 {
     struct expander expander = {context, variables, origin, mode, .folder = origin->folder};
     append_text(context, &expander.text, "", 0);
@@ -229,4 +229,14 @@ bool variables_expand(struct context *context, struct variables *variables, cons
     }
     *result = (struct expansion){expander.text.items, expander.folder};
     return true;
+}
+
+bool variables_expand(struct context *context, struct variables *variables, const char *text,
+                      const struct origin *origin, uint32_t mode, struct expansion *result)
+{
+    struct context scratch = {0};
+    const bool expanded = expand(&scratch, variables, text, origin, mode, result);
+    if (expanded)
+        result->text = copy_text(context, result->text, strlen(result->text));
+    return scratch_finish(context, &scratch, expanded);
 }

@@ -26,14 +26,35 @@ class Check(unittest.TestCase):
         return result.returncode, result.stdout + result.stderr
 
     def test_a_long_variable_costs_each_rule_little_more_than_its_value(self):
-        """2,000 rules of 4 KB are 8 MB. The limit on data leaves room for a few copies of that."""
-        value = self.folder / ("folder/" * 540)
-        for key in ("read", "write", "deny"):
-            rules = ", ".join(f'"${{V}}/{i}/file"' for i in range(2000))
-            sandbox.write_profile(self.folder, f"vars: {{V: {value}}}\nfiles: {{{key}: [{rules}]}}\n", "p.yaml")
-            result = sandbox.run(["prlimit", f"--data={48 << 20}", *sandbox.lzbox("--profile", "p.yaml", "--check")],
-                                 cwd=self.folder)
-            self.assertEqual(result.returncode, 0, result.stderr[-300:])
+        """1,000 rules of 4 KB are 4 MB. The limit on data leaves room for a few copies of that."""
+        count, link = 1000, "l" * 90
+        (self.folder / link).symlink_to(".")
+        for i in range(count):
+            (self.folder / str(i)).mkdir()
+
+        def each(form, brackets="[]", rules=count):
+            return brackets[0] + ", ".join(form.replace("#", str(i)) for i in range(rules)) + brackets[1]
+
+        values = {"DEEP": "/".join("a" * 1900), "HALF": "/".join("b" * 950), "WIDE": "/".join(["c" * 60] * 60),
+                  "LINKS": "/".join([link] * 39)}
+        rows = {f"{key} {form}": f"files: {{{key}: {each(repr(form))}}}"
+                for key in ("read", "write", "deny")
+                for form in ("${DEEP}/#/file", "#/${DEEP}", "#/${HALF}/#/${HALF}/*.key", "#/*/${WIDE}")}
+        rows["redirect"] = "files: {read: '**/x', redirect: " + each("'#/${DEEP}': '#/to/${DEEP}'", "{}", 500) + "}"
+        rows["hidden"] = "files: {hide_metadata: true, read: " + each("'#/${DEEP}'") + "}"
+        rows["links"] = "files: {read: " + each("'${LINKS}/#'") + "}"
+        rows["replaceable link"] = ("files: {write: ., read: " + each(link + "/#") + ", deny: " + each("'#/${HALF}'")
+                                    + "}")
+        rows["socket"] = "network: {connect: " + each("'unix:${DEEP}/#'") + "}"
+        rows["abstract socket"] = "network: {connect: " + each("'unix:@#${DEEP}'") + "}"
+        rows["private"] = "files: {private: ., write: " + each("'#/${DEEP}'", rules=20) + "}"
+        for name, rules in rows.items():
+            sandbox.write_profile(self.folder, f"include: base\nvars: {values}\n{rules}\n", "p.yaml")
+            for action in ("--check", "true"):
+                with self.subTest(name, action=action):
+                    command = sandbox.lzbox("--profile", "p.yaml", action)
+                    result = sandbox.run(["prlimit", f"--data={28 << 20}", *command], cwd=self.folder)
+                    self.assertEqual(result.returncode, 0, result.stderr[-300:])
 
     def test_explain_names_the_rule_or_the_missing_line(self):
         (self.folder / "link").symlink_to("www/page")

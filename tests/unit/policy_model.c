@@ -2,6 +2,7 @@
 #include "cli_fixture.h"
 
 #include "policy/glob.h"
+#include "policy/walk.h"
 
 #include <fnmatch.h>
 
@@ -186,6 +187,73 @@ TEST(no_move_that_gains_is_missed_and_few_others_are_refused)
     assert_in_range(refused, 0, harmless / 10);
 }
 
+static void assert_same_answers(const struct policy *a, const struct policy *b, const char *path,
+                                const char *other)
+{
+    const size_t length = strlen(path);
+    const struct policy_effect effects[] = {walk_effect(a, path, length), walk_effect(b, path, length)};
+    assert_memory_equal(&effects[0], &effects[1], offsetof(struct policy_effect, origin));
+    assert_int_equal(policy_sight(a, path, length), policy_sight(b, path, length));
+    assert_int_equal(policy_varies_below(a, path, length), policy_varies_below(b, path, length));
+    assert_int_equal(policy_move_may_gain(a, path, other, true), policy_move_may_gain(b, path, other, true));
+    assert_int_equal(policy_move_may_plant(a, path, other), policy_move_may_plant(b, path, other));
+}
+
+/* A rule for each folder gives each a node of its own, as if none could be shared. */
+static void add_with_each_folder(struct context *context, struct path_rule rule, struct names path,
+                                 struct rules *rules)
+{
+    for (uint32_t missing = rule.missing; path.count > 0; path.count--, missing -= missing > 0)
+        APPEND(context, &rules->paths,
+               (struct path_rule){text_of(context, &path),
+                                  .grant_here = missing > 0 ? ACCESS_MAKE | ACCESS_LIST : 0});
+    rule.missing = 0;
+    APPEND(context, &rules->paths, rule);
+}
+
+TEST(folders_that_share_a_node_answer_as_with_a_node_each)
+{
+    size_t saved = 0;
+    for (size_t round = 0; round < 3000; round++) {
+        struct context context = {0};
+        struct rules shared = {0};
+        struct rules apart = {0};
+        struct names paths[MAX_RULES];
+        const size_t count = 1 + random_below(MAX_RULES);
+        for (size_t i = 0; i < count; i++) {
+            paths[i] = random_path(0, MAX_DEPTH);
+            if (i > 0)
+                memcpy(paths[i].items, paths[i - 1].items,
+                       random_below(paths[i - 1].count + 1) * sizeof *paths[i].items);
+            struct path_rule rule = {text_of(&context, &paths[i]), .origin.name = "a rule"};
+            *(random_below(3) == 0 ? &rule.remove : &rule.grant) =
+                random_below(2) ? RIGHTS_WRITE : RIGHTS_EXEC;
+            rule.missing = (uint32_t)(random_below(2) * random_below(paths[i].count + 1));
+            if (random_below(4) == 0)
+                APPEND(&context, &rule.parts, "?b?");
+            APPEND(&context, &shared.paths, rule);
+            add_with_each_folder(&context, rule, paths[i], &apart);
+        }
+        const struct compiled compiled = compile_policy(&context, &shared);
+        const struct policy *plain = compile_policy(&context, &apart).policy;
+        assert_true(policy_valid(compiled.policy, compiled.size));
+        saved += plain->nodes.count - compiled.policy->nodes.count;
+        for (size_t i = 0; i < COUNT_OF(plain_names); i++)
+            assert_int_equal(policy_may_tell(compiled.policy, plain_names[i]),
+                             policy_may_tell(plain, plain_names[i]));
+        for (const char *other = "/"; random_below(30) != 0;) {
+            struct names path = random_path(1, MAX_DEPTH);
+            const struct names *near = &paths[random_below(count)];
+            memcpy(path.items, near->items, random_below(near->count + 1) * sizeof *path.items);
+            const char *text = text_of(&context, &path);
+            assert_same_answers(compiled.policy, plain, text, other);
+            other = text;
+        }
+        context_free(&context);
+    }
+    assert_true(saved > 3000);
+}
+
 TEST(names_match_as_fnmatch_says)
 {
     static const char *const tokens[] = {"a",    "b",    ".",     "*",    "*",   "?",
@@ -210,6 +278,7 @@ int main(void)
         cmocka_unit_test(indexed_globs_match_as_the_model_says),
         cmocka_unit_test(paths_get_the_rights_of_the_model),
         cmocka_unit_test(no_move_that_gains_is_missed_and_few_others_are_refused),
+        cmocka_unit_test(folders_that_share_a_node_answer_as_with_a_node_each),
         cmocka_unit_test(names_match_as_fnmatch_says),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
