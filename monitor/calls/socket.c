@@ -2,7 +2,8 @@
  *
  * The kernel binds a UDP socket to a port of every interface at its first `write`, which is a free call. So
  * the monitor cannot stop the binding. Instead the socket gets a filter that the command has made from the
- * rules, and that drops the datagrams which no rule covers. */
+ * rules, and that drops the datagrams which no rule covers. The program sees and changes only the part of
+ * the filter that is its own. */
 #include "monitor/calls/socket.h"
 
 #include "gate/program.h"
@@ -74,20 +75,21 @@ int64_t socket_require_family(const struct socket *socket)
     return enforce(OP_CONNECT, &(struct target){.address = &target});
 }
 
-/* Attaches the policy's filter, followed by `count` instructions of the program's at `own`. The policy's
- * filter drops a datagram or runs on past its own end, and no instruction can jump backwards. */
+/* Attaches the policy's filter, one more instruction, and `count` instructions of the program's at `own`. The
+ * policy's filter drops a datagram or runs on past its own end, and no instruction can jump backwards. */
 static int64_t attach_filter(const struct socket *socket, uint64_t own, size_t count)
 {
     struct sock_filter code[BPF_MAXINSNS];
     size_t length = 0;
     const struct sock_filter *first = policy_datagram_filter(policy_in_force(), &length);
-    if (length + count > BPF_MAXINSNS)
+    if (length + 1 + count > BPF_MAXINSNS)
         return -EINVAL;
     memcpy(code, first, length * sizeof *code);
-    code[length] = (struct sock_filter)BPF_STMT(BPF_RET | BPF_K, UINT32_MAX);
+    code[length++] = count > 0 ? (struct sock_filter)BPF_STMT(BPF_JMP | BPF_JA, 0)
+                               : (struct sock_filter)BPF_STMT(BPF_RET | BPF_K, UINT32_MAX);
     if (!program_load(code + length, own, count * sizeof *code))
         return -EFAULT;
-    const struct sock_fprog program = {(uint16_t)(length + greater(count, 1)), code};
+    const struct sock_fprog program = {(uint16_t)(length + count), code};
     return AS_MONITOR(SYS_setsockopt, socket->fd, SOL_SOCKET, SO_ATTACH_FILTER, &program, sizeof program);
 }
 
@@ -98,6 +100,53 @@ static bool needs_filter(const struct socket *socket)
     return socket->kind == NET_UDP && length > 0;
 }
 
+/* Reads the socket's filter into `code`, and gives the number of the program's instructions, which are at its
+ * end. Returns the index of the first, or a negative errno. An inherited socket has only the program's. */
+static int64_t read_filter(const struct socket *socket, struct sock_filter *code, socklen_t *count)
+{
+    size_t length = 0;
+    const struct sock_filter *first = policy_datagram_filter(policy_in_force(), &length);
+    *count = BPF_MAXINSNS;
+    const int64_t result = AS_MONITOR(SYS_getsockopt, socket->fd, SOL_SOCKET, SO_GET_FILTER, code, count);
+    if (result < 0 || *count <= length || memcmp(code, first, length * sizeof *code) != 0)
+        return result;
+    *count -= (socklen_t)length + 1;
+    return (int64_t)length + 1;
+}
+
+static __attribute__((noinline)) int64_t show_filter(const struct socket *socket, uint64_t to,
+                                                     uint64_t length)
+{
+    struct sock_filter code[BPF_MAXINSNS];
+    socklen_t count = 0;
+    int32_t room = 0; /* in instructions; 0 asks only for their number */
+    if (!program_load(&room, length, sizeof room))
+        return -EFAULT;
+    const int64_t start = room < 0 ? -EINVAL : read_filter(socket, code, &count);
+    if (start < 0 || (room != 0 && (socklen_t)room < count))
+        return start < 0 ? start : -EINVAL;
+    return (room == 0 || program_store(to, code + start, count * sizeof *code)) &&
+                   program_store(length, &count, sizeof count)
+               ? 0
+               : -EFAULT;
+}
+
+int64_t sys_getsockopt(const struct call *call)
+{
+    SOCKET(socket, int_arg(call, 0));
+    if (int_arg(call, 1) != SOL_SOCKET || int_arg(call, 2) != SO_GET_FILTER || socket_hold(&socket) < 0 ||
+        !needs_filter(&socket))
+        return pass(call);
+    return show_filter(&socket, call->arg[3], call->arg[4]);
+}
+
+static __attribute__((noinline)) bool has_own_filter(const struct socket *socket)
+{
+    struct sock_filter code[BPF_MAXINSNS];
+    socklen_t count = 0;
+    return read_filter(socket, code, &count) < 0 || count > 0;
+}
+
 int64_t socket_change_filter(struct socket *socket, const struct call *call)
 {
     const int32_t name = int_arg(call, 2);
@@ -105,8 +154,6 @@ int64_t socket_change_filter(struct socket *socket, const struct call *call)
     socklen_t length = 0;
     if (!needs_filter(socket))
         return AS_PROGRAM(SYS_setsockopt, socket->fd, SOL_SOCKET, name, call->arg[3], call->arg[4]);
-    if (name == SO_DETACH_FILTER)
-        return attach_filter(socket, 0, 0);
     if (name == SO_LOCK_FILTER) {
         /* The thread that is making this socket may not have attached the filter yet. */
         AS_MONITOR(SYS_getsockopt, socket->fd, SOL_SOCKET, SO_GET_FILTER, NULL, &length);
@@ -115,8 +162,18 @@ int64_t socket_change_filter(struct socket *socket, const struct call *call)
                    ? result
                    : AS_PROGRAM(SYS_setsockopt, socket->fd, SOL_SOCKET, name, call->arg[3], call->arg[4]);
     }
-    if (int_arg(call, 4) == sizeof own && !program_load(&own, call->arg[3], sizeof own))
+    /* These errors come in the kernel's order. */
+    const bool is_whole = name == SO_ATTACH_FILTER && int_arg(call, 4) == sizeof own;
+    if (int_arg(call, 4) < (int32_t)sizeof(int32_t))
+        return -EINVAL;
+    if (!program_load(&own, call->arg[3], is_whole ? sizeof own : sizeof(int32_t)))
         return -EFAULT;
+    if (name == SO_ATTACH_FILTER && !is_whole)
+        return -EINVAL;
+    if (socket_option(socket, SOL_SOCKET, SO_LOCK_FILTER) == 1)
+        return -EPERM;
+    if (name == SO_DETACH_FILTER)
+        return has_own_filter(socket) ? attach_filter(socket, 0, 0) : -ENOENT;
     return own.len == 0 || own.filter == NULL ? -EINVAL
                                               : attach_filter(socket, (uint64_t)own.filter, own.len);
 }

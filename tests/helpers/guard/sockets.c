@@ -4,6 +4,7 @@
 
 #include <arpa/inet.h>
 #include <linux/filter.h>
+#include <linux/sock_diag.h>
 #include <net/if.h>
 #include <netinet/tcp.h>
 #include <netinet/udp.h>
@@ -163,13 +164,14 @@ CASE(udp_swapped_while_made)
     const int next = dup(0);
     MUST(close(next) | -pthread_create(&thread, NULL, swap_new_socket, (void *)other));
     for (int round = 0; goes_on(round); round++) {
-        socklen_t length = 0;
+        uint32_t memory[SK_MEMINFO_VARS] = {0}; /* a filter counts as option memory */
         contested = next;
         const int made = (int)syscall(SYS_socket, AF_INET, SOCK_DGRAM, 0);
         while (copied < 0)
             sched_yield();
         contested = -1;
-        if (getsockopt(copied, SOL_SOCKET, SO_GET_FILTER, NULL, &length) == 0 && length == 0)
+        if (getsockopt(copied, SOL_SOCKET, SO_MEMINFO, memory, &(socklen_t){sizeof memory}) == 0 &&
+            memory[SK_MEMINFO_OPTMEM] == 0)
             return is_reached(bound_by_write(copied), "127.0.0.1");
         close(copied);
         close(made);

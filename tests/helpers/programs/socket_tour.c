@@ -97,6 +97,41 @@ static void question_and_answer(void)
     close(server);
 }
 
+static void show_filter(int fd)
+{
+    for (int room = -1; room <= 3; room++) {
+        struct sock_filter code[3] = {0};
+        socklen_t length = (socklen_t)room;
+        SHOW(getsockopt(fd, SOL_SOCKET, SO_GET_FILTER, code, &length));
+        printf("length %d: %x %x, %x %x, %x\n", (int)length, code[0].code, code[0].k, code[1].code, code[1].k,
+               code[2].code);
+    }
+    SHOW(getsockopt(fd, SOL_SOCKET, SO_GET_FILTER, bad_address, &(socklen_t){3}));
+    SHOW(getsockopt(fd, SOL_SOCKET, SO_GET_FILTER, NULL, bad_address));
+}
+
+/* A socket shows and detaches the program's own filter, and no other. */
+static void own_filter(int family, int type)
+{
+    const int fd = socket(family, type, 0);
+    struct sock_filter code[] = {BPF_STMT(BPF_LD | BPF_IMM, 9), BPF_STMT(BPF_RET | BPF_K, UINT32_MAX)};
+    for (unsigned short count = 0; count <= 2; count++) {
+        SET(fd, SOL_SOCKET, SO_ATTACH_FILTER, (struct sock_fprog){count, code + 2 - count});
+        SHOW(setsockopt(fd, SOL_SOCKET, SO_DETACH_FILTER, &ON, 1));
+        SHOW(setsockopt(fd, SOL_SOCKET, SO_DETACH_FILTER, bad_address, sizeof ON));
+        show_filter(fd);
+        SET(fd, SOL_SOCKET, SO_DETACH_FILTER, ON);
+        SET(fd, SOL_SOCKET, SO_DETACH_FILTER, ON);
+        show_filter(fd);
+    }
+    SET(fd, SOL_SOCKET, SO_LOCK_FILTER, ON);
+    SET(fd, SOL_SOCKET, SO_DETACH_FILTER, ON);
+    SET(fd, SOL_SOCKET, SO_ATTACH_FILTER, (struct sock_fprog){0, code});
+    show_filter(fd);
+    close(fd);
+    show_filter(fd);
+}
+
 static void multicast(void)
 {
     const int member = socket(AF_INET, SOCK_DGRAM, 0), sender = socket(AF_INET, SOCK_DGRAM, 0);
@@ -260,6 +295,9 @@ int main(void)
 {
     usual_options();
     question_and_answer();
+    own_filter(AF_INET, SOCK_DGRAM);
+    own_filter(AF_INET6, SOCK_DGRAM);
+    own_filter(AF_UNIX, SOCK_DGRAM);
     multicast();
     dual_stack();
     credentials();
