@@ -146,6 +146,15 @@ class Differences(unittest.TestCase):
         """
         self.expect(script, "ok ok ok ok", "ok EAGAIN EAGAIN EAGAIN")
 
+    def test_sigbus_stands_in_for_the_sigsys_of_a_descriptor(self):
+        script = """
+            first, second = os.pipe()
+            fcntl.fcntl(first, fcntl.F_SETSIG, signal.SIGSYS)
+            fcntl.fcntl(second, fcntl.F_SETSIG, signal.SIGBUS)
+            print(*(signal.Signals(fcntl.fcntl(fd, fcntl.F_GETSIG)).name for fd in (first, second)))
+        """
+        self.expect(script, "SIGSYS SIGBUS", "SIGBUS SIGBUS")
+
     def test_the_name_of_a_socket_behind_a_link_to_a_folder_with_a_denial(self):
         script = """
             with socket.socket(socket.AF_UNIX) as server, socket.socket(socket.AF_UNIX) as client:
