@@ -127,12 +127,15 @@ static inline const char *policy_text(const struct policy *policy, uint32_t offs
     return POLICY_SECTION(policy, char, text) + offset;
 }
 
-/* FNV-1a, with the high half folded in because the table uses the low bits. */
-static inline uint32_t policy_hash(uint32_t parent, const char *name, size_t length)
+/* FNV-1a of the text before `*length` or the first `stop`, to which it lowers `*length`. The high half is
+ * folded in because the table uses the low bits. */
+static inline uint32_t policy_hash(uint32_t parent, const char *text, size_t *length, char stop)
 {
     uint32_t hash = 0x811c9dc5U ^ (parent * 0x9e3779b1U);
-    for (size_t i = 0; i < length; i++)
-        hash = (hash ^ (uint8_t)name[i]) * 0x01000193U;
+    size_t i = 0;
+    for (; i < *length && text[i] != stop; i++)
+        hash = (hash ^ (uint8_t)text[i]) * 0x01000193U;
+    *length = i;
     return hash ^ (hash >> 16);
 }
 

@@ -3,13 +3,17 @@
 #include "policy/glob.h"
 #include "runtime/string.h"
 
-static const struct policy_node *find_child(const struct policy *policy, const struct policy_node *parent,
-                                            const char *name, size_t length)
+/* Moves past the next component, and returns the child that starts with it. */
+static const struct policy_node *find_child(struct walk *walk)
 {
+    const struct policy *policy = walk->policy;
     const struct policy_node *nodes = POLICY_SECTION(policy, struct policy_node, nodes);
     const struct policy_slot *slots = POLICY_SECTION(policy, struct policy_slot, slots);
-    const uint32_t parent_index = (uint32_t)(parent - nodes);
-    const uint32_t hash = policy_hash(parent_index, name, length);
+    const uint32_t parent_index = (uint32_t)(walk->node - nodes);
+    const char *name = walk->path + walk->at + 1;
+    size_t length = walk->length - walk->at - 1;
+    const uint32_t hash = policy_hash(parent_index, name, &length, '/');
+    walk->at += 1 + length;
     const uint32_t mask = policy->slots.count - 1;
     /* policy_valid has seen a free slot, so this ends. */
     for (uint32_t i = hash & mask; slots[i].node != 0; i = (i + 1) & mask) {
@@ -31,8 +35,9 @@ struct walk walk_start(const struct policy *policy, const char *path, size_t len
     };
 }
 
-/* Moves to the end of the node's tail, or of the path if that comes first. False if the two differ. */
-static bool follow_tail(struct walk *walk)
+/* Moves to the end of the node's tail, or of the path if that comes first. False if the two differ. Most
+ * nodes have no tail, and inlining this would make every step save more registers. */
+__attribute__((noinline)) static bool follow_tail(struct walk *walk)
 {
     const struct policy_node *node = walk->node;
     const char *tail = policy_text(walk->policy, node->name.first + node->name.count);
@@ -46,13 +51,7 @@ static bool follow_tail(struct walk *walk)
 
 void walk_next(struct walk *walk)
 {
-    if (walk->at == walk->length) {
-        walk->node = NULL;
-        return;
-    }
-    const size_t start = walk->at + 1;
-    walk->at = component_end(walk->path, walk->length, start);
-    walk->node = find_child(walk->policy, walk->node, walk->path + start, walk->at - start);
+    walk->node = walk->at == walk->length ? NULL : find_child(walk);
     if (walk->node != NULL && walk->node->tail != 0 && !follow_tail(walk))
         walk->node = NULL;
 }

@@ -12,7 +12,7 @@ struct tally_entry {
 
 static struct tally_entry **bucket_of(const struct tally *tally, const char *text)
 {
-    return &tally->buckets[policy_hash(0, text, strlen(text)) % tally->size];
+    return &tally->buckets[policy_hash(0, text, &(size_t){strlen(text)}, '\0') % tally->size];
 }
 
 static struct tally_entry *find(const struct tally *tally, const char *text)

@@ -1,7 +1,5 @@
 #include "cli/profile/trie.h"
 
-#include "policy/walk.h"
-
 #include <string.h>
 
 static void place_slot(struct trie *trie, struct policy_slot slot)
@@ -32,11 +30,12 @@ struct trie trie_make(struct context *context, size_t paths)
     return trie;
 }
 
+/* Finds the child that starts with the first component of `name`. */
 static struct policy_slot *find_slot(const struct trie *trie, uint32_t parent, const char *name,
                                      size_t length)
 {
     const uint32_t mask = trie->slot_count - 1;
-    for (uint32_t i = policy_hash(parent, name, length) & mask; trie->slots[i].node != 0;
+    for (uint32_t i = policy_hash(parent, name, &length, '/') & mask; trie->slots[i].node != 0;
          i = (i + 1) & mask) {
         const struct trie_node *child = &trie->nodes.items[trie->slots[i].node];
         if (child->node.parent == parent && child->node.name.count == length &&
@@ -50,14 +49,16 @@ static struct policy_slot *find_slot(const struct trie *trie, uint32_t parent, c
 static void attach(struct trie *trie, uint32_t index, uint32_t parent, const char *text, size_t length)
 {
     struct trie_node *child = &trie->nodes.items[index];
+    size_t first = length;
+    const uint32_t hash = policy_hash(parent, text, &first, '/');
     child->text = text;
     child->node.parent = parent;
-    child->node.name.count = (uint32_t)component_end(text, length, 0);
+    child->node.name.count = (uint32_t)first;
     child->node.tail = (uint32_t)length - child->node.name.count;
     /* At most half full, so that a miss, which ends most lookups, is short. */
     if (2 * (trie->nodes.count - 1) > trie->slot_count)
         resize_slots(trie, 2 * trie->slot_count);
-    place_slot(trie, (struct policy_slot){policy_hash(parent, text, child->node.name.count), index});
+    place_slot(trie, (struct policy_slot){hash, index});
 }
 
 /* The length of the whole components with which both texts begin. Their first component is the same. */
@@ -90,7 +91,7 @@ uint32_t trie_add(struct trie *trie, uint32_t from, const char *path, size_t len
 {
     for (size_t at = 1; at <= length;) {
         const char *text = path + at;
-        struct policy_slot *slot = find_slot(trie, from, text, component_end(path, length, at) - at);
+        struct policy_slot *slot = find_slot(trie, from, text, length - at);
         if (slot == NULL) {
             const uint32_t index = (uint32_t)trie->nodes.count;
             APPEND(trie->context, &trie->nodes, (struct trie_node){0});
