@@ -12,7 +12,18 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* One malloc per allocation, so that sanitizers see every bound. */
+/* Small allocations are cut from blocks, which spares a start most of its calls to malloc. Under a sanitizer
+ * each has a block of its own, so that every bound is seen. */
+#ifndef __has_feature
+#define __has_feature(feature) 0 /* NOLINT(bugprone-reserved-identifier) */
+#endif
+#if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
+static const size_t small_limit = 0;
+#else
+static const size_t small_limit = 256;
+#endif
+#define BLOCK_SIZE 1008U /* with its header, the most that glibc keeps in a thread's cache */
+
 struct allocation {
     struct allocation *next;
     max_align_t data[];
@@ -24,14 +35,26 @@ static _Noreturn void out_of_memory(void)
     exit(EXIT_UNUSABLE);
 }
 
-void *allocate(struct context *context, size_t size)
+static void *adopt(struct context *context, struct allocation *allocation)
 {
-    struct allocation *allocation = calloc(1, sizeof *allocation + size);
     if (allocation == NULL)
         out_of_memory();
     allocation->next = context->allocations;
     context->allocations = allocation;
     return allocation->data;
+}
+
+void *allocate(struct context *context, size_t size)
+{
+    if (size >= small_limit)
+        return adopt(context, calloc(1, sizeof(struct allocation) + size));
+    const size_t rounded = (size | (_Alignof(max_align_t) - 1)) + 1;
+    if (rounded > context->room) {
+        context->block = adopt(context, malloc(sizeof(struct allocation) + BLOCK_SIZE));
+        context->room = BLOCK_SIZE;
+    }
+    context->room -= rounded;
+    return memset(context->block + context->room, 0, rounded);
 }
 
 static void leave_text(void *text)
@@ -42,13 +65,12 @@ static void leave_text(void *text)
 void context_free(struct context *context)
 {
     tdestroy(context->shared_texts, leave_text);
-    context->shared_texts = NULL;
     while (context->allocations != NULL) {
         struct allocation *next = context->allocations->next;
         free(context->allocations);
         context->allocations = next;
     }
-    context->error = NULL;
+    *context = (struct context){0};
 }
 
 char *copy_text(struct context *context, const char *text, size_t length)
@@ -143,10 +165,13 @@ void *reserve(struct context *context, void *items, size_t *capacity, size_t nee
 {
     if (items != NULL && needed <= *capacity)
         return items;
-    void *larger = allocate(context, 2 * needed * item_size);
+    /* Most texts then never move. */
+    const size_t least = item_size == 1 ? 63 : 0;
+    const size_t count = 2 * needed > least ? 2 * needed : least;
+    void *larger = allocate(context, count * item_size);
     if (items != NULL)
         memcpy(larger, items, *capacity * item_size);
-    *capacity = 2 * needed;
+    *capacity = count;
     return larger;
 }
 

@@ -12,6 +12,8 @@
 
 struct context {
     struct allocation *allocations;
+    char *block;        /* the latest block for small allocations */
+    size_t room;        /* how many bytes at its start are still free */
     void *shared_texts; /* a tree for tsearch(3) */
     const char *error;
 };

@@ -26,7 +26,9 @@ const char *path_join(struct context *context, const char *folder, const char *r
     rest += *rest == '/';
     if (*rest == '\0')
         return folder;
-    return format(context, "%s/%s", strcmp(folder, "/") == 0 ? "" : folder, rest);
+    char *path = allocate(context, strlen(folder) + strlen(rest) + sizeof "/");
+    stpcpy(stpcpy(stpcpy(path, strcmp(folder, "/") == 0 ? "" : folder), "/"), rest);
+    return path;
 }
 
 const char *path_parent(struct context *context, const char *path)

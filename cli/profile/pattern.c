@@ -25,8 +25,8 @@ static const char *class_end(const char *open)
 
 static bool starts_alternatives(const char *text)
 {
-    const char *close = strchr(text, '}');
-    return *text == '{' && close != NULL && memchr(text, ',', (size_t)(close - text)) != NULL;
+    const char *close = *text == '{' ? strchr(text, '}') : NULL;
+    return close != NULL && memchr(text, ',', (size_t)(close - text)) != NULL;
 }
 
 /* Syntax that other globs have is refused, not taken literally: a deny written in it would match nothing. */
@@ -39,7 +39,7 @@ static const char *name_problem(const char *name, bool *has_wildcard)
             return "** must be a whole component, as in **/*.key";
         if (starts_alternatives(at))
             return "{a,b} is not supported; write one rule for each, or \\{ for a brace";
-        *has_wildcard = *has_wildcard || strchr("*?[", *at) != NULL;
+        *has_wildcard = *has_wildcard || *at == '*' || *at == '?' || *at == '[';
         if (*at != '[')
             continue;
         const char *end = class_end(at);
@@ -62,9 +62,11 @@ bool pattern_check_name(struct context *context, const char *name, const struct 
 
 static void append_unescaped(struct context *context, text_buffer *buffer, const char *text)
 {
-    for (; *text != '\0'; text++) {
+    while (*text != '\0') {
         text += *text == '\\';
-        append_text(context, buffer, text, 1);
+        const size_t length = (size_t)(strchrnul(text + 1, '\\') - text);
+        append_text(context, buffer, text, length);
+        text += length;
     }
 }
 

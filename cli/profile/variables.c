@@ -196,8 +196,9 @@ static const char *expand_next(struct expander *expander, const char *text)
         return text + 3;
     }
     if (strncmp(text, "${", 2) != 0) {
-        append_text(expander->context, &expander->text, text, 1);
-        return text + 1;
+        const size_t plain = 1 + strcspn(text + 1, "$");
+        append_text(expander->context, &expander->text, text, plain);
+        return text + plain;
     }
     if (strncmp(text, FROM_ENVIRONMENT, strlen(FROM_ENVIRONMENT)) == 0)
         return insert_from_environment(expander, text + strlen(FROM_ENVIRONMENT));
