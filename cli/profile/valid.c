@@ -80,7 +80,8 @@ static bool globs_valid(const struct policy *policy)
             return false;
     const struct policy_span *parts = POLICY_SECTION(policy, struct policy_span, parts);
     for (uint32_t i = 0; i < policy->parts.count; i++)
-        if (!span_fits(parts[i], policy->text))
+        /* policy_may_tell reads the first byte even of an empty part. */
+        if (!span_fits(parts[i], policy->text) || parts[i].first == policy->text.count)
             return false;
     return true;
 }

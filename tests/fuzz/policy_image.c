@@ -17,6 +17,7 @@ static struct compiled sample_image(struct context *context)
     APPEND(context, &rules.paths, (struct path_rule){"/a", .grant = RIGHTS_ALL});
     APPEND(context, &rules.paths, (struct path_rule){"/a/b", .remove = ACCESS_WRITE, .origin.name = "x"});
     APPEND(context, &rules.paths, (struct path_rule){"/", glob, .remove = RIGHTS_ALL, .origin.name = "y"});
+    APPEND(context, &rules.paths, (struct path_rule){"/a/b/d.ex/e/f/g", .grant = RIGHTS_READ});
     APPEND(context, &rules.addresses, (struct address_rule){.address = {.kind = NET_TCP, .prefix = 100}});
     APPEND(context, &rules.addresses, (struct address_rule){{.kind = NET_ABSTRACT}, .name = "*a"});
     APPEND(context, &rules.redirects, (struct redirect_rule){"/a", .target = "/c"});

@@ -152,6 +152,24 @@ TEST(a_cut_image_is_not_valid)
         assert_false(policy_valid(compiled.policy, size));
 }
 
+TEST(an_image_that_leads_past_its_text_is_not_valid)
+{
+    load("files: {read: '/no/such/deep/folder/**/x'}");
+    const struct compiled compiled = compile_policy(&fixture.context, &fixture.plan.rules);
+    struct policy *image = allocate(&fixture.context, compiled.size);
+    const struct policy *good = compiled.policy;
+
+    memcpy(image, good, compiled.size);
+    struct policy_node *nodes = (void *)((char *)image + good->nodes.first);
+    nodes[1].tail = good->text.count;
+    assert_false(policy_valid(image, compiled.size));
+
+    memcpy(image, good, compiled.size);
+    struct policy_span *parts = (void *)((char *)image + good->parts.first);
+    parts[0] = (struct policy_span){good->text.count, 0};
+    assert_false(policy_valid(image, compiled.size));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -168,6 +186,7 @@ int main(void)
         FOLDER_TEST(the_profiles_files_cannot_be_written_or_moved),
         FOLDER_TEST(no_link_where_a_write_rule_starts),
         FOLDER_TEST(a_cut_image_is_not_valid),
+        FOLDER_TEST(an_image_that_leads_past_its_text_is_not_valid),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
