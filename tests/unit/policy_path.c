@@ -144,6 +144,15 @@ TEST(no_link_where_a_write_rule_starts)
     assert_false(policy_link_forbidden(fixture.policy, at("r"), strlen(at("r"))));
 }
 
+TEST(a_deep_rule_matches_whole_components)
+{
+    load("files: {read: /no/such/deep/folder/file}");
+    assert_access("/no/such/deep/folder/file", RIGHTS_READ);
+    assert_access("/no/such/deep/folder-file", 0);
+    assert_access("/no/such-deep/folder/file", 0);
+    assert_access("/no/such/deep/folder", 0);
+}
+
 TEST(a_cut_image_is_not_valid)
 {
     load("include: nginx");
@@ -185,6 +194,7 @@ int main(void)
         FOLDER_TEST(writing_everywhere),
         FOLDER_TEST(the_profiles_files_cannot_be_written_or_moved),
         FOLDER_TEST(no_link_where_a_write_rule_starts),
+        FOLDER_TEST(a_deep_rule_matches_whole_components),
         FOLDER_TEST(a_cut_image_is_not_valid),
         FOLDER_TEST(an_image_that_leads_past_its_text_is_not_valid),
     };
