@@ -75,9 +75,12 @@ static int64_t reopen(int32_t fd, const struct open_how *how)
         (held & O_PATH) != 0 && AS_MONITOR(SYS_fstat, fd, &status) == 0 && S_ISLNK(status.st_mode);
     if (!within && !is_link && (how->flags & O_PATH) == 0) {
         const bool named = file.name[0] == '/' && undeleted_length(file.name, file.length) == file.length;
-        if (named || on_procfs(fd))
-            return LOOK_AGAIN; /* by its name, as any other path */
-        if (held_require(&file, writes(how->flags) ? OP_WRITE : OP_READ) < 0)
+        const enum operation op = writes(how->flags) ? OP_WRITE : S_ISDIR(status.st_mode) ? OP_LIST : OP_READ;
+        const struct target target = held_target(&file);
+        if (on_procfs(fd) ||
+            (named && (decide(op, &target).decision >= DENIED || !held_owns_its_name(&file))))
+            return LOOK_AGAIN; /* by its name, as any other path, which may also be masked */
+        if (held_require(&file, op) < 0)
             return -EACCES;
     }
     return open_held(&file, how);
@@ -105,7 +108,7 @@ static int64_t operation_of(const struct lookup *lookup, uint64_t flags)
     const int64_t found = AS_MONITOR(SYS_newfstatat, lookup->dir, lookup->path, &status, AT_SYMLINK_NOFOLLOW);
     if (found == 0 && (flags & (O_CREAT | O_EXCL)) == (O_CREAT | O_EXCL))
         return -EEXIST;
-    const bool creates = found == -ENOENT && (flags & O_CREAT) != 0;
+    const bool creates = found == -ENOENT && (flags & O_CREAT) != 0 && own_proc_entry(lookup->name) == NULL;
     if (found < 0 && !creates)
         return found;
     if (!creates && !S_ISDIR(status.st_mode) && (flags & O_DIRECTORY) != 0)

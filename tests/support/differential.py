@@ -34,8 +34,6 @@ LISTED = [
     (r"/proc/self/fd/\d+'", "EACCES", "the descriptor is not open for that"),
     # profile.md: access answers as that open would, so no for a pipe or a socket that is not open for writing.
     (r"faccessat2\(\w+, '', W_OK", "EACCES", ""),
-    # compatibility.md: an open for more access than the descriptor has, which may be none, goes by the file's name.
-    (r"open.*/proc/self/fd/\d+'(?!.*O_PATH)", "E[A-Z]+", ""),
 ]
 
 
