@@ -39,7 +39,8 @@ class Timeout(Job):
         self.assertEqual(self.lzbox("--timeout", "1000", "sh", "-c", "exit 7").returncode, 7)
 
     def test_all_get_sigterm_and_then_sigkill(self):
-        polite = "setsid sh -c 'trap \"echo ended; exit\" TERM; echo ready; sleep 1000 & wait' & "
+        # The loop outlasts a `sleep` that gets its signal first.
+        polite = "setsid sh -c 'trap \"echo ended; exit\" TERM; echo ready; while :; do sleep 1000 & wait; done' & "
         seconds = 20 if "LZBOX_EMULATED" in os.environ else 2
         with self.started("--timeout", seconds, "sh", "-c", LEFTOVERS + polite + "sleep 1000") as process:
             self.assertEqual(process.wait(sandbox.TIMEOUT), 124)
