@@ -56,7 +56,7 @@ static void *use_files(void *unused)
 
 void behaviour_child(int argc, char **argv)
 {
-    (void)argc, (void)argv;
+    CHECK(strcmp(argv[argc - 1], "allowed") == 0); /* or an execve that was to fail has succeeded */
     use_files(NULL);
     finish();
 }
@@ -67,7 +67,7 @@ static void allowed(void)
     join_thread(start_thread(use_files, NULL));
     if (abi >= SCOPES_ABI)
         CHECK(kill(getppid(), 0) == -1 && errno == EPERM);
-    CHECK(run("run/program") == 0);
+    CHECK(execl("run/program", "program", "child", "allowed", NULL) == 0);
 }
 
 static void not_executable(void)
@@ -77,7 +77,7 @@ static void not_executable(void)
     EXPECT_ERROR(run("data/program"), EACCES);
     EXPECT_ERROR(run("data/script"), EACCES);
     EXPECT_ERROR(run("run/script"), EACCES); /* its interpreter is in data */
-    EXPECT_ERROR(fexecve(early, (char *[]){this_program, NULL}, environ), EACCES);
+    EXPECT_ERROR(fexecve(early, (char *[]){this_program, (char[]){"child"}, NULL}, environ), EACCES);
     finish();
 }
 
@@ -106,8 +106,8 @@ void behaviour(void)
         CHECK(mkdir("run", 0700) == 0 && mkdir("data", 0700) == 0);
         write_bytes("run/program", program, size, 0700);
         write_bytes("data/program", program, size, 0700);
-        write_file("run/script", "#!data/program\n", 0700);
-        write_file("data/script", "#!run/program\n", 0700);
+        write_file("run/script", "#!data/program child\n", 0700);
+        write_file("data/script", "#!run/program child\n", 0700);
         write_file("other", "text", 0600);
     }
     EXPECT_EQUAL(in_child(allowed), 0);
