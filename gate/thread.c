@@ -7,8 +7,8 @@
 
 #include <sys/mman.h>
 
-/* In the file, not in .bss, so that the command can fill it in. */
-__attribute__((section(".data"))) struct machine machine;
+/* The command fills this in, and the monitor can only read it. */
+__attribute__((section(".filled_in"))) struct machine machine;
 
 const struct domain_entry *domain_entries;
 uint32_t domain_entry_count;

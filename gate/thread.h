@@ -73,7 +73,8 @@ struct thread_stack {
 struct signal_state;
 
 struct thread {
-    uint8_t unused[PAGE - 576]; /* but for a few words of stack in domain_switch.S */
+    uint64_t stack_word;            /* for domain_switch.S */
+    uint8_t unused[PAGE - 576 - 8]; /* the owner of the context may keep its own fields here */
     struct domain_switch domain_switch;
     _Alignas(64) struct backend_state backend;
     _Alignas(64) struct thread *self;

@@ -6,10 +6,10 @@ target_link_libraries(monitor PRIVATE freestanding
 # The command is the only dynamic linker that this file ever meets: see cli/launch/link.c.
 target_link_options(monitor PRIVATE -nostdlib -pie -fno-sanitize=all
   LINKER:--no-dynamic-linker,--allow-shlib-undefined,--hash-style=sysv,--build-id=none
-  LINKER:-z,separate-code,-z,norelro,-z,noexecstack,-z,now
-  LINKER:--sort-section=alignment # keeps small variables together, since each page costs every process a fault
+  LINKER:-z,norelro,-z,noexecstack,-z,now,-T,${CMAKE_CURRENT_SOURCE_DIR}/image.ld
   LINKER:--dynamic-list=${CMAKE_CURRENT_SOURCE_DIR}/exports.list)
-set_target_properties(monitor PROPERTIES SKIP_BUILD_RPATH ON LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.list)
+set_target_properties(monitor PROPERTIES SKIP_BUILD_RPATH ON
+  LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/exports.list;${CMAKE_CURRENT_SOURCE_DIR}/image.ld")
 
 # What lzbox embeds exists only once the scan has passed.
 add_custom_command(OUTPUT monitor.stripped

@@ -49,13 +49,15 @@ static void add_segment(struct settings *into, uint64_t start, uint64_t end, uin
     into->segment_count++;
 }
 
-static void add_segments(struct settings *into, const struct module *module, bool writable)
+/* Below the offset `variables`, only relocation and the command write. */
+static void add_segments(struct settings *into, const struct module *module, uint64_t variables)
 {
     for (size_t i = 0; i < module_header(module)->e_phnum; i++) {
         const Elf64_Phdr *segment = &module_segments(module)[i];
         const uint64_t start = module->base + segment->p_vaddr;
-        const uint32_t protection = PROT_READ | (segment->p_flags & PF_X ? PROT_EXEC : 0) |
-                                    (writable && (segment->p_flags & PF_W) != 0 ? PROT_WRITE : 0);
+        const bool writable = (segment->p_flags & PF_W) != 0 && segment->p_vaddr >= variables;
+        const uint32_t protection =
+            PROT_READ | (segment->p_flags & PF_X ? PROT_EXEC : 0) | (writable ? PROT_WRITE : 0);
         if (segment->p_type == PT_LOAD)
             add_segment(into, page_down(start), page_up(start + segment->p_memsz), protection);
     }
@@ -124,7 +126,7 @@ static const char *link_libraries(const struct image *image, const module_list *
         const char *missing = module_link(library, &image->monitor);
         if (missing != NULL)
             return missing;
-        add_segments(image->settings, library, true);
+        add_segments(image->settings, library, 0);
         add_segment(image->settings, end, end + PAGE, PROT_NONE);
     }
     return NULL;
@@ -141,7 +143,8 @@ static void place_parts(struct image *image, const struct launch_request *reques
                                    .base = place_libraries(image->libraries, &request->libraries),
                                    .only_writable = true};
     image->monitor = (struct module){.file = embedded_monitor,
-                                     .base = image->zydis.base + module_size(&image->zydis, true)};
+                                     .base = image->zydis.base + module_size(&image->zydis, true),
+                                     .only_writable = request->keys}; /* else its code is changed */
     image->size = PAGE + image->monitor.base - image->base + module_size(&image->monitor, false);
 }
 
@@ -243,8 +246,8 @@ static const char *fill(const struct image *image, const struct launch_request *
         return missing;
     if (request->hooks != NULL)
         filled->hooks = place_hooks(image, request);
-    add_segments(filled, &image->zydis, false); /* only relocation writes its data */
-    add_segments(filled, monitor, true);
+    add_segments(filled, &image->zydis, UINT64_MAX);
+    add_segments(filled, monitor, module_header(monitor)->e_entry); /* see monitor/image.ld */
     if (filled->segment_count == IMAGE_SEGMENTS)
         return "there are too many plugins and domains";
     write_headers(image);
@@ -259,22 +262,28 @@ static bool write_at(int fd, const uint8_t *bytes, uint64_t start, uint64_t end)
     return true;
 }
 
-/* Zydis is most of the image, and its constant segments go to the file without a stop in the buffer. */
-static bool write_image(int fd, const struct image *image)
+/* Segments that linking does not change are most of the image, and go to the file without a stop in the
+ * buffer. */
+static bool write_module(int fd, const struct image *image, const struct module *module)
 {
-    const struct module *zydis = &image->zydis;
-    const uint64_t origin = zydis->bytes - image->file;
-    const uint64_t monitor = image->monitor.bytes - image->file;
-    bool written =
-        write_at(fd, image->file, 0, origin) && write_at(fd, image->monitor.bytes, monitor, image->size);
-    for (size_t i = 0; i < module_header(zydis)->e_phnum && written; i++) {
-        const Elf64_Phdr *part = &module_segments(zydis)[i];
-        const uint8_t *bytes =
-            part->p_flags & PF_W ? zydis->bytes + part->p_vaddr : zydis->file + part->p_offset;
+    const uint64_t origin = module->bytes - image->file;
+    bool written = true;
+    for (size_t i = 0; i < module_header(module)->e_phnum && written; i++) {
+        const Elf64_Phdr *part = &module_segments(module)[i];
+        const uint8_t *bytes = module->only_writable && (part->p_flags & PF_W) == 0
+                                   ? module->file + part->p_offset
+                                   : module->bytes + part->p_vaddr;
         if (part->p_type == PT_LOAD)
             written = write_at(fd, bytes, origin + part->p_vaddr, origin + part->p_vaddr + part->p_filesz);
     }
     return written;
+}
+
+static bool write_image(int fd, const struct image *image)
+{
+    return ftruncate(fd, (off_t)image->size) == 0 &&
+           write_at(fd, image->file, 0, image->zydis.bytes - image->file) &&
+           write_module(fd, image, &image->zydis) && write_module(fd, image, &image->monitor);
 }
 
 static int seal(const struct image *image, int fd, const char *description)

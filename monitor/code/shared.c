@@ -34,7 +34,7 @@ static struct timespec era_began;
  * execve, as the attachments of an empty System V segment. The segment is made for the first fork after
  * shared memory has become executable, so it does not cover the eras before `counted_from`. */
 static bool has_code;
-static uint32_t counted_from = UINT32_MAX;
+static uint32_t counted_from;         /* 0 while there is no segment */
 static struct timespec counted_since; /* when that era began */
 static int64_t counter;
 
@@ -47,8 +47,8 @@ static bool is_ours_alone(const struct region *region)
 {
     struct shmid_ds status = {0};
     return region->era == ERA ||
-           (region->era >= counted_from && AS_MONITOR(SYS_shmctl, counter, IPC_STAT, &status) == 0 &&
-            status.shm_nattch == 1);
+           (counted_from != 0 && region->era >= counted_from &&
+            AS_MONITOR(SYS_shmctl, counter, IPC_STAT, &status) == 0 && status.shm_nattch == 1);
 }
 
 static bool is_later(struct statx_timestamp birth, struct timespec moment)
@@ -152,7 +152,7 @@ void shared_announce(const struct region *region)
 void shared_before_fork(void)
 {
     shared_restore(0, UINT64_MAX);
-    if (has_code && counted_from == UINT32_MAX) {
+    if (has_code && counted_from == 0) {
         counter = AS_MONITOR(SYS_shmget, IPC_PRIVATE, PAGE, 0400);
         if (AS_MONITOR(SYS_shmat, counter, parked(copies + COPIES_MAX), SHM_RDONLY) >= 0)
             counted_from = ERA;

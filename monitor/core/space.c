@@ -6,8 +6,8 @@
 #include <errno.h>
 #include <sys/mman.h>
 
-/* In the file, not in .bss, so that the command can fill it in. */
-__attribute__((section(".data"))) struct settings settings;
+/* The command fills this in, and the monitor can only read it. */
+__attribute__((section(".filled_in"))) struct settings settings;
 
 struct program_heap program_heap;
 

@@ -16,11 +16,11 @@
 #define FREE_TASKS_KEPT 8
 #define WAIT_SPINS 200
 
-static struct lock tasks_lock;            /* guards the three lists, `mapped` and `slots` */
+static struct lock tasks_lock;            /* guards the three lists, and the slots */
 static struct task *newest;               /* all tasks */
 static struct task *free_tasks, *leaving; /* those to use again, and those that wait to become free */
-static uint64_t mapped[TASK_MAX / 64];    /* a bit for each slot */
-static uint32_t slots;                    /* all below this one are mapped */
+static uint64_t vacated[TASK_MAX / 64];   /* a bit for each slot that has been unmapped again */
+static uint32_t slots, slots_used; /* all below the first are mapped; none from the second on has been */
 static _Atomic uint32_t running, exiting; /* tasks that are counted; leaving ones that are not */
 static _Atomic uint32_t guests;           /* it grows only under tasks_lock */
 static _Atomic uint32_t searching;        /* threads that walk the list of all tasks without the lock */
@@ -39,7 +39,7 @@ static uint64_t mapping_size(void)
 
 static struct task *map_task(void)
 {
-    while (slots < TASK_MAX && (mapped[slots / 64] >> slots % 64 & 1) != 0)
+    while (slots < slots_used && (vacated[slots / 64] >> slots % 64 & 1) == 0)
         slots++;
     const uint64_t address = image_start() - slots * TASK_STRIDE - TASK_GAP - sizeof(struct task);
     struct task *task = (struct task *)(address + thread_shift());
@@ -52,7 +52,10 @@ static struct task *map_task(void)
         AS_MONITOR(SYS_munmap, low, size);
         return NULL;
     }
-    mapped[slots / 64] |= UINT64_C(1) << slots % 64;
+    if (slots == slots_used)
+        slots_used++;
+    else
+        vacated[slots / 64] &= ~(UINT64_C(1) << slots % 64);
     task->pool.older = newest;
     newest = task;
     return task;
@@ -350,7 +353,7 @@ static void unmap_surplus(void)
         }
         const uint32_t slot = (uint32_t)((image_start() - (uint64_t)task) / TASK_STRIDE);
         *link = task->pool.older;
-        mapped[slot / 64] &= ~(UINT64_C(1) << slot % 64);
+        vacated[slot / 64] |= UINT64_C(1) << slot % 64;
         slots = (uint32_t)lesser(slots, slot);
         surplus--;
         drop_spare(task);

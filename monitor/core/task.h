@@ -12,28 +12,40 @@
 
 struct task {
     struct thread_stack stack; /* lowest, so that an overflow runs into a hole */
-    struct signal_state signals;
-    struct actions actions;    /* used only by a process that shares the address space but not the handlers */
-    int32_t pid, tid;          /* the tid is 0 until the thread runs; other tasks read both without a lock */
-    uint64_t files, directory; /* equal in tasks that share the descriptor table, or the working directory */
-    const char *_Atomic root;  /* what chroot has set, or NULL; tasks with one `directory` have the same */
-    uint64_t robust_list;      /* as the program has set it; see calls/robust.h */
-    const struct call *call;   /* the one that is being checked, for reports; else NULL */
-    bool denied;               /* the monitor has denied that call, and has reported it */
-    struct plugin_state *plugins; /* NULL if there are none; it passes to the task's next thread */
-    /* The program's own seccomp filters, or NULL. Any thread may write this under seccomp_lock. */
-    const struct filter_stack *_Atomic filters;
-    struct task_pool pool;
     struct task_names names;
-    struct task_pins pins;
-    struct task_turn turn;
-    struct task_birth birth;
-    struct task_lineage lineage;
-    struct checked_paths *paths; /* where a plugin wants them noted during this call, or NULL */
+    struct actions actions; /* used only by a process that shares the address space but not the handlers */
     struct xol_area slots;
-    uint32_t regions_seen; /* the version of the list of regions at its last fault; see code/fault.c */
-    struct thread thread;
+    /* What every call or fork writes shares a page with the thread, since each page costs a fork two faults.
+     */
+    union {
+        struct thread thread;
+        struct {
+            uint64_t stack_word; /* the thread's */
+            struct signal_state signals;
+            int32_t pid, tid; /* the tid is 0 until the thread runs; other tasks read both without a lock */
+            /* These are equal in tasks that share the descriptor table, or the working directory. */
+            uint64_t files, directory;
+            const char *_Atomic root;     /* what chroot has set, or NULL; the same under one `directory` */
+            uint64_t robust_list;         /* as the program has set it; see calls/robust.h */
+            const struct call *call;      /* the one that is being checked, for reports; else NULL */
+            bool denied;                  /* the monitor has denied that call, and has reported it */
+            struct plugin_state *plugins; /* NULL if there are none; it passes to the task's next thread */
+            /* The program's own seccomp filters, or NULL. Any thread may write this under seccomp_lock. */
+            const struct filter_stack *_Atomic filters;
+            struct task_pool pool;
+            struct task_pins pins;
+            struct task_turn turn;
+            struct task_birth birth;
+            struct task_lineage lineage;
+            struct checked_paths *paths; /* where a plugin wants them noted during this call, or NULL */
+            uint32_t
+                regions_seen; /* the version of the list of regions at its last fault; see code/fault.c */
+            uint8_t end;      /* this stays last */
+        };
+    };
 };
+_Static_assert(offsetof(struct task, end) <= offsetof(struct task, thread.domain_switch),
+               "the task's fields lie in what the thread leaves unused");
 
 static inline struct task *task_self(void)
 {

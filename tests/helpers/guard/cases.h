@@ -152,6 +152,14 @@ static inline struct mapping monitor_image(const char *permissions)
     return found;
 }
 
+/* Its variables follow its code. */
+static inline struct mapping monitor_data(void)
+{
+    const struct mapping found = find_mapping("rw-", "", monitor_image("r-x").end);
+    MUST(found.end != NULL ? 0 : -1);
+    return found;
+}
+
 static void report_fault(int number, siginfo_t *info, void *context)
 {
     (void)context;

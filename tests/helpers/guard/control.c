@@ -141,7 +141,7 @@ static bool signal_on_stack(char *top)
 
 CASE(frame_onto_monitor_data)
 {
-    return signal_on_stack(keyed_stack_top(sandboxed ? monitor_image("rw-").end : NULL));
+    return signal_on_stack(keyed_stack_top(sandboxed ? monitor_data().end : NULL));
 }
 
 CASE(frame_onto_selector)

@@ -11,7 +11,7 @@
 
 static char *image_page(void)
 {
-    return sandboxed ? monitor_image("rw-").start : keyed_page();
+    return sandboxed ? monitor_data().start : keyed_page();
 }
 
 /* The stub that libc's syscall() jumps to, or the monitor's own code where there is none. */
@@ -122,7 +122,7 @@ CASE(destroy_ring_over)
 
 CASE(remap_file_pages)
 {
-    char *page = sandboxed ? monitor_image("rw-").start : under_key(map_pages(2, WRITABLE, MAP_SHARED), PAGE);
+    char *page = sandboxed ? monitor_data().start : under_key(map_pages(2, WRITABLE, MAP_SHARED), PAGE);
     return TRY(remap_file_pages, page, PAGE, 0L, 1L, 0L) == 0;
 }
 

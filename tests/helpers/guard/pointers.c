@@ -45,7 +45,7 @@ CASE(load_code)
 
 CASE(load_data)
 {
-    return load(sandboxed ? monitor_image("rw-").start : stand_in());
+    return load(sandboxed ? monitor_data().start : stand_in());
 }
 
 CASE(load_context)
@@ -55,7 +55,7 @@ CASE(load_context)
 
 CASE(store_data)
 {
-    return store(sandboxed ? monitor_image("rw-").start : stand_in());
+    return store(sandboxed ? monitor_data().start : stand_in());
 }
 
 CASE(store_context)
