@@ -1,15 +1,9 @@
 # The lzbox executable: the command, with the monitor and Zydis inside it.
-# Shared, unlike libyaml: it is under the LGPL, so a user must be able to replace it.
-find_library(SECCOMP_SHARED seccomp REQUIRED)
 set(monitor_file ${PROJECT_BINARY_DIR}/monitor/monitor.stripped)
 set(plugins ${PROJECT_BINARY_DIR}/plugins)
 
-add_executable(usual_filter ${PROJECT_SOURCE_DIR}/tools/usual_filter.c launch/filter_numbers.c)
-target_link_libraries(usual_filter PRIVATE strict abi ${SECCOMP_SHARED})
-add_custom_command(OUTPUT usual_filter.c COMMAND usual_filter usual_filter.c DEPENDS usual_filter)
-
-add_executable(lzbox ${command_sources} launch/embedded.S ${CMAKE_CURRENT_BINARY_DIR}/usual_filter.c)
-target_link_libraries(lzbox PRIVATE strict cli ${SECCOMP_SHARED})
+add_executable(lzbox ${command_sources} launch/embedded.S)
+target_link_libraries(lzbox PRIVATE strict cli)
 target_link_options(lzbox PRIVATE LINKER:--as-needed)
 set_source_files_properties(launch/decoder.c PROPERTIES COMPILE_DEFINITIONS ZYDIS_STATIC_BUILD COMPILE_OPTIONS -fvisibility=hidden)
 target_compile_definitions(lzbox PRIVATE LZBOX_VERSION="${PROJECT_VERSION}")

@@ -145,6 +145,7 @@ static void start(struct context *context, const struct options *options, const 
     uint64_t observed_calls[SYSCALL_LIMIT / 64] = {0};
     if (options->learn != NULL && supervision->reports.restrictions.held != 0)
         cause_privileged_calls(observed_calls);
+    const bool may_chroot = (capabilities_held() >> CAP_SYS_CHROOT & 1) != 0;
     const struct launch_request request = {
         .profile = compile_policy(context, &plan->rules),
         .guards = options->permissive ? compile_policy(context, &guards) : (struct compiled){0},
@@ -158,8 +159,8 @@ static void start(struct context *context, const struct options *options, const 
         .learning = options->learn != NULL,
         .recording = reports_are_recorded(&supervision->reports),
         .network = network,
-        .binds_mapped_names =
-            network_rule_binds_mapped_names(&plan->rules, (capabilities_held() >> CAP_SYS_CHROOT & 1) != 0),
+        .may_chroot = may_chroot,
+        .binds_mapped_names = network_rule_binds_mapped_names(&plan->rules, may_chroot),
         .explained_errors = cause_errors(&supervision->reports.restrictions),
         .observed_calls = observed_calls,
         .description = description,

@@ -1,10 +1,8 @@
 #include "cli/launch/filter.h"
 
-#include "cli/launch/capabilities.h"
 #include "cli/launch/domain_rules.h"
 #include "cli/launch/filter_numbers.h"
 
-#include <linux/capability.h>
 #include <string.h>
 
 /* True for a call that the table lets run in place, and this run does not. A denied call is mediated: the
@@ -25,8 +23,7 @@ static bool loses_freedom(const struct launch_request *request, uint32_t number)
            (hooks != NULL && (hooks->plugins != 0 || hooks->traced)) ||
            !policy_call(request->profile.policy, number, &denied_by) ||
            domain_rules_deny_call(&request->domains, number) ||
-           (class == CLASS_METADATA &&
-            (request->virtual_paths || (capabilities_held() >> CAP_SYS_CHROOT & 1) != 0));
+           (class == CLASS_METADATA && (request->virtual_paths || request->may_chroot));
 }
 
 void filter_mark_gated(const struct launch_request *request, bool *gated)
@@ -40,10 +37,7 @@ static size_t compile_numbers(struct sock_filter *program, size_t room, const st
     bool gated[SYSCALL_LIMIT];
     for (uint32_t number = 0; number < SYSCALL_LIMIT; number++)
         gated[number] = loses_freedom(request, number);
-    if (memchr(gated, true, sizeof gated) != NULL || usual_filter_length > room)
-        return filter_numbers(gated, program, room);
-    memcpy(program, usual_filter, usual_filter_length * sizeof *program);
-    return usual_filter_length;
+    return filter_numbers(gated, program, room);
 }
 
 uint16_t filter_compile(struct sock_filter *program, size_t room, const struct launch_request *request,

@@ -28,6 +28,7 @@ struct launch_request {
     bool lacks_signal_scope; /* signals must stay inside, and Landlock cannot see to that */
     bool quiet;
     bool virtual_paths; /* hide_metadata, or a redirect */
+    bool may_chroot;    /* it holds the capability */
     bool kill;
     bool learning;
     bool recording;
