@@ -10,9 +10,6 @@
 #define INHERITED_MAX 32
 #define RESOURCE_COUNT 16
 
-/* Not /proc/self/exe, which is gone once the first thread has exited. */
-#define IMAGE_PATH "/proc/thread-self/exe"
-
 #define HANDOVER "LZBOX=" /* see handover.h */
 
 struct settings {

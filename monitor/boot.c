@@ -7,6 +7,7 @@
 #include "monitor/calls/exec.h"
 #include "monitor/calls/seccomp.h"
 #include "monitor/code/code.h"
+#include "monitor/code/names.h"
 #include "monitor/code/stub.h"
 #include "monitor/core/call.h"
 #include "monitor/core/space.h"
@@ -87,7 +88,7 @@ static int32_t check_program(void)
     int64_t result = INTERRUPTED;
     while (result == INTERRUPTED) {
         sigstack_finish();
-        result = exec_program(AT_FDCWD, startup.filename, startup.argv, startup.envp, 0, true);
+        result = exec_program(AT_FDCWD, startup.filename, startup.argv, startup.envp, 0, &startup.loader_fd);
     }
     if (result < 0)
         cannot_run(result);
@@ -98,12 +99,14 @@ static void begin_program(void)
 {
     struct loaded loaded = {0};
     stub_init(startup.stack, startup.vdso);
-    const struct own_exe_range file = own_exe_keep(startup.fd, startup.filename);
+    const struct own_exe_range file = own_exe_keep(startup.fd);
     regions_set(&(struct region){file.start, file.end, .kind = REGION_STUBS});
     const int64_t result =
         load_program(startup.fd, startup.loader_fd, startup.stack, startup.random, &loaded);
     if (result < 0)
         cannot_run(result);
+    const struct code_name *name = region_at(loaded.entry, loaded.entry + 1).name;
+    own_exe_set_name(name != NULL ? name->path : startup.filename);
     AS_MONITOR(SYS_close, startup.fd);
     tracer_note(TRACE_STARTED, 0);
     plugins_prepare(startup.auxv);
@@ -124,7 +127,7 @@ void boot_finish(void)
     sigstack_join(task_self()->pid, task_self()->tid);
     task_self()->lineage = startup.lineage;
     startup_name(&startup);
-    if (startup.root[0] != '\0')
+    if (startup.root != NULL)
         task_set_root(startup.root);
     require(clone_after_exec(), "unshare");
     if (!audit_ring_attach())

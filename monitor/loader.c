@@ -6,6 +6,8 @@
 #include "gate/program.h"
 #include "monitor/calls/exec.h"
 #include "monitor/calls/memory.h"
+#include "monitor/calls/own_loader.h"
+#include "monitor/code/region.h"
 #include "monitor/code/rewrite.h"
 #include "monitor/code/stub.h"
 #include "monitor/core/space.h"
@@ -114,11 +116,13 @@ int64_t load_program(int32_t fd, int32_t loader_fd, uint64_t stack, bool random,
 {
     struct executable program;
     struct executable loader;
+    char loader_path[PATH_MAX];
     uint64_t bias = 0;
     PIN(pin);
     if (loader_fd >= 0)
         pin = (struct pin){PIN_OWN, .fd = loader_fd}; /* a thread that is alone lists no pin */
-    int64_t result = executable_parse(&program, fd) ? exec_open_loader(&program, &pin, &loader) : -ENOEXEC;
+    int64_t result =
+        executable_parse(&program, fd) ? exec_open_loader(&program, &pin, &loader, loader_path) : -ENOEXEC;
     if (result == 0)
         result = place_program(&program.elf, pin.kind != PIN_NONE, random, &bias);
     if (result == 0)
@@ -142,5 +146,6 @@ int64_t load_program(int32_t fd, int32_t loader_fd, uint64_t stack, bool random,
         result = map_file(pin.fd, &loader.elf, loaded->loader_base);
     rewrite_defer(loaded->loader_base + loader.elf.low, loaded->loader_base + loader.elf.high);
     loaded->start = loaded->loader_base + loader.elf.header.e_entry;
+    own_loader_keep(loader_path, pin.fd, region_at(loaded->start, loaded->start + 1).name);
     return result;
 }

@@ -28,6 +28,7 @@ static bool read_auxv(struct startup *startup, const Elf64_auxv_t *entry, char *
 
 bool startup_read(struct startup *startup, uint64_t *stack)
 {
+    static char root[PATH_MAX];
     uint64_t *envp = stack + stack[0] + 2;
     uint64_t *last = envp;
     char *monitor_name = NULL; /* the kernel puts it just after the environment */
@@ -39,7 +40,10 @@ bool startup_read(struct startup *startup, uint64_t *stack)
     const char *path = handover_read((char *)*last, monitor_name - 1, &handover);
     if (path == NULL)
         return false;
-    path += format(startup->root, sizeof startup->root, "%.*s", (int32_t)handover.root_length, path);
+    if (handover.root_length != 0) {
+        path += format(root, sizeof root, "%.*s", (int32_t)handover.root_length, path);
+        startup->root = root;
+    }
     if (format(startup->filename, sizeof startup->filename, "%s", path) != strlen(path))
         return false;
     startup->fd = handover.fd;

@@ -18,11 +18,10 @@ struct startup {
     uint64_t envp_end;                     /* where the handover's pointer stood */
     uint64_t strings, variables, handover; /* where the strings of argv, of envp and of the handover begin */
     uint64_t filename_address;             /* of `filename` on the stack, for AT_EXECFN */
-    char filename[PATH_MAX + 32];          /* the program, as execve was given it */
     int32_t fd;                            /* the open program, HANDOVER_FIRST or HANDOVER_RETRY */
     int32_t loader_fd;                     /* its open loader, or -1 */
     bool named_by_file;
-    char root[PATH_MAX]; /* what chroot has set, or empty */
+    const char *root; /* what chroot has set, or NULL */
     struct exec_signals saved_signals;
     struct task_lineage lineage;
     uint64_t filters, filters_size; /* the program's own seccomp filters, on the stack */
@@ -30,6 +29,7 @@ struct startup {
     bool random;                    /* the process has ASLR */
     size_t auxv_count;
     Elf64_auxv_t auxv[AUXV_MAX];
+    char filename[PATH_MAX + 32]; /* the program, as execve was given it */
 };
 
 /* Call this before the monitor takes its own PKRU, under which it cannot read the stack. False if the

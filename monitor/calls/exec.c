@@ -8,6 +8,7 @@
 #include "monitor/calls/handlers.h"
 #include "monitor/calls/handover.h"
 #include "monitor/calls/mdwe.h"
+#include "monitor/calls/own_loader.h"
 #include "monitor/calls/robust.h"
 #include "monitor/calls/seccomp.h"
 #include "monitor/code/readers.h"
@@ -53,12 +54,22 @@ static int64_t kernel_would_run(int32_t fd)
     return result == -EACCES || result == -ETXTBSY ? result : 0;
 }
 
+static int64_t open_again(struct pin *pin, const char *path, struct open_how how, const struct stat *checked)
+{
+    struct stat opened = {0};
+    const int64_t result = open_own(pin, AT_FDCWD, path, how);
+    if (result < 0 || (AS_MONITOR(SYS_fstat, pin->fd, &opened) == 0 && opened.st_dev == checked->st_dev &&
+                       opened.st_ino == checked->st_ino))
+        return result;
+    pin_drop(pin);
+    return -EBADF;
+}
+
 /* Opens a file for reading after the checks that the kernel makes of a program. */
 static int64_t open_program(struct pin *pin, int32_t dir, const char *text, uint32_t flags, enum operation op)
 {
     HELD_FILE(file);
     struct stat checked = {0};
-    struct stat opened = {0};
     int64_t result = held_open(&file, dir, text, flags | HELD_TO_EXEC);
     if (result == 0)
         result = AS_MONITOR(SYS_newfstatat, file.pin.fd, "", &checked, AT_EMPTY_PATH);
@@ -71,13 +82,14 @@ static int64_t open_program(struct pin *pin, int32_t dir, const char *text, uint
         result = kernel_would_run(file.pin.fd);
     if (result < 0)
         return result;
+    /* The way through /proc is slow, but leads to the same file whatever has happened to its name. */
+    const struct open_how by_name = {O_RDONLY | O_NONBLOCK | O_NOCTTY, .resolve = RESOLVE_NO_SYMLINKS};
+    if (!file.from_descriptor && !file.own_exe && is_fixed_name(file.name, file.length) &&
+        open_again(pin, file.name, by_name, &checked) == 0)
+        return 0;
     char path[DESCRIPTOR_PATH_SIZE];
     descriptor_path(file.pin.fd, path);
-    result = open_own(pin, AT_FDCWD, path, (struct open_how){.flags = O_RDONLY});
-    if (result == 0)
-        result = AS_MONITOR(SYS_fstat, pin->fd, &opened);
-    return result == 0 && (opened.st_dev != checked.st_dev || opened.st_ino != checked.st_ino) ? -EBADF
-                                                                                               : result;
+    return open_again(pin, path, (struct open_how){.flags = O_RDONLY}, &checked);
 }
 
 bool executable_parse(struct executable *executable, int32_t fd)
@@ -86,14 +98,16 @@ bool executable_parse(struct executable *executable, int32_t fd)
     return elf_parse(&executable->reader, &executable->elf);
 }
 
-int64_t exec_open_loader(const struct executable *program, struct pin *pin, struct executable *loader)
+int64_t exec_open_loader(const struct executable *program, struct pin *pin, struct executable *loader,
+                         char path[PATH_MAX])
 {
-    char path[PATH_MAX];
-    const int32_t length = elf_interpreter(&program->elf, path, sizeof path);
+    const int32_t length = elf_interpreter(&program->elf, path, PATH_MAX);
     if (length <= 0) {
         pin_drop(pin);
         return length;
     }
+    if (pin->kind == PIN_NONE && own_loader_open(path, pin))
+        return 0;
     /* It is mapped as code, like any library, and so needs no more than they do. */
     const int64_t result = pin->kind == PIN_NONE ? open_program(pin, AT_FDCWD, path, 0, OP_READ) : 0;
     if (result < 0 || executable_parse(loader, pin->fd))
@@ -105,9 +119,10 @@ static int64_t check_elf(int32_t fd, struct pin *loader_pin)
 {
     struct executable program = {0};
     struct executable loader;
+    char path[PATH_MAX];
     const bool valid = executable_parse(&program, fd);
     obstacles_explain(fd, &program.elf);
-    return valid ? exec_open_loader(&program, loader_pin, &loader) : -ENOEXEC;
+    return valid ? exec_open_loader(&program, loader_pin, &loader, path) : -ENOEXEC;
 }
 
 static bool is_blank(char letter)
@@ -220,7 +235,7 @@ static int64_t hand_over(int32_t fd, int32_t loader_fd, struct vectors *vectors,
         handover.filters_size = filters_size(vectors->filters);
     }
     handover_write(vectors->variable, name_map_root(), vectors->filename, &handover);
-    format(vectors->monitor, sizeof vectors->monitor, IMAGE_PATH);
+    format(vectors->monitor, sizeof vectors->monitor, "%s", image_path());
     int64_t result = fd >= 0 ? AS_MONITOR(SYS_fcntl, fd, F_SETFD, 0) : 0;
     if (result == 0 && loader_fd >= 0)
         result = AS_MONITOR(SYS_fcntl, loader_fd, F_SETFD, 0);
@@ -244,8 +259,10 @@ static bool name_program(char filename[FILENAME_SIZE], int32_t dir, const char *
     return AS_MONITOR(SYS_fcntl, dir, F_GETFD) == 0;
 }
 
-int64_t exec_program(int32_t dir, const char *text, uint64_t argv, uint64_t envp, uint32_t flags, bool fresh)
+int64_t exec_program(int32_t dir, const char *text, uint64_t argv, uint64_t envp, uint32_t flags,
+                     int32_t *loader_fd)
 {
+    const bool fresh = loader_fd != NULL;
     PIN(pin);
     PIN(loader);
     const bool may_retry = !fresh && flags == 0 && (dir == AT_FDCWD || text[0] == '/');
@@ -282,7 +299,8 @@ int64_t exec_program(int32_t dir, const char *text, uint64_t argv, uint64_t envp
     if (result == 0)
         result = follow_scripts(&pin, &loader, vectors, &arguments, reachable);
     if (result == 0 && fresh && given > 0 && arguments == vectors->pointers) {
-        pin.kind = PIN_NONE; /* a thread that is alone lists no pin */
+        *loader_fd = loader.kind == PIN_NONE ? -1 : loader.fd;
+        pin.kind = loader.kind = PIN_NONE; /* a thread that is alone lists no pin */
         return pin.fd;
     }
     if (result == 0)
@@ -309,7 +327,7 @@ static int64_t exec_path(int32_t dir, uint64_t path, uint64_t argv, uint64_t env
     if (length < 0 || (flags & ~(AT_EMPTY_PATH | AT_SYMLINK_NOFOLLOW | EXECVE_CHECK)) != 0)
         return length < 0 ? length : -EINVAL;
     return flags & EXECVE_CHECK ? check_only(dir, text, flags)
-                                : exec_program(dir, text, argv, envp, flags, false);
+                                : exec_program(dir, text, argv, envp, flags, NULL);
 }
 
 int64_t sys_execve(const struct call *call)

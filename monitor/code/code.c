@@ -11,6 +11,7 @@
 #include "monitor/core/space.h"
 #include "monitor/reports/decision.h"
 #include "monitor/reports/report.h"
+#include "runtime/format.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -18,11 +19,12 @@
 #include <sys/statfs.h>
 #include <sys/statvfs.h>
 
-/* Fills in the rest of `file`, and makes the checks that the kernel makes of an executable mapping. */
+/* Fills in `file` but for its name, and makes the checks that the kernel makes of an executable mapping. */
 static int64_t inspect(struct code_file *file, int32_t fd)
 {
     struct statfs system = {0};
     const int64_t mode = AS_MONITOR(SYS_fcntl, fd, F_GETFL);
+    file->open_to_write = (mode & O_ACCMODE) == O_RDWR;
     if (mode < 0 || (mode & O_PATH) != 0)
         return -EBADF;
     if ((mode & O_ACCMODE) != O_RDONLY && (mode & O_ACCMODE) != O_RDWR)
@@ -33,9 +35,7 @@ static int64_t inspect(struct code_file *file, int32_t fd)
         return code_refuse_generated();
     if (AS_MONITOR(SYS_fstatfs, fd, &system) < 0 || (system.f_flags & ST_NOEXEC) != 0)
         return -EPERM;
-    file->open_to_write = (mode & O_ACCMODE) == O_RDWR;
     file->file_system = (uint32_t)system.f_type;
-    file->name_length = descriptor_name(fd, file->name);
     return 0;
 }
 
@@ -58,9 +58,13 @@ int64_t code_from_file(uint64_t address, uint64_t size, int32_t fd, uint64_t off
         status->st_dev, status->st_ino, status->st_size, changed.tv_sec, changed.tv_nsec, offset, size};
     /* Pages past the end of the file could not be scanned. */
     const uint64_t available = status->st_size - lesser(offset, status->st_size);
-    const bool immutable = size <= page_up(available) && is_immutable(&file);
+    /* A file that the cache knows needs no new verdict: whoever had it scanned may still have it mapped. */
     struct scan_result cached;
-    const bool is_cached = immutable && scan_cache_find(&identity, &cached); /* only ELF files are there */
+    const bool is_cached = !file.open_to_write && scan_cache_find(&identity, &cached);
+    file.name_length = is_cached && cached.name[0] != '\0'
+                           ? (int64_t)format(file.name, sizeof file.name, "%s", cached.name)
+                           : descriptor_name(fd, file.name);
+    const bool immutable = is_cached || (size <= page_up(available) && is_immutable(&file));
     struct region region = {address,
                             address + size,
                             REGION_CODE,

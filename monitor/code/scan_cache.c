@@ -2,7 +2,9 @@
 #include "monitor/code/scan_cache.h"
 
 #include "gate/call.h"
+#include "monitor/code/names.h"
 #include "monitor/code/site.h"
+#include "monitor/core/procfs.h"
 #include "monitor/core/space.h"
 #include "runtime/format.h"
 #include "runtime/string.h"
@@ -56,6 +58,8 @@ void scan_cache_remember(const struct code_identity *identity, const struct stag
         return;
     struct scan_result code;
     memset(&code, 0, sizeof code);
+    if (region->name != NULL && strlen(region->name->path) < sizeof code.name)
+        format(code.name, sizeof code.name, "%s", region->name->path);
     code.identity = *identity;
     code.functions = region->functions;
     for (; code.page_count < staging->single_count; code.page_count++)
@@ -63,13 +67,13 @@ void scan_cache_remember(const struct code_identity *identity, const struct stag
     code.only_traps = add_traps(&code, region);
     shift(&code, -region->start);
     char name[ATTRIBUTE_SIZE];
-    AS_MONITOR(SYS_setxattr, IMAGE_PATH, attribute_of(identity, name), &code, sizeof code, 0);
+    AS_MONITOR(SYS_setxattr, image_path(), attribute_of(identity, name), &code, sizeof code, 0);
 }
 
 bool scan_cache_find(const struct code_identity *identity, struct scan_result *code)
 {
     char name[ATTRIBUTE_SIZE];
-    return AS_MONITOR(SYS_getxattr, IMAGE_PATH, attribute_of(identity, name), code, sizeof *code) ==
+    return AS_MONITOR(SYS_getxattr, image_path(), attribute_of(identity, name), code, sizeof *code) ==
                sizeof *code &&
            memcmp(&code->identity, identity, sizeof *identity) == 0;
 }

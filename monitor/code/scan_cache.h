@@ -27,6 +27,7 @@ struct scan_result {
     bool only_traps;                  /* these are all the fixups, and they lie on one page */
     uint32_t trap_count;
     struct instruction traps[SCAN_CACHE_TRAPS]; /* the intended WRPKRUs and XRSTORs */
+    char name[192];                             /* by which the file was first mapped; empty if too long */
 };
 
 /* Records the scan of an immutable file that has just been installed as `region`. */

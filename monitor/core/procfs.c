@@ -21,6 +21,12 @@ void descriptor_path(int32_t fd, char path[DESCRIPTOR_PATH_SIZE])
         format(path, DESCRIPTOR_PATH_SIZE, "/proc/thread-self/fd/%d", fd);
 }
 
+/* The first is quicker to look up, but is gone once the first thread has exited. */
+const char *image_path(void)
+{
+    return task_self()->tid == task_self()->pid ? "/proc/self/exe" : "/proc/thread-self/exe";
+}
+
 int64_t descriptor_name(int32_t fd, char name[NAME_SIZE])
 {
     int64_t length = fd == AT_FDCWD ? AS_MONITOR(SYS_getcwd, name, PATH_MAX) : -ENOENT;

@@ -12,6 +12,9 @@
 #define DESCRIPTOR_PATH_SIZE 40
 void descriptor_path(int32_t fd, char path[DESCRIPTOR_PATH_SIZE]);
 
+/* A path that leads to the monitor's image. */
+const char *image_path(void);
+
 /* Reads the name of a pinned descriptor or of AT_FDCWD, and returns its length or a negative errno. The name
  * of what is no file, such as a pipe, does not start with a slash. */
 int64_t descriptor_name(int32_t fd, char name[NAME_SIZE]);

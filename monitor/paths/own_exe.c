@@ -11,19 +11,22 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
-static char first_name[NAME_SIZE];
+static const char *first_name;
 static uint64_t start, size; /* of the mapping; the size is 0 if there is none */
 
-struct own_exe_range own_exe_keep(int32_t fd, const char *path)
+struct own_exe_range own_exe_keep(int32_t fd)
 {
     struct stat status = {0};
-    if (descriptor_name(fd, first_name) < 0)
-        format(first_name, sizeof first_name, "%s", path);
     AS_MONITOR(SYS_fstat, fd, &status);
     const int64_t mapped = AS_MONITOR(SYS_mmap, 0, status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
     start = mapped;
     size = mapped >= 0 ? status.st_size : 0;
     return (struct own_exe_range){start, start + page_up(size)};
+}
+
+void own_exe_set_name(const char *name)
+{
+    first_name = name;
 }
 
 size_t own_exe_name(char name[NAME_SIZE])

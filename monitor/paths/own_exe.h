@@ -13,8 +13,11 @@ struct own_exe_range {
 };
 
 /* Call this before the program is loaded, so that tools which search /proc/self/maps find the program first.
- * The caller must keep the program from changing the range. `path` serves if the file is too deep to name. */
-struct own_exe_range own_exe_keep(int32_t fd, const char *path);
+ * The caller must keep the program from changing the range. */
+struct own_exe_range own_exe_keep(int32_t fd);
+
+/* This lasting name serves where the kernel gives none, as for a file that is too deep. */
+void own_exe_set_name(const char *name);
 
 /* Writes the host's name for the file, as the kernel's link would give it. Returns its length. */
 size_t own_exe_name(char name[NAME_SIZE]);

@@ -84,6 +84,12 @@ uint32_t access_of(const char *name, size_t length, bool from_descriptor)
     return decide(OP_READ, &(struct target){name, length, .from_descriptor = from_descriptor}).access;
 }
 
+bool is_fixed_name(const char *name, size_t length)
+{
+    const struct verdict verdict = decide(OP_READ, &(struct target){.name = name, length});
+    return verdict.decision == ALLOWED && (verdict.access & (ACCESS_MOVABLE | ACCESS_ALIASED)) == 0;
+}
+
 static _Noreturn void end_by_sigsys(void)
 {
     const struct action by_default = {0};

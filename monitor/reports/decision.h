@@ -27,6 +27,9 @@ int64_t enforce(enum operation op, const struct target *target);
 /* The bits of enum access that a path has in fact. A safety check may rest on these. */
 uint32_t access_of(const char *name, size_t length, bool from_descriptor);
 
+/* True if the rules let the program read that name, and the sandbox cannot put another file there. */
+bool is_fixed_name(const char *name, size_t length);
+
 /* The policy that holds in fact, for what is no question about one target. A safety check may rest on it. */
 const struct policy *policy_in_force(void);
 
