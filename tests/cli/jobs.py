@@ -81,22 +81,25 @@ class KillOnExit(Job):
 class StalledStderr(Job):
     """A program can stall a terminal, and the supervisor then waits with a message or a trace line."""
 
-    def expect_leftover_killed(self, *options):
+    def expect_leftover_killed(self, options, first, line):
         reader, writer = os.pipe()
         os.write(writer, bytes(fcntl.fcntl(writer, fcntl.F_SETPIPE_SZ, 4096)))
-        command = self.command(*options, "sh", "-c", "true 2>&- <p.yaml; sleep 1000 & exit 3")
+        command = self.command(*options, "sh", "-c", f"{first}; sleep 1000 & exit 3")
         with sandbox.start(command, cwd=self.folder, stdout=subprocess.PIPE, stderr=writer) as process:
             os.close(writer)
             closed = select.select([process.stdout], [], [], sandbox.TIMEOUT)[0]
             with open(reader, "rb") as stderr:
-                self.assertIn(b"denied read", stderr.read())
+                self.assertIn(line, stderr.read())
             self.assertTrue(closed)
 
     def test_timeout(self):
-        self.expect_leftover_killed("--timeout", 20 if "LZBOX_EMULATED" in os.environ else 2)
+        seconds = 20 if "LZBOX_EMULATED" in os.environ else 2
+        self.expect_leftover_killed(["--timeout", seconds], "true 2>&- <p.yaml", b"denied read")
 
     def test_kill_on_exit(self):
-        self.expect_leftover_killed("--kill-on-exit", "--trace")
+        """The shell counts while its first lines stall. A denial would wait behind them, and it would not exit."""
+        count = "i=0; while [ $i -lt 30000 ]; do i=$((i + 1)); done"
+        self.expect_leftover_killed(["--kill-on-exit", "--trace"], count, b"exit_group(3)")
 
 
 class Status(Job):
