@@ -79,11 +79,18 @@ int64_t open_own(struct pin *pin, int32_t dir, const char *path, struct open_how
     return PIN_CREATE(pin, SYS_openat2, dir, (uint64_t)path, (uint64_t)&how, sizeof how);
 }
 
+/* Only the kernel knows of all locks, since one may have come through execve. */
+static bool is_locked(int32_t fd)
+{
+    struct flock any = {.l_type = F_WRLCK};
+    return AS_MONITOR(SYS_fcntl, fd, F_OFD_GETLK, &any) == 0 && any.l_type != F_UNLCK;
+}
+
 /* With `path`, the copy is an O_PATH descriptor of that. Closing such a one releases no lock. */
 static void detach(struct pin *pin, const char *path)
 {
     const struct open_how how = {.flags = O_PATH | O_CLOEXEC};
-    if (pin->kind == PIN_USE && pin->owner != NULL) {
+    if (pin->kind == PIN_USE && pin->owner != NULL && (path != NULL || !is_locked(pin->fd))) {
         turn_take(task_self(), TURN_MONITOR);
         int64_t copy =
             path == NULL ? copy_high(pin->fd) : AS_MONITOR(SYS_openat2, AT_FDCWD, path, &how, sizeof how);
@@ -127,20 +134,13 @@ void pins_expect_locks(void)
     }
 }
 
-/* A lock may also have come through execve, which only the kernel knows. */
-static bool may_be_locked(int32_t fd)
-{
-    struct flock any = {.l_type = F_WRLCK};
-    return may_hold_locks || (AS_MONITOR(SYS_fcntl, fd, F_OFD_GETLK, &any) == 0 && any.l_type != F_UNLCK);
-}
-
 /* The program's open has met a turn of the monitor's, which may have held a lower number or raised the limit.
  * To put that right takes a close, which must not release a POSIX lock. */
 static int64_t renumber(int32_t fd, uint64_t flags)
 {
     struct rlimit limit = {0};
     PIN(pin);
-    if (pin_replace(&pin, fd, fd, PIN_DESPITE_SIGNALS) < 0 || may_be_locked(fd))
+    if (pin_replace(&pin, fd, fd, PIN_DESPITE_SIGNALS) < 0 || may_hold_locks || is_locked(fd))
         return fd;
     const int64_t lowest = AS_MONITOR(SYS_fcntl, fd, flags & O_CLOEXEC ? F_DUPFD_CLOEXEC : F_DUPFD, 0);
     if (lowest < 0 && (AS_MONITOR(SYS_getrlimit, RLIMIT_NOFILE, &limit) < 0 || (uint64_t)fd < limit.rlim_cur))
@@ -209,7 +209,8 @@ int64_t pin_open(struct pin *pin, const char *path, const struct open_how *how)
         const int64_t fd = pin->kind == PIN_USE ? open_briefly(pin, path, *how) : -EWOULDBLOCK;
         if (fd != -EWOULDBLOCK)
             return fd;
-        pin_detach(pin);
+        descriptor_path(pin->fd, own_path);
+        detach(pin, own_path);
     }
     return open_lowest(pin, path, how);
 }

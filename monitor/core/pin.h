@@ -56,8 +56,9 @@ int64_t pin_use_or_copy(struct pin *pin, int32_t fd);
  * its descriptor for closed, also in a thread that is alone. */
 void pin_hide(const struct pin *pin);
 
-/* Prepares for a call that can sleep, and may change `pin->fd`. If there is no room for a copy, the pin
- * stays. Closing a copy releases the process's POSIX locks on its file, so this is not for regular files. */
+/* Prepares for a call that can sleep, and may change `pin->fd`. The pin stays if there is no room for a
+ * copy, or if the file has a record lock, because closing a copy releases the process's POSIX locks. That
+ * also hits one that is taken during the call, so this is not for regular files. */
 void pin_detach(struct pin *pin);
 
 /* These make a descriptor for the monitor, even if the program's table is full, and return 0 or a negative
