@@ -3,6 +3,7 @@
 #ifndef LZBOX_ABI_SYSCALL_TABLE_H
 #define LZBOX_ABI_SYSCALL_TABLE_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #define ARGUMENT_COUNT 6
@@ -28,7 +29,8 @@ enum syscall_flag {
     CHANGES_MAP = 1 << 7, /* of the address space */
     RETURNS_ADDRESS = 1 << 8,
     RETURNS_FD = 1 << 9,
-    FREE_FOR_PLUGINS = 1 << 10, /* mediated only to keep its behaviour, so lz_own_call may make it */
+    FREE_FOR_PLUGINS = 1 << 10,  /* mediated only to keep its behaviour, so lz_own_call may make it */
+    ONLY_FREE_OPTIONS = 1 << 11, /* a FREE_IF row whose next argument must also pass is_free_option */
     FOR_CONFINED =
         1 << 13, /* touches nothing of the process but its arguments, so a confined domain may make it */
     NEEDS_SCOPE = 1 << 14,  /* a SCOPED row */
@@ -93,6 +95,12 @@ struct syscall_row {
     struct argument arg[ARGUMENT_COUNT];
     uint16_t flags;
 };
+
+/* TCP_NODELAY and TCP_CORK, which a server sets for each connection or each request. */
+static inline bool is_free_option(uint64_t name)
+{
+    return name == 1 || name == 3;
+}
 
 extern const uint16_t element_sizes[ARG_TYPES];
 

@@ -76,8 +76,10 @@ static bool would_trap(uint32_t number, const struct registers *found)
     const struct syscall_row *row = syscall_row(number);
     const uint64_t arguments[] = {found->rdi, found->rsi, found->rdx, found->r10, found->r8, found->r9};
     return settings.gated[number] ||
-           (row->class == CLASS_FREE_IF ? arguments[row->index] != row->value
-                                        : row->class != CLASS_FREE && row->class != CLASS_METADATA);
+           (row->class == CLASS_FREE_IF
+                ? arguments[row->index] != row->value ||
+                      ((row->flags & ONLY_FREE_OPTIONS) != 0 && !is_free_option(arguments[row->index + 1]))
+                : row->class != CLASS_FREE && row->class != CLASS_METADATA);
 }
 
 void restart_inspect(int32_t signal)

@@ -7,25 +7,35 @@
 #include <stdio.h>
 #include <unistd.h>
 
+static bool allow(scmp_filter_ctx filter, int32_t number, uint32_t count, const struct scmp_arg_cmp *tests)
+{
+    return seccomp_rule_add_array(filter, SCMP_ACT_ALLOW, number, count, tests) == 0;
+}
+
 static bool add_row(scmp_filter_ctx filter, int32_t number)
 {
     const struct syscall_row *row = syscall_row(number);
     const int32_t index = deciding_argument(row);
     if (index < 0 || row->class == CLASS_MEDIATED || row->class == CLASS_REFUSED)
         return true;
-    const bool is_mode = row->arg[index].type == ARG_ACCESS_MODE;
-    const struct scmp_arg_cmp in_place =
-        is_mode ? SCMP_CMP(index, SCMP_CMP_MASKED_EQ, W_OK, 0) : SCMP_CMP(index, SCMP_CMP_EQ, row->value, 0);
-    const struct scmp_arg_cmp mediated = is_mode ? SCMP_CMP(index, SCMP_CMP_MASKED_EQ, W_OK, W_OK)
-                                                 : SCMP_CMP(index, SCMP_CMP_NE, row->value, 0);
-    return seccomp_rule_add(filter, SCMP_ACT_ALLOW, number, 1, in_place) == 0 &&
-           seccomp_rule_add(filter, IF_FROM_MONITOR, number, 1, mediated) == 0;
+    if (row->arg[index].type == ARG_ACCESS_MODE)
+        return allow(filter, number, 1,
+                     (struct scmp_arg_cmp[]){SCMP_CMP(index, SCMP_CMP_MASKED_EQ, W_OK, 0)});
+    struct scmp_arg_cmp tests[2] = {SCMP_CMP(index, SCMP_CMP_EQ, row->value, 0)};
+    if ((row->flags & ONLY_FREE_OPTIONS) == 0)
+        return allow(filter, number, 1, tests);
+    bool made = true;
+    for (uint64_t name = 0; name <= UINT8_MAX && made; name++) {
+        tests[1] = SCMP_CMP(index + 1, SCMP_CMP_EQ, name, 0);
+        made = !is_free_option(name) || allow(filter, number, 2, tests);
+    }
+    return made;
 }
 
 /* Returns the program as a file, or NULL. */
 static FILE *compile(void)
 {
-    scmp_filter_ctx filter = seccomp_init(SCMP_ACT_TRAP);
+    scmp_filter_ctx filter = seccomp_init(IF_FROM_MONITOR);
     FILE *program = tmpfile();
     bool made = filter != NULL && program != NULL &&
                 seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_TRAP) == 0;

@@ -26,7 +26,8 @@ static inline int32_t deciding_argument(const struct syscall_row *row)
     return row->class == CLASS_FREE_IF ? row->index : -1;
 }
 
-/* The filter for those calls. It is the same in every run, so the build has libseccomp write it. */
+/* The filter for those calls, and only for those. It is the same in every run, so the build has libseccomp
+ * write it. */
 extern const struct sock_filter argument_filter[];
 extern const size_t argument_filter_length;
 

@@ -3,10 +3,13 @@
 #include "policy/bpf.h"
 
 #include <linux/audit.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <cmocka.h>
@@ -30,6 +33,8 @@ static uint32_t expected(uint32_t number, bool gated, const uint64_t arg[ARGUMEN
         return SECCOMP_RET_TRAP;
     bool mediated = gated || row->class == CLASS_MEDIATED ||
                     (row->class == CLASS_FREE_IF && arg[row->index] != row->value);
+    if (number == SYS_setsockopt)
+        mediated = gated || arg[1] != IPPROTO_TCP || (arg[2] != TCP_NODELAY && arg[2] != TCP_CORK);
     for (size_t i = 0; i < ARGUMENT_COUNT; i++)
         mediated |= row->arg[i].type == ARG_ACCESS_MODE && (arg[i] & W_OK) != 0;
     return mediated ? IF_FROM_MONITOR : SECCOMP_RET_ALLOW;
@@ -85,6 +90,19 @@ static void some_gated(void **state)
     }
 }
 
+static void socket_options(void **state)
+{
+    (void)state;
+    length = filter_numbers((const bool[SYSCALL_LIMIT]){0}, program, sizeof program / sizeof *program);
+    for (uint64_t level = 0; level < 300; level++)
+        for (uint64_t name = 0; name < 300; name++)
+            for (uint64_t high = 0; high < 4; high++) {
+                const uint64_t arg[ARGUMENT_COUNT] = {3, level | high % 2 << 32, name | high / 2 << 32};
+                assert_int_equal(result_of(AUDIT_ARCH_X86_64, SYS_setsockopt, arg),
+                                 expected(SYS_setsockopt, false, arg));
+            }
+}
+
 static void too_little_room(void **state)
 {
     (void)state;
@@ -95,6 +113,6 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(none_or_all_gated),
                                        cmocka_unit_test(every_other_gated), cmocka_unit_test(some_gated),
-                                       cmocka_unit_test(too_little_room)};
+                                       cmocka_unit_test(socket_options), cmocka_unit_test(too_little_room)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
