@@ -263,18 +263,26 @@ static bool write_at(int fd, const uint8_t *bytes, uint64_t start, uint64_t end)
 }
 
 /* Segments that linking does not change are most of the image, and go to the file without a stop in the
- * buffer. */
+ * buffer. The table of relocations has done its work, and is left as a hole. */
 static bool write_module(int fd, const struct image *image, const struct module *module)
 {
     const uint64_t origin = module->bytes - image->file;
+    uint64_t table = 0;
+    uint64_t table_size = 0;
+    module_dynamic(module, DT_RELA, &table);
+    module_dynamic(module, DT_RELASZ, &table_size);
     bool written = true;
     for (size_t i = 0; i < module_header(module)->e_phnum && written; i++) {
         const Elf64_Phdr *part = &module_segments(module)[i];
         const uint8_t *bytes = module->only_writable && (part->p_flags & PF_W) == 0
                                    ? module->file + part->p_offset
                                    : module->bytes + part->p_vaddr;
+        const uint64_t start = part->p_vaddr;
+        const uint64_t end = start + part->p_filesz;
+        const uint64_t resume = lesser(greater(start, table + table_size), end);
         if (part->p_type == PT_LOAD)
-            written = write_at(fd, bytes, origin + part->p_vaddr, origin + part->p_vaddr + part->p_filesz);
+            written = write_at(fd, bytes, origin + start, origin + lesser(table, end)) &&
+                      write_at(fd, bytes + (resume - start), origin + resume, origin + end);
     }
     return written;
 }

@@ -45,15 +45,20 @@ struct port_attributes {
 /* Landlock takes one system call per port. Past this many, the monitor alone checks them. */
 #define MAX_PORTS 2048U
 
+#define RECENT_RULES 16
 #define QUEUE_FOLDER "/dev/mqueue"
 
 struct ruleset {
     struct context *context;
     int fd;
     struct ruleset_attributes handled;
-    /* The latest rule that was added. Rules tend to share folders, and one that this covers needs no call. */
-    const char *last_folder;
-    uint64_t last_rights;
+    /* The latest rules that were added. Rules tend to share folders, and one that these cover needs no call.
+     */
+    struct {
+        const char *folder;
+        uint64_t rights;
+    } recent[RECENT_RULES];
+    size_t added;
 };
 
 uint32_t landlock_abi(void)
@@ -127,13 +132,20 @@ static bool allow_descriptor(const struct ruleset *ruleset, int fd, uint64_t rig
            FAIL(ruleset->context, NULL, "Landlock refuses a rule for %s: %s", name, strerror(errno));
 }
 
+static bool is_covered(const struct ruleset *ruleset, const char *path, uint64_t rights)
+{
+    for (size_t i = 0; i < lesser(ruleset->added, RECENT_RULES); i++)
+        if ((rights & ~ruleset->recent[i].rights) == 0 && path_below(path, ruleset->recent[i].folder) != NULL)
+            return true;
+    return false;
+}
+
 /* A Landlock rule binds to an inode, so one on a file would be lost when the file is replaced. */
 static bool allow_nearest_folder(struct ruleset *ruleset, const char *path, uint64_t rights)
 {
     if (path_below(path, "/proc") != NULL)
         path = "/proc";
-    if (ruleset->last_folder != NULL && (rights & ~ruleset->last_rights) == 0 &&
-        path_below(path, ruleset->last_folder) != NULL)
+    if (is_covered(ruleset, path, rights))
         return true;
     int fd = -1;
     while ((fd = open(path, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)) < 0) {
@@ -143,8 +155,9 @@ static bool allow_nearest_folder(struct ruleset *ruleset, const char *path, uint
     }
     const bool allowed = allow_descriptor(ruleset, fd, rights, path);
     close(fd);
-    ruleset->last_folder = path;
-    ruleset->last_rights = rights;
+    const size_t slot = ruleset->added++ % RECENT_RULES;
+    ruleset->recent[slot].folder = path;
+    ruleset->recent[slot].rights = rights;
     return allowed;
 }
 

@@ -186,11 +186,14 @@ static const char *relocate_all(const struct module *module, const struct module
     const char *missing = NULL;
     if (!module_dynamic(module, table_tag, &table) || !module_dynamic(module, size_tag, &size))
         return NULL;
-    Elf64_Rela relocation;
-    for (uint64_t at = 0; at < size && missing == NULL; at += sizeof relocation)
-        missing = module_read(module, table + at, &relocation, sizeof relocation)
-                      ? relocate(module, other, &symbols, &relocation)
-                      : DAMAGED;
+    const uint8_t *entries = NULL;
+    if (size % sizeof(Elf64_Rela) != 0 || stored_at(module, table, &entries) < size)
+        return DAMAGED;
+    for (uint64_t at = 0; at < size && missing == NULL; at += sizeof(Elf64_Rela)) {
+        Elf64_Rela relocation;
+        memcpy(&relocation, entries + at, sizeof relocation);
+        missing = relocate(module, other, &symbols, &relocation);
+    }
     return missing;
 }
 
