@@ -11,8 +11,8 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
-static const char *first_name;
-static uint64_t start, size; /* of the mapping; the size is 0 if there is none */
+static const char *first_name; /* NULL until the program has been loaded */
+static uint64_t start, size;   /* of the mapping; the size is 0 if there is none */
 
 struct own_exe_range own_exe_keep(int32_t fd)
 {
@@ -35,7 +35,7 @@ size_t own_exe_name(char name[NAME_SIZE])
     format(path, sizeof path, "/proc/%d/map_files/%lx-%lx", task_self()->tid, start, start + page_up(size));
     const int64_t length = AS_MONITOR(SYS_readlink, path, name, PATH_MAX);
     if (length <= 0)
-        return format(name, NAME_SIZE, "%s", first_name);
+        return format(name, NAME_SIZE, "%s", first_name != NULL ? first_name : "");
     name[length] = '\0';
     return length;
 }

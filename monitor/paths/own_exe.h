@@ -19,7 +19,8 @@ struct own_exe_range own_exe_keep(int32_t fd);
 /* This lasting name serves where the kernel gives none, as for a file that is too deep. */
 void own_exe_set_name(const char *name);
 
-/* Writes the host's name for the file, as the kernel's link would give it. Returns its length. */
+/* Writes the host's name for the file, as the kernel's link would give it. Returns its length, which is 0
+ * before a program has been loaded. */
 size_t own_exe_name(char name[NAME_SIZE]);
 
 /* For a file that has no name any more: pins a sealed memfd with its content. Returns 0 or a negative errno.

@@ -262,8 +262,9 @@ static int64_t follow_magic_link(struct walk_state *walk, char target[NAME_SIZE]
         const int64_t result = anchor_at(lookup, link == PROC_OWN_CWD ? AT_FDCWD : lookup->descriptor);
         return result == -EBADF ? -ENOENT : result; /* the link was that of a descriptor of the monitor's */
     }
-    if (link == PROC_OWN_EXE)
-        length = own_exe_name(target);
+    length = link == PROC_OWN_EXE ? own_exe_name(target) : length;
+    if (link == PROC_OWN_EXE && length == 0)
+        return -ENOENT;
     if (link == PROC_OWN_DESCRIPTOR && walk->care == UP_TO_DESCRIPTORS)
         lookup->found = FOUND_DESCRIPTOR;
     else if (link == PROC_OWN_EXE && *walk->rest == '\0' && undeleted_length(target, length) < length)

@@ -52,6 +52,13 @@ class Options(unittest.TestCase):
         self.assert_refused([folder / "data"], "Permission denied", 126)
         self.assert_refused([folder], "Is a directory", 126)
 
+    def test_no_program_is_its_own_executable_before_it_runs(self):
+        script = sandbox.temp_folder() / "script"
+        script.write_text("#!/proc/self/exe\n")
+        script.chmod(0o755)
+        for program in "/proc/self/exe", script:
+            self.assert_refused([program], "No such file", 127)
+
     def test_options_end_at_the_program(self):
         for start in [[], ["--"], ["--backend", "sud", "--intercept=all", "--rewrite", "off"]]:
             result = run(*start, "sh", "-c", 'echo "$@"; exit 7', "sh", "--help", "--", "")
