@@ -107,6 +107,12 @@ class Faults(Observed):
             lines = self.play("tour", "", *options, plugin=plugins.compiled(FRAME % (raw, "")))[1]
             self.assertEqual(lines, [f"lzbox: mine.so: 1 {-errno.EPERM}"] * 5)
 
+    def test_landlock_restrict_self_is_an_own_call(self):
+        """Without a ruleset it fails, but with an error of the kernel's."""
+        call = 'lz_log("%d", (int)lz_own_call(446, LZ_ARGS((uint64_t)-1)))'
+        lines = self.play("tour", plugin=plugins.compiled(FRAME % (call, "")))[1]
+        self.assertIn(-int(lines[0].split()[-1]), (errno.EBADF, errno.ENOSYS, errno.EOPNOTSUPP))
+
     def test_one_that_cannot_be_replaced_is_refused(self):
         cramped = '__asm__("jmp 1f; jmp 2f; 1: syscall; 2:")'
         lines = self.play("tour", plugin=plugins.compiled(FRAME % (cramped, "")), status=125)[1]
