@@ -1,7 +1,7 @@
 /* The files that code came from. A copy or a patched page is anonymous memory, which the kernel's
  * /proc/PID/maps shows without a name, so profilers could not find its symbols. The process's own maps
- * are therefore a snapshot in which the monitor has filled the names in. Nothing but that text depends on
- * them. */
+ * are therefore a snapshot in which the monitor has filled the names in. A name may be out of date, or that
+ * of another link to the file, so whoever opens one must check both the name and the file. */
 #ifndef LZBOX_MONITOR_CODE_NAMES_H
 #define LZBOX_MONITOR_CODE_NAMES_H
 

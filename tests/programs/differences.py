@@ -155,6 +155,21 @@ class Differences(unittest.TestCase):
         """
         self.expect(script, "SIGSYS SIGBUS", "SIGBUS SIGBUS")
 
+    def test_a_descriptors_reserved_signal_for_a_thread_goes_to_the_process(self):
+        script = """
+            import threading
+            F_SETOWN_EX, F_OWNER_TID = 15, 0
+            signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGSYS])
+            source, sink = os.pipe()
+            libc.fcntl(source, F_SETOWN_EX, (ctypes.c_int * 2)(F_OWNER_TID, os.getpid()))
+            fcntl.fcntl(source, fcntl.F_SETSIG, signal.SIGSYS)
+            fcntl.fcntl(source, fcntl.F_SETFL, os.O_ASYNC)
+            os.write(sink, b"x")
+            print(signal.SIGSYS in signal.sigpending(), end=" ")
+            threading.Thread(target=lambda: print(signal.SIGSYS in signal.sigpending())).start()
+        """
+        self.expect(script, "True False", "True True")
+
     def test_the_name_of_a_socket_behind_a_link_to_a_folder_with_a_denial(self):
         script = """
             with socket.socket(socket.AF_UNIX) as server, socket.socket(socket.AF_UNIX) as client:

@@ -34,7 +34,8 @@ OTHER_LOADER = 'void _start(void) { __asm__("syscall" : : "a"(231), "D"(200)); }
 
 
 def build(path, source, *options):
-    subprocess.run([sandbox.require_program("cc"), "-xc", "-", "-o", path, *options], input=source, text=True, check=True)
+    command = [sandbox.require_program("cc"), "-xc", "-", "-o", path, *options]
+    subprocess.run(command, input=source, text=True, check=True)
 
 
 class Cases:
@@ -105,6 +106,10 @@ class Native(Cases, unittest.TestCase):
 class Sandboxed(Cases, unittest.TestCase):
     def prefix(self, options):
         return sandbox.lzbox("--exec", self.folder, *options)
+
+    def test_open_for_writing_outside_goes_unnoticed(self):
+        with contextlib.ExitStack() as files:
+            self.assertEqual(self.status_after(lambda: files.enter_context(open(self.loader, "ab"))), 0)
 
     def test_moved_to_a_denied_folder(self):
         """The folder moves, so the file keeps its inode and its change time."""
