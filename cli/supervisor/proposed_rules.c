@@ -45,10 +45,13 @@ static bool is_temporary(const struct maker *maker, const struct unmet_need *nee
     const char *name = basename(path);
     if (maker->alone || need->creation < CREATED_PRIVATE)
         return name_is_temporary(name, need->creation);
-    /* A name that starts with a number is left to be folded with its series. */
+    /* A name that starts with a number is left to be folded with its series, unless it is one of Python's:
+     * those have eight random letters, digits and underscores. */
     const size_t digits = strspn(name, DIGITS);
-    return (digits == 0 || strchr("._-", name[digits]) == NULL) &&
-           name_is_temporary(name, access(path, F_OK) != 0 ? CREATED_AS_MKSTEMP : CREATED_PRIVATE);
+    const bool is_gone = access(path, F_OK) != 0;
+    const bool is_pythons = is_gone && digits < 4 && strlen(name) == 8 && strpbrk(name, ".-") == NULL;
+    return (digits == 0 || strchr("._-", name[digits]) == NULL || is_pythons) &&
+           name_is_temporary(name, is_gone ? CREATED_AS_MKSTEMP : CREATED_PRIVATE);
 }
 
 /* The pattern for a name with a pid in it, or NULL. */

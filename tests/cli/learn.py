@@ -1,6 +1,7 @@
 """--learn: what it folds, what it holds back, and what it does to an existing file."""
 
 import os
+import secrets
 import shutil
 import signal
 import subprocess
@@ -157,6 +158,13 @@ class Tomorrow(Case):
         rules = self.learn(script)
         self.assertEqual((rules["private"], rules.get("write"), rules["read"]), (["/tmp"], None, ["./input"]))
         self.assert_replays(script)
+
+    def test_a_random_name_that_starts_like_a_numbered_one(self):
+        """Python's letters include the underscore."""
+        name = f"/tmp/7_{secrets.token_hex(2)}zq"
+        create = f'import os; os.open("{name}", os.O_RDWR | os.O_CREAT | os.O_EXCL, 0o600); os.unlink("{name}")'
+        rules = self.learn(f"/usr/bin/python3 -I -S -c '{create}'")
+        self.assertEqual(rules["write"], ["'/tmp/????????'"])
 
     def test_systemds_variables_are_kept_and_name_the_program(self):
         script = 'test "$LISTEN_PID $LISTEN_FDS $SECRET" = "$$ 1 "'
