@@ -44,7 +44,7 @@ static bool is_programs(int32_t fd)
 /* The kernel chooses between EINVAL and EBADF, for numbers that are equal if the program's are. */
 static int64_t fail_dup(const struct call *call)
 {
-    return AS_MONITOR(call->number, call->arg[0] | INT32_MIN, call->arg[1] | INT32_MIN, call->arg[2]);
+    return AS_MONITOR(call->number, -1, int_arg(call, 0) == int_arg(call, 1) ? -1 : -2, call->arg[2]);
 }
 
 /* dup2 and dup3. */

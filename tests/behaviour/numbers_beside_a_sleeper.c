@@ -38,6 +38,7 @@ static void beside_a_sleeper(void)
         EXPECT_ERROR(dup2(fd, SPARE + 1), EBADF);
         EXPECT_ERROR(dup2(fd, fd), EBADF);
         EXPECT_ERROR(dup3(fd, fd, 0), EINVAL);
+        EXPECT_ERROR(dup3(SPARE, SPARE | INT32_MIN, 0), EBADF);
         EXPECT_ERROR(dup3(fd, SPARE + 1, O_APPEND), EINVAL);
         EXPECT_ERROR(dup3(SPARE, fd, O_APPEND), EINVAL);
     }
