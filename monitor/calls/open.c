@@ -75,12 +75,10 @@ static int64_t reopen(int32_t fd, const struct open_how *how)
         (held & O_PATH) != 0 && AS_MONITOR(SYS_fstat, fd, &status) == 0 && S_ISLNK(status.st_mode);
     if (!within && !is_link && (how->flags & O_PATH) == 0) {
         const bool named = file.name[0] == '/' && undeleted_length(file.name, file.length) == file.length;
-        const enum operation op = writes(how->flags) ? OP_WRITE : S_ISDIR(status.st_mode) ? OP_LIST : OP_READ;
-        const struct target target = held_target(&file);
-        if (on_procfs(fd) ||
-            (named && (decide(op, &target).decision >= DENIED || !held_owns_its_name(&file))))
-            return LOOK_AGAIN; /* by its name, as any other path, which may also be masked */
-        if (held_require(&file, op) < 0)
+        /* The file's name may stand for another file by now, and the rule for it is meant for that one. */
+        if (named || on_procfs(fd))
+            return LOOK_AGAIN; /* by its name, as any other path */
+        if (held_require(&file, writes(how->flags) ? OP_WRITE : OP_READ) < 0)
             return -EACCES;
     }
     return open_held(&file, how);

@@ -90,31 +90,6 @@ int64_t held_parent(struct held_file *file, int32_t dir, const char *text)
     return look_up(file, dir, text, LOOKUP_PARENT, OP_WRITE);
 }
 
-/* The folders on the way may be closed, so the mount is that of the longest start of the name that is found.
- */
-bool held_owns_its_name(const struct held_file *file)
-{
-    char name[NAME_SIZE];
-    const char *unused;
-    struct statx held = {0};
-    struct statx found = {0};
-    bool shown = false; /* the file is in a private folder, or in what stays real there */
-    memcpy(name, file->name, file->length + 1);
-    for (size_t length = file->length; length > 0; length--) {
-        if (length < file->length && name[length] != '/')
-            continue;
-        name[length] = '\0';
-        shown = shown || name_map_source(name, length) != NULL;
-        if (!shown && name_map_target(name, length, &unused) != NULL)
-            return false;
-        if (found.stx_mask == 0)
-            AS_MONITOR(SYS_statx, AT_FDCWD, name, AT_SYMLINK_NOFOLLOW | AT_NO_AUTOMOUNT, STATX_MNT_ID,
-                       &found);
-    }
-    AS_MONITOR(SYS_statx, file->pin.fd, "", AT_EMPTY_PATH, STATX_MNT_ID, &held);
-    return (held.stx_mask & found.stx_mask & STATX_MNT_ID) != 0 && held.stx_mnt_id == found.stx_mnt_id;
-}
-
 struct target held_target(const struct held_file *file)
 {
     return (struct target){file->name, file->length, file->from_descriptor,

@@ -50,10 +50,6 @@ int64_t held_parent(struct held_file *file, int32_t dir, const char *text);
 /* True if the last component is ".", ".." or the root, which no call can make or remove. */
 bool held_is_dots(const struct held_file *file);
 
-/* For a descriptor whose file has a name. False if the rules for that name are meant for another file: this
- * one lies behind a private folder or a redirect, under another mount, or in another mount namespace. */
-bool held_owns_its_name(const struct held_file *file);
-
 struct target held_target(const struct held_file *file);
 
 /* Returns 0, or reports the denial. */

@@ -1,9 +1,5 @@
-/* /proc/self/fd/N opens the descriptor's very file, also for more access than the descriptor has. */
+/* /proc/self/fd/N opens the descriptor's file, also for more access than the descriptor has. */
 #include "tests/behaviour/support/tree.h"
-
-#include <sys/fsuid.h>
-
-enum { NOBODY = 65534 };
 
 static int reopen(int fd, int flags)
 {
@@ -12,27 +8,19 @@ static int reopen(int fd, int flags)
     return open(path, flags, 0600);
 }
 
-static void below_a_closed_folder(void)
+static void rows(void)
 {
     char byte = 0;
     CHECK(chmod("dir/inner", 0666) == 0);
     const int handle = open("dir/inner", O_PATH), reader = open("dir/inner", O_RDONLY);
     const int writer = open("dir/inner", O_WRONLY), folder = open("dir/sub", O_PATH);
-    CHECK(chmod("dir", 0) == 0);
-    setfsuid(NOBODY); /* root could search the folder */
-    EXPECT_ERROR(open("dir/inner", O_RDONLY), EACCES);
     EXPECT(write(reopen(reader, O_WRONLY), "x", 1) == 1);
     EXPECT(read(reopen(writer, O_RDONLY), &byte, 1) == 1 && byte == 'x');
     EXPECT(reopen(handle, O_RDWR | O_CREAT) >= 0 && reopen(folder, O_RDONLY) >= 0);
     EXPECT_ERROR(reopen(handle, O_RDONLY | O_DIRECTORY), ENOTDIR);
     EXPECT_ERROR(reopen(folder, O_RDWR), EISDIR);
-}
-
-static void rows(void)
-{
     EXPECT_ERROR(reopen(200, O_WRONLY | O_CREAT | O_EXCL), ENOENT);
-    EXPECT_EQUAL(in_child(below_a_closed_folder), 0);
-    CHECK(chmod("dir", 0755) == 0);
+    close(handle), close(reader), close(writer), close(folder);
 }
 
 void behaviour(void)

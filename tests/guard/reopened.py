@@ -26,7 +26,7 @@ class Reopened(probe.Case):
     def test_the_rule_holds_for_the_file_of_that_name(self):
         self.assertEqual(self.reads("read: logs", OPEN), ["logs/file", "logs/file"])
 
-    @firing.without("monitor/paths/held_file.c", "!shown && name_map_target(", "false && name_map_target(")
+    @firing.without("monitor/calls/open.c", "if (named || on_procfs(fd))", "if (named && on_procfs(fd))")
     def test_behind_a_private_folder(self):
         self.assertEqual(self.reads("read: /, private: logs", OPEN), ["logs/file", "ENOENT"])
 
@@ -35,11 +35,20 @@ class Reopened(probe.Case):
         rules = "read: logs/file, redirect: {logs/file: other}"
         self.assertEqual(self.reads(rules, OPEN), ["logs/file", "other"])
 
-    @firing.without("monitor/paths/held_file.c", "held.stx_mnt_id == found.stx_mnt_id", "true")
-    def test_under_a_mount(self):
+    def mount_namespace(self):
         unshare = [sandbox.require_program("unshare"), "--mount", "--propagation", "private"]
         unshare += [] if sandbox.IS_ROOT else ["--map-root-user"]
         if sandbox.run([*unshare, "true"]).returncode != 0:
             self.skipTest("this user cannot make a mount namespace")
+        return unshare
+
+    @firing.without("monitor/calls/open.c", "if (named || on_procfs(fd))", "if (named && on_procfs(fd))")
+    def test_under_a_mount(self):
         script = f"{OPEN} && mount -t tmpfs none logs"
-        self.assertEqual(self.reads("read: logs", script, unshare), ["logs/file", "ENOENT"])
+        self.assertEqual(self.reads("read: logs", script, self.mount_namespace()), ["logs/file", "ENOENT"])
+
+    def test_under_a_mount_with_a_link_back_to_the_first(self):
+        self.make("logs/sub/file")
+        self.make("other/unrelated")
+        script = "exec 3>>logs/sub/file && mount -t tmpfs none logs && ln -s ../other logs/sub"
+        self.assertEqual(self.reads("read: [logs, other]", script, self.mount_namespace()), ["logs/sub/file", "ENOENT"])

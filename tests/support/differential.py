@@ -34,6 +34,8 @@ LISTED = [
     (r"/proc/self/fd/\d+'", "EACCES", "the descriptor is not open for that"),
     # profile.md: access answers as that open would, so no for a pipe or a socket that is not open for writing.
     (r"faccessat2\(\w+, '', W_OK", "EACCES", ""),
+    # compatibility.md: an open for more access than the descriptor has goes by the name, whose folder may be closed.
+    (r"open.*/proc/self/fd/\d+'(?!.*O_PATH)", "EACCES", ""),
 ]
 
 
