@@ -107,6 +107,18 @@ class Differences(unittest.TestCase):
         """
         self.expect(script, "ETXTBSY", "ok")
 
+    def test_a_record_lock_on_the_file_that_is_executed(self):
+        script = """
+            held = os.open(shutil.copy("/bin/sh", "."), os.O_RDONLY)
+            os.set_inheritable(held, True)
+            search = f"s=lost; while read k v; do [ $k = lock: ] && s=kept; done </proc/self/fdinfo/{held}; echo $s"
+            if os.fork() == 0:
+                fcntl.lockf(held, fcntl.LOCK_SH)
+                os.execv("./sh", ["sh", "-c", search])
+            os.wait()
+        """
+        self.expect(script, "kept", "lost")
+
     def test_an_unknown_ioctl(self):
         script = """
             SIOCETHTOOL = 0x8946
