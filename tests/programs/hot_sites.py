@@ -26,9 +26,18 @@ class HotSites(unittest.TestCase):
         self.assertGreaterEqual(self.count_traps("trapped", command), CALLS)
         self.assertLess(self.count_traps("rewritten", command), FEW)
 
+    @staticmethod
+    def setting(option):
+        script = f"from socket import *; s = socket(); [s.setsockopt({option}, 0) for _ in range({CALLS})]"
+        return ["/usr/bin/python3", "-ISc", script]
+
     def test_a_server_that_corks_each_answer(self):
-        script = f"from socket import *; s = socket(); [s.setsockopt(SOL_TCP, TCP_CORK, 0) for _ in range({CALLS})]"
-        command = ["/usr/bin/python3", "-ISc", script]
+        sandbox.require_free_calls()
+        for option in "SOL_TCP, TCP_CORK", "SOL_TCP, TCP_NODELAY":
+            self.assertEqual(self.count_traps("trapped", self.setting(option), "setsockopt"), 0)
+
+    def test_a_server_that_sets_another_option_each_time(self):
+        command = self.setting("SOL_SOCKET, SO_KEEPALIVE")
         self.assertEqual(self.count_traps("trapped", command, "setsockopt"), CALLS)
         self.assertLess(self.count_traps("rewritten", command, "setsockopt"), FEW)
 
