@@ -13,8 +13,9 @@
 
 #define KIB 1024
 
-/* The command's deepest calls, and the 8 KiB by which the kernel may move the stack at random. */
-#define COMMAND_STACK (28 << 10)
+/* The deepest calls of the command and the supervisor, and the 8 KiB by which the kernel may move the stack
+ * at random. */
+#define COMMAND_STACK (60 << 10)
 /* What the command takes beside its buffer for the image: its heap, the supervisor's stack, and its
  * libraries. */
 #define COMMAND_DATA (2 << 20)
@@ -29,7 +30,7 @@ static uint64_t limit_of(uint32_t resource)
 bool stack_is_enough(char *const *argv)
 {
     static const char line[] =
-        "lzbox: the limit on the stack (ulimit -s) is too low to start; raise it to 32 KiB more "
+        "lzbox: the limit on the stack (ulimit -s) is too low to start; raise it to 64 KiB more "
         "than the arguments and the environment take\n";
     /* The strings lie at the top of the stack, from the first argument up to the program's name. */
     const uint64_t strings = argv[0] != NULL ? getauxval(AT_EXECFN) - (uint64_t)argv[0] : 0;

@@ -69,9 +69,9 @@ class Programs(Case):
 
 
 class Limits(Case):
-    def limited(self, which, kib):
+    def limited(self, which, kib, *options):
         limit = (kib * KIB, kib * KIB)
-        return self.lzbox("/bin/true", env={}, preexec_fn=lambda: resource.setrlimit(which, limit))
+        return self.lzbox(*options, "/bin/true", env={}, preexec_fn=lambda: resource.setrlimit(which, limit))
 
     def test_the_advised_limit_is_enough(self):
         low = [(resource.RLIMIT_FSIZE, "-f", 100), (resource.RLIMIT_DATA, "-d", 2000), (resource.RLIMIT_AS, "-v", 6000)]
@@ -84,8 +84,16 @@ class Limits(Case):
 
     def test_the_stack(self):
         # With much less, the ELF loader itself may run out of stack, wherever the kernel has happened to put it.
-        self.expect_line(self.limited(resource.RLIMIT_STACK, 24), r"\(ulimit -s\) is too low .* 32 KiB", 125)
-        self.assertEqual(self.limited(resource.RLIMIT_STACK, 32).returncode, 0)
+        self.expect_line(self.limited(resource.RLIMIT_STACK, 24), r"\(ulimit -s\) is too low .* 64 KiB", 125)
+        self.assertEqual(self.limited(resource.RLIMIT_STACK, 64).returncode, 0)
+
+    def test_the_least_stack_that_it_accepts(self):
+        """The kernel moves the stack by up to 8 KiB at random, so one start shows little."""
+        sandbox.require_real_processor()
+        deepest = {("--audit", "audit.json"): 0, ("--learn", "learned.yaml"): 0, ("--capability", "setiud"): 125}
+        for options, status in deepest.items():
+            statuses = {self.limited(resource.RLIMIT_STACK, 61, *options).returncode for _ in range(50)}
+            self.assertEqual(statuses, {status}, options)
 
     def test_no_limit_kills_it_silently(self):
         """Each range starts where the kernel can load the command at all."""
