@@ -9,9 +9,11 @@
 #include <fcntl.h>
 #include <linux/capability.h>
 #include <sys/stat.h>
+#include <sys/statfs.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#define MQUEUE_MAGIC 0x19800202 /* which no header offers */
 #define BIT(number) (UINT64_C(1) << (number))
 
 /* The error with which each limit shows. For ENOMEM and EAGAIN only calls with that flag count. */
@@ -77,11 +79,21 @@ static bool blame_capability(struct context *context, const struct restrictions 
 }
 
 /* The system's folders are most of a usual profile and are not replaced, so a start spares itself looking. */
+static bool allows_queues(const struct path_rule *rule)
+{
+    struct statfs system;
+    return (rule->grant & ACCESS_WRITE) != 0 && rule->parts.count == 0 &&
+           path_below("/dev/mqueue", rule->path) != NULL &&
+           (strcmp(rule->path, "/") == 0 ||
+            (statfs("/dev/mqueue", &system) == 0 && system.f_type == MQUEUE_MAGIC));
+}
+
 void cause_note_folders(struct context *context, const struct rules *rules, struct restrictions *restrictions)
 {
     static const char *const lasting[] = {"/usr", "/etc", "/proc", "/sys", "/dev"};
     for (size_t i = 0; restrictions->landlock && i < rules->paths.count; i++) {
         const struct path_rule *rule = &rules->paths.items[i];
+        restrictions->allows_queues |= allows_queues(rule);
         bool skipped = rule->grant == 0;
         for (size_t j = 0; j < COUNT_OF(lasting) && !skipped; j++)
             skipped = path_below(rule->path, lasting[j]) != NULL;
@@ -132,7 +144,7 @@ static bool blame_landlock(struct context *context, const struct restrictions *r
         denial->reason = "the process is outside the sandbox; put 'signal_outside: true' in the profile";
     else if (record->error != EACCES || !restrictions->landlock)
         return false;
-    else if (record->call == SYS_mq_open)
+    else if (record->call == SYS_mq_open && !restrictions->allows_queues)
         denial->reason =
             "Landlock allows a message queue only if /dev/mqueue is mounted and a rule covers it; add "
             "one, or put 'landlock: false' in the profile";

@@ -19,9 +19,10 @@ struct restrictions {
     bool landlock, signal_scope;
     struct rlimits rlimits;
     LIST_OF(struct rule_folder) folders;
+    bool allows_queues; /* Landlock lets the program open any POSIX message queue */
 };
 
-/* Fills in `folders`, if Landlock is on. */
+/* Fills in `folders` and `allows_queues`, if Landlock is on. */
 void cause_note_folders(struct context *context, const struct rules *rules,
                         struct restrictions *restrictions);
 

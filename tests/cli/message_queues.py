@@ -22,5 +22,11 @@ class MessageQueues(probe.Case):
             with self.subTest(folder):
                 self.assert_outcomes({OPEN: True}, "--write", folder)
 
+    def test_an_error_of_the_kernels_own_gets_no_message(self):
+        for folder in "/dev/mqueue", "/":
+            with self.subTest(folder):
+                self.assert_outcomes({OPEN.replace("/queue", "/bad/name"): False}, "--write", folder)
+                self.assertEqual(self.stderr, "")
+
     def test_landlock_denies_them_otherwise(self):
         self.assert_outcomes({OPEN: False})
