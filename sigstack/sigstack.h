@@ -21,7 +21,7 @@
 
 static inline bool is_reserved(int32_t number)
 {
-    return number == SIGSEGV || number == SIGBUS || number == SIGSYS;
+    return number >= 1 && number <= SIGNAL_COUNT && (RESERVED_SIGNALS & SIGNAL_BIT(number)) != 0;
 }
 
 /* A system call's handler returns this when it has set all the registers itself. */

@@ -78,7 +78,6 @@ static bool blame_capability(struct context *context, const struct restrictions 
     return true;
 }
 
-/* The system's folders are most of a usual profile and are not replaced, so a start spares itself looking. */
 static bool allows_queues(const struct path_rule *rule)
 {
     struct statfs system;
@@ -88,6 +87,7 @@ static bool allows_queues(const struct path_rule *rule)
             (statfs("/dev/mqueue", &system) == 0 && system.f_type == MQUEUE_MAGIC));
 }
 
+/* The system's folders are most of a usual profile and are not replaced, so a start spares itself looking. */
 void cause_note_folders(struct context *context, const struct rules *rules, struct restrictions *restrictions)
 {
     static const char *const lasting[] = {"/usr", "/etc", "/proc", "/sys", "/dev"};
